@@ -1,0 +1,93 @@
+import type * as models from '@kubernetes/client-node';
+import { kind, type Kind } from './kind.js';
+import type { KubeObject } from './object.js';
+
+/** client-node respells these fields; the server does not. */
+type WireName<Field> = Field extends `_${infer Name}`
+  ? Name
+  : Field extends `x_kubernetes_${infer Rest}`
+    ? `x-kubernetes-${Dashed<Rest>}`
+    : Field;
+type Dashed<Name> = Name extends `${infer Head}_${infer Rest}` ? `${Head}-${Dashed<Rest>}` : Name;
+
+/** One of client-node's model types as the JSON that really arrives: times are strings, and fields keep their names. */
+export type Json<Model> = Model extends Date
+  ? string
+  : Model extends (infer Item)[]
+    ? Json<Item>[]
+    : Model extends object
+      ? { [Field in keyof Model as WireName<Field>]: Json<Model[Field]> }
+      : Model;
+
+type Builtin<Model> = Omit<Json<Model>, keyof KubeObject> & KubeObject;
+
+const v1 = <T extends KubeObject>(group: string, name: string): Kind<T> =>
+  kind<T>({ group, version: 'v1', kind: name });
+
+export type ConfigMap = Builtin<models.V1ConfigMap> & { kind: 'ConfigMap' };
+export const ConfigMap = v1<ConfigMap>('', 'ConfigMap');
+
+export type Namespace = Builtin<models.V1Namespace> & { kind: 'Namespace' };
+export const Namespace = v1<Namespace>('', 'Namespace');
+
+export type Node = Builtin<models.V1Node> & { kind: 'Node' };
+export const Node = v1<Node>('', 'Node');
+
+export type PersistentVolumeClaim = Builtin<models.V1PersistentVolumeClaim> & { kind: 'PersistentVolumeClaim' };
+export const PersistentVolumeClaim = v1<PersistentVolumeClaim>('', 'PersistentVolumeClaim');
+
+export type Pod = Builtin<models.V1Pod> & { kind: 'Pod' };
+export const Pod = v1<Pod>('', 'Pod');
+
+export type Secret = Builtin<models.V1Secret> & { kind: 'Secret' };
+export const Secret = v1<Secret>('', 'Secret');
+
+export type Service = Builtin<models.V1Service> & { kind: 'Service' };
+export const Service = v1<Service>('', 'Service');
+
+export type ServiceAccount = Builtin<models.V1ServiceAccount> & { kind: 'ServiceAccount' };
+export const ServiceAccount = v1<ServiceAccount>('', 'ServiceAccount');
+
+export type DaemonSet = Builtin<models.V1DaemonSet> & { kind: 'DaemonSet' };
+export const DaemonSet = v1<DaemonSet>('apps', 'DaemonSet');
+
+export type Deployment = Builtin<models.V1Deployment> & { kind: 'Deployment' };
+export const Deployment = v1<Deployment>('apps', 'Deployment');
+
+export type StatefulSet = Builtin<models.V1StatefulSet> & { kind: 'StatefulSet' };
+export const StatefulSet = v1<StatefulSet>('apps', 'StatefulSet');
+
+export type CronJob = Builtin<models.V1CronJob> & { kind: 'CronJob' };
+export const CronJob = v1<CronJob>('batch', 'CronJob');
+
+export type Job = Builtin<models.V1Job> & { kind: 'Job' };
+export const Job = v1<Job>('batch', 'Job');
+
+export type Lease = Builtin<models.V1Lease> & { kind: 'Lease' };
+export const Lease = v1<Lease>('coordination.k8s.io', 'Lease');
+
+export type CustomResourceDefinition = Builtin<models.V1CustomResourceDefinition> & {
+  kind: 'CustomResourceDefinition';
+};
+export const CustomResourceDefinition = v1<CustomResourceDefinition>(
+  'apiextensions.k8s.io',
+  'CustomResourceDefinition',
+);
+
+export type Ingress = Builtin<models.V1Ingress> & { kind: 'Ingress' };
+export const Ingress = v1<Ingress>('networking.k8s.io', 'Ingress');
+
+export type NetworkPolicy = Builtin<models.V1NetworkPolicy> & { kind: 'NetworkPolicy' };
+export const NetworkPolicy = v1<NetworkPolicy>('networking.k8s.io', 'NetworkPolicy');
+
+export type ClusterRole = Builtin<models.V1ClusterRole> & { kind: 'ClusterRole' };
+export const ClusterRole = v1<ClusterRole>('rbac.authorization.k8s.io', 'ClusterRole');
+
+export type ClusterRoleBinding = Builtin<models.V1ClusterRoleBinding> & { kind: 'ClusterRoleBinding' };
+export const ClusterRoleBinding = v1<ClusterRoleBinding>('rbac.authorization.k8s.io', 'ClusterRoleBinding');
+
+export type Role = Builtin<models.V1Role> & { kind: 'Role' };
+export const Role = v1<Role>('rbac.authorization.k8s.io', 'Role');
+
+export type RoleBinding = Builtin<models.V1RoleBinding> & { kind: 'RoleBinding' };
+export const RoleBinding = v1<RoleBinding>('rbac.authorization.k8s.io', 'RoleBinding');

@@ -1,0 +1,45 @@
+import { groupOf, type KubeObject } from './object.js';
+
+export interface GroupVersionKind {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+}
+
+/** Names a kind at run time and carries its type. Its plural and its scope come from discovery. */
+export interface Kind<T extends KubeObject = KubeObject> extends GroupVersionKind {
+  readonly apiVersion: string;
+  /** `Deployment.apps`, as kubectl and error messages spell it. */
+  readonly name: string;
+  matches(this: void, value: unknown): value is T;
+}
+
+/** The type of a kind's objects: `ObjectOf<typeof Widget>`. */
+export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
+
+/** Declares a kind that someone else defines. `T` is any type for its fields; `metadata` is added to it. */
+export function kind<T extends object = Record<string, unknown>>(id: GroupVersionKind): Kind<T & KubeObject> {
+  const apiVersion = id.group ? `${id.group}/${id.version}` : id.version;
+  return {
+    group: id.group,
+    version: id.version,
+    kind: id.kind,
+    apiVersion,
+    name: id.group ? `${id.kind}.${id.group}` : id.kind,
+    matches(value): value is T & KubeObject {
+      const object = value as Partial<KubeObject> | null | undefined;
+      return object?.kind === id.kind && object.apiVersion === apiVersion;
+    },
+  };
+}
+
+/** The kind that an object, or a reference to one, says it has. */
+export function kindOf<T extends object = Record<string, unknown>>(object: {
+  apiVersion: string;
+  kind: string;
+}): Kind<T & KubeObject> {
+  const { apiVersion } = object;
+  const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
+  return kind<T>({ group: groupOf(apiVersion), version, kind: object.kind });
+}
