@@ -1,0 +1,77 @@
+import type { GroupVersionKind } from '../../types/kind.js';
+
+/** The upgrade graph of a catalog. It holds no manifests: those are loaded one bundle at a time. */
+export interface Catalog {
+  readonly packages: ReadonlyMap<string, CatalogPackage>;
+  /** Packages that could not be read, each with the reason. They are not in `packages`, and spoil no other. */
+  readonly broken: ReadonlyMap<string, string>;
+}
+
+/**
+ * The default channel exists, no channel is empty, and every entry has a bundle. The edges are as the catalog gave
+ * them: a channel may still have several heads, or a cycle.
+ */
+export interface CatalogPackage {
+  readonly name: string;
+  readonly defaultChannel: string;
+  readonly channels: ReadonlyMap<string, Channel>;
+  readonly bundles: ReadonlyMap<string, BundleRecord>;
+  readonly deprecation?: string;
+}
+
+export interface Channel {
+  readonly name: string;
+  /** In no particular order. */
+  readonly entries: readonly ChannelEntry[];
+  readonly deprecation?: string;
+}
+
+/** `replaces` and `skips` may name bundles that the catalog does not have. */
+export interface ChannelEntry {
+  readonly name: string;
+  readonly replaces?: string;
+  readonly skips?: readonly string[];
+  readonly skipRange?: string;
+}
+
+/** What resolution needs to know about a bundle. */
+export interface BundleRecord {
+  /** The name of its ClusterServiceVersion. */
+  readonly name: string;
+  readonly package: string;
+  /** A valid semantic version. */
+  readonly version: string;
+  readonly image?: string;
+  /** Whether the catalog itself holds the manifests. If so they are used, and the image is not. */
+  readonly inlined?: boolean;
+  readonly providedApis: readonly GroupVersionKind[];
+  readonly requiredApis: readonly GroupVersionKind[];
+  readonly requiredPackages: readonly PackageRequirement[];
+  readonly constraints: readonly Constraint[];
+  /** A message for users. The bundle can still be installed. */
+  readonly deprecation?: string;
+  /** The older `olm.deprecated` marker, which forbids installing the bundle. */
+  readonly withdrawn?: boolean;
+}
+
+export interface PackageRequirement {
+  readonly packageName: string;
+  /** In blang's syntax, and not yet checked. */
+  readonly versionRange: string;
+}
+
+/** The value of an `olm.constraint` property. It should have one field beside `failureMessage`, perhaps an unknown one. */
+export interface Constraint {
+  readonly failureMessage?: string;
+  readonly gvk?: GroupVersionKind;
+  readonly package?: PackageRequirement;
+  readonly all?: { readonly constraints: readonly Constraint[] };
+  readonly any?: { readonly constraints: readonly Constraint[] };
+  readonly not?: { readonly constraints: readonly Constraint[] };
+  readonly cel?: { readonly rule: string };
+}
+
+export interface Property {
+  readonly type: string;
+  readonly value?: unknown;
+}
