@@ -34,7 +34,7 @@ const layers = Object.entries(arrows).map(([folder, allowed]) => {
       message: 'Loading all of client-node costs 73 MB. Import its types only.',
     },
   ];
-  if (folder === 'graph') patterns.push({ regex: '^(?!\\.|rxjs$|p-queue$)', message: 'Only rxjs and p-queue.' });
+  if (folder === 'graph') patterns.push({ regex: '^(?!\\.|node:|rxjs$|p-queue$)', message: 'Only rxjs and p-queue.' });
   return {
     files: [`src/${folder}/**`],
     rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },

@@ -1,0 +1,30 @@
+import type { Context } from './context.js';
+import type { Outcome } from './outcome.js';
+import { Port, type Output } from './output.js';
+import { Subject } from './subject.js';
+import type { Syncable } from './vertex.js';
+
+/** What a lookup reads. An informer's cache is one. */
+export interface Store<T> extends Syncable {
+  get(key: string): T | undefined;
+}
+
+/** Turns a key into the object as it is now. A key that is not there goes to `missing`. */
+export class CacheLookup<T> extends Subject<string, T> {
+  override readonly role = 'lookup';
+  override readonly reads: readonly Syncable[];
+  readonly #missing = new Port<string>(this, 'missing');
+  readonly missing: Output<string> = this.#missing;
+
+  constructor(private readonly store: Store<T>) {
+    super(`${store.name} lookup`);
+    this.reads = [store];
+  }
+
+  protected handle(key: string, context: Context): Promise<Outcome> {
+    // A graph holds its queues until the store has synced. This is for a lookup that is used without either.
+    if (!this.store.synced) return this.store.whenSynced.then(() => this.handle(key, context));
+    const object = this.store.get(key);
+    return object === undefined ? this.#missing.emit(key, context) : this.emit(object, context);
+  }
+}

@@ -1,0 +1,93 @@
+import { LazyAbort } from './lazy-abort.js';
+import { silent, type Logger } from './logger.js';
+
+/** Why an event exists. It names an object, and never holds one. */
+export interface Cause {
+  /** The vertex where it began. */
+  readonly source: string;
+  /** `added`, `updated`, `retry` and so on. */
+  readonly event: string;
+  readonly key?: string;
+}
+
+/** One pass of one key, from a queue to the observers behind it. */
+export interface Run {
+  readonly id: number;
+  readonly queue: string;
+  readonly key: string;
+  /** 1 at first, and one more after each error in a row. */
+  readonly attempt: number;
+  /** The vertices that it has entered so far. */
+  readonly path: string[];
+}
+
+export interface ContextOptions {
+  cause?: Cause | undefined;
+  priority?: number;
+  run?: Run | undefined;
+  log?: Logger;
+  gates?: readonly object[];
+}
+
+/** The priority of first-list and resync items. Real changes have 0, and higher runs first. */
+export const lowPriority = -100;
+
+const noGates: readonly object[] = [];
+
+/** What travels with an event. */
+export class Context {
+  readonly cause: Cause | undefined;
+  readonly priority: number;
+  readonly run: Run | undefined;
+  /** The concurrency gates that this work already holds. */
+  readonly gates: readonly object[];
+  readonly #options: ContextOptions;
+  #abort: LazyAbort | undefined;
+  #log: Logger | undefined;
+
+  constructor(options: ContextOptions = {}) {
+    this.cause = options.cause;
+    this.priority = options.priority ?? 0;
+    this.run = options.run;
+    this.gates = options.gates ?? noGates;
+    this.#options = options;
+  }
+
+  /** Aborts at a deadline, and when a shutdown runs out of time. */
+  get signal(): AbortSignal {
+    return this.#aborter.signal;
+  }
+
+  /** Names the queue, the key and the run on each line. */
+  get log(): Logger {
+    const { log = silent, run } = this.#options;
+    return (this.#log ??= run ? log.child({ controller: run.queue, key: run.key, run: run.id }) : log);
+  }
+
+  abort(reason?: unknown): void {
+    this.#aborter.abort(reason);
+  }
+
+  /** As `signal.throwIfAborted()`, without the cost of making the signal. */
+  throwIfAborted(): void {
+    if (this.#abort?.aborted) this.signal.throwIfAborted();
+  }
+
+  /** The same work, with the same signal. */
+  with(changes: ContextOptions): Context {
+    const context = new Context({ ...this.#options, ...changes });
+    context.#abort = this.#aborter;
+    return context;
+  }
+
+  /** The same work, with a signal that follows this one and can also be aborted alone. */
+  fork(): Context {
+    const context = new Context(this.#options);
+    context.#abort = new LazyAbort(this.#aborter);
+    return context;
+  }
+
+  get #aborter(): LazyAbort {
+    return (this.#abort ??= new LazyAbort());
+  }
+}

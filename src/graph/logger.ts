@@ -1,0 +1,15 @@
+type Write = (fields: object, message: string) => void;
+
+/** The part of a structured logger that vertices use. A pino logger is one. */
+export interface Logger {
+  debug: Write & ((message: string) => void);
+  info: Write & ((message: string) => void);
+  warn: Write & ((message: string) => void);
+  error: Write & ((message: string) => void);
+  child(fields: object): Logger;
+}
+
+const ignore = (): void => undefined;
+
+/** The logger of a vertex that is in no graph, as in a unit test. */
+export const silent: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignore, child: () => silent };

@@ -1,0 +1,56 @@
+/** A failure. `vertex` names where it began. */
+export interface Failure {
+  readonly type: 'error' | 'terminal';
+  readonly error: Error;
+  readonly vertex?: string;
+}
+
+/** How the work for one event ended. A queue retries an `error` with backoff, and gives up on a `terminal` one. */
+export type Outcome = { readonly type: 'done' } | { readonly type: 'requeue'; readonly after: number } | Failure;
+
+/** Throw it for a failure that no retry can fix. The next event for the key still starts a run. */
+export class TerminalError extends Error {
+  override name = 'TerminalError';
+}
+
+export const done: Outcome = Object.freeze({ type: 'done' });
+
+/** Shared, so that a synchronous path allocates no promise and can be recognised by identity. */
+export const alreadyDone: Promise<Outcome> = Promise.resolve(done);
+
+export function requeueAfter(milliseconds: number): Outcome {
+  if (!(milliseconds >= 0)) throw new RangeError(`Cannot requeue after ${milliseconds} ms.`);
+  return { type: 'requeue', after: milliseconds };
+}
+
+/** The outcome of throwing `cause`. */
+export function failed(cause: unknown): Failure {
+  const error =
+    cause instanceof Error ? cause : new Error(typeof cause === 'string' ? cause : 'Not an Error', { cause });
+  return { type: error instanceof TerminalError ? 'terminal' : 'error', error };
+}
+
+export function isFailure(outcome: Outcome): outcome is Failure {
+  return outcome.type === 'error' || outcome.type === 'terminal';
+}
+
+const rank = { done: 0, terminal: 1, requeue: 2, error: 3 };
+
+/** Anything that a handler returns, short of an outcome, means done. */
+export function asOutcome(value: unknown): Outcome {
+  return value && Object.hasOwn(rank, (value as Outcome).type) ? (value as Outcome) : done;
+}
+
+/** What siblings' outcomes mean together: an error, else the earliest requeue, else a terminal error, else done. */
+export function mergeOutcomes(outcomes: readonly Outcome[]): Outcome {
+  return outcomes.reduce((best, next) => {
+    if (best.type === 'requeue' && next.type === 'requeue') return next.after < best.after ? next : best;
+    return rank[next.type] > rank[best.type] ? next : best;
+  }, done);
+}
+
+/** Merges two pending outcomes. Neither rejects, as no `notify` does. */
+export function both(first: Promise<Outcome>, second: Promise<Outcome>): Promise<Outcome> {
+  if (first === alreadyDone) return second;
+  return second === alreadyDone ? first : Promise.all([first, second]).then(mergeOutcomes);
+}

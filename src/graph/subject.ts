@@ -1,0 +1,85 @@
+import type { Observer as RxObserver } from 'rxjs';
+import { Context } from './context.js';
+import type { Sink } from './edge.js';
+import { alreadyDone, asOutcome, done, failed, type Outcome } from './outcome.js';
+import { Vertex, type Shutdown } from './vertex.js';
+
+/** What a handler returns. Nothing means done, and a throw means an error. */
+export type Handled = Outcome | void | Promise<Outcome | void>;
+
+/** A vertex that receives and emits. A subclass writes `handle`, and returns the outcome of what it emits. */
+export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<In>, RxObserver<In> {
+  readonly role: string = 'subject';
+  #running = 0;
+  #drained: Promise<void> | undefined;
+  #becameIdle: (() => void) | undefined;
+
+  /** The name defaults to that of the class. */
+  constructor(name?: string) {
+    super(name ?? new.target.name);
+  }
+
+  protected abstract handle(event: In, context: Context): Handled;
+
+  /** The acknowledged face: settles when everything downstream has finished, and never rejects. */
+  notify(event: In, context: Context = new Context({ log: this.log })): Promise<Outcome> {
+    this.counters.received++;
+    context.run?.path.push(this.id);
+    const began = performance.now();
+    let result: Handled;
+    try {
+      if (this.#drained) throw new Error(`${this.id} has completed, and takes no more events.`);
+      result = this.handle(event, context);
+    } catch (error) {
+      result = failed(error);
+    }
+    if (result !== alreadyDone && isThenable(result)) return this.#await(result, context, began);
+    const outcome = this.#acknowledge(result, context, began);
+    return outcome === done ? alreadyDone : Promise.resolve(outcome);
+  }
+
+  /** The RxJS face: nobody waits for the outcome. */
+  next(event: In): void {
+    void this.notify(event);
+  }
+
+  /** One input's error closes only that input. */
+  error(error: unknown): void {
+    this.blame(failed(error), new Context({ log: this.log }));
+  }
+
+  /** One input's end closes only that input. `drain` completes the vertex. */
+  complete(): void {}
+
+  looseEnd(): string | undefined {
+    if (this.inputs.size === 0) return 'has no input';
+    return this.outputs.size === 0 ? 'leads nowhere' : undefined;
+  }
+
+  /** A subject that holds work of its own overrides this to finish it. Intake has stopped by then. */
+  protected release?(shutdown: Shutdown): Promise<void>;
+
+  protected finish(shutdown: Shutdown): Promise<void> {
+    const idle = (): Promise<void> =>
+      new Promise((resolve) => (this.#running === 0 ? resolve() : (this.#becameIdle = resolve)));
+    return (this.#drained ??= idle().then(() => this.release?.(shutdown)));
+  }
+
+  #await(result: PromiseLike<unknown>, context: Context, began: number): Promise<Outcome> {
+    this.#running++;
+    const settle = (value: unknown): Outcome => {
+      if (--this.#running === 0) this.#becameIdle?.();
+      return this.#acknowledge(value, context, began);
+    };
+    return Promise.resolve(result).then(settle, (error) => settle(failed(error)));
+  }
+
+  #acknowledge(result: unknown, context: Context, began: number): Outcome {
+    this.counters.seconds += (performance.now() - began) / 1000;
+    return this.blame(asOutcome(result), context);
+  }
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as Partial<PromiseLike<unknown>> | undefined)?.then === 'function';
+}

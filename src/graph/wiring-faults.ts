@@ -1,0 +1,47 @@
+import { ConcurrencyLimit } from './concurrency-limit.js';
+import { findCycle, successors } from './topology.js';
+import type { Vertex } from './vertex.js';
+
+/** Every reason to refuse these vertices as a graph, by name. */
+export function wiringFaults(vertices: readonly Vertex[]): string[] {
+  const cycle = findCycle(vertices, successors);
+  if (cycle) return [`a cycle: ${cycle.map(({ id }) => id).join(' -> ')}`];
+
+  const loose = vertices.flatMap((vertex) => {
+    const fault = vertex.looseEnd();
+    return fault ? [`"${vertex.id}" ${fault}`] : [];
+  });
+  return [...loose, ...gateFaults(vertices.filter(isLimit))];
+}
+
+type Limit = ConcurrencyLimit<unknown>;
+
+function isLimit(vertex: Vertex): vertex is Limit {
+  return vertex instanceof ConcurrencyLimit;
+}
+
+/** Two branches that take the same gates in opposite orders would each hold what the other waits for. */
+function gateFaults(limits: readonly Limit[]): string[] {
+  const takenNext = (gate: object): object[] =>
+    limits
+      .filter((limit) => limit.gate === gate)
+      .flatMap(limitsAwaitedBy)
+      .map((limit) => limit.gate)
+      .filter((next) => next !== gate);
+  const cycle = findCycle<object>(
+    limits.map(({ gate }) => gate),
+    takenNext,
+  );
+  const names = limits.filter(({ gate }) => cycle?.includes(gate)).map(({ id }) => `"${id}"`);
+  return cycle ? [`${names.join(', ')} take their gates in opposite orders, and could deadlock`] : [];
+}
+
+/** These acknowledge on acceptance, so no gate is held past them. */
+const accepting = new Set(['queue', 'buffer', 'fold']);
+
+function limitsAwaitedBy(vertex: Vertex): Limit[] {
+  return successors(vertex).flatMap((next) => {
+    if (accepting.has(next.role)) return [];
+    return isLimit(next) ? [next] : limitsAwaitedBy(next);
+  });
+}
