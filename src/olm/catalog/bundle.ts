@@ -1,5 +1,11 @@
+import { z } from 'zod';
+import { readDocuments, type Document } from '../../formats/documents.js';
 import type { Unstructured } from '../../types/object.js';
+import { at, checked } from './errors.js';
+import type { Files } from './files.js';
+import { ByteBudget, limits } from './limits.js';
 import type { Property } from './model.js';
+import { Properties, requirementOf } from './properties.js';
 
 /** The content of a registry+v1 bundle. Its manifests have a kind and a name, and are otherwise as shipped. */
 export interface Bundle {
@@ -12,6 +18,16 @@ export interface Bundle {
   readonly properties: readonly Property[];
 }
 
+export const bundleAnnotation = (name: string): string => `operators.operatorframework.io.bundle.${name}.v1`;
+
+const Manifest = z.object({ apiVersion: z.string(), kind: z.string(), metadata: z.object({ name: z.string() }) });
+const List = z.object({ kind: z.literal('List'), items: z.array(z.unknown()) });
+const Metadata = z.object({
+  annotations: z.record(z.string(), z.coerce.string()).nullish(),
+  dependencies: Properties,
+  properties: Properties,
+});
+
 /** The CSV is found by its kind alone, since published ones often have the wrong `apiVersion`. */
 export function bundleOf(manifests: readonly Unstructured[]): Bundle {
   const csvs = manifests.filter(({ kind }) => kind === 'ClusterServiceVersion');
@@ -20,4 +36,43 @@ export function bundleOf(manifests: readonly Unstructured[]): Bundle {
     throw new Error(`a bundle needs exactly one ClusterServiceVersion, and this one has ${csvs.length}`);
   }
   return { csv, objects: manifests.filter((manifest) => manifest !== csv), annotations: {}, properties: [] };
+}
+
+export function manifestsOf(documents: readonly Document[]): Unstructured[] {
+  return documents.flatMap(({ value, origin }) =>
+    (List.safeParse(value).data?.items ?? [value]).map((manifest) => {
+      checked(Manifest, manifest, origin);
+      return manifest as Unstructured;
+    }),
+  );
+}
+
+/** Reads `manifests/` and `metadata/` from a folder or an image. */
+export async function readBundle(files: Files): Promise<Bundle> {
+  const budget = new ByteBudget(limits.bundle, 'the bundle');
+  const contents = new Map<string, Buffer>();
+  for await (const { path, content } of files) {
+    if (isPartOfBundle(path)) contents.set(path, await at(path, () => budget.read(content)));
+  }
+  const documentsIn = (folder: string) =>
+    [...contents.keys()]
+      .filter((path) => path.startsWith(folder))
+      .sort()
+      .flatMap((path) => readDocuments(contents.get(path)!, path));
+
+  const metadata = documentsIn('metadata/').map(({ value, origin }) => checked(Metadata, value, origin));
+  const annotations = Object.fromEntries(metadata.flatMap((file) => Object.entries(file.annotations ?? {})));
+  const format = annotations[bundleAnnotation('mediatype')] ?? 'registry+v1';
+  if (format !== 'registry+v1') throw new Error(`it is a ${format} bundle, and only registry+v1 is supported`);
+  return {
+    ...bundleOf(manifestsOf(documentsIn('manifests/'))),
+    annotations,
+    properties: metadata.flatMap((file) => [...file.properties, ...file.dependencies.map(requirementOf)]),
+  };
+}
+
+/** Notes, hidden files and editors' backups often lie among the manifests. Any other file there must be one. */
+function isPartOfBundle(path: string): boolean {
+  if (path.startsWith('manifests/')) return !/\/\.|(~|\.(md|txt|bak|orig))$/i.test(path);
+  return /^metadata\/[^./][^/]*\.(ya?ml|json)$/.test(path);
 }

@@ -1,9 +1,10 @@
 import type { GroupVersionKind } from '../../types/kind.js';
+import type { Bundle } from './bundle.js';
 
 /** The upgrade graph of a catalog. It holds no manifests: those are loaded one bundle at a time. */
 export interface Catalog {
   readonly packages: ReadonlyMap<string, CatalogPackage>;
-  /** Packages that could not be read, each with the reason. They are not in `packages`, and spoil no other. */
+  /** Packages that could not be read, each with the reason. One that is in `packages` too has its last good content. */
   readonly broken: ReadonlyMap<string, string>;
 }
 
@@ -42,8 +43,8 @@ export interface BundleRecord {
   /** A valid semantic version. */
   readonly version: string;
   readonly image?: string;
-  /** Whether the catalog itself holds the manifests. If so they are used, and the image is not. */
-  readonly inlined?: boolean;
+  /** Reads the manifests again from the catalog, if it holds them. They are used in preference to the image. */
+  readonly inlined?: (signal?: AbortSignal) => Promise<Bundle>;
   readonly providedApis: readonly GroupVersionKind[];
   readonly requiredApis: readonly GroupVersionKind[];
   readonly requiredPackages: readonly PackageRequirement[];

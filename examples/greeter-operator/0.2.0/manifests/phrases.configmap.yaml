@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: greeter-phrases
+data:
+  en: Hello
+  fr: Bonjour

@@ -1,0 +1,24 @@
+import type { z } from 'zod';
+
+export function messageOf(error: unknown): string {
+  // A failed connection to a name with several addresses has no message of its own.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join(', ');
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Runs the work, and puts where it happened in front of any failure. */
+export async function at<T>(place: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
+    throw new Error(`${place}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Returns the fields that the schema knows, or throws an error that names the first bad one. */
+export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, what: string): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const { path, message } = result.error.issues[0]!;
+  throw new Error(`${what} is not valid${path.length > 0 ? ` at ${path.join('.')}` : ''} (${message})`);
+}

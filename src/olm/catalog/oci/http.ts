@@ -1,0 +1,66 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { rootCertificates } from 'node:tls';
+import { getProxyForUrl } from 'proxy-from-env';
+import { isLoopback, settingsOf, type Registries } from './registries.js';
+
+const silenceLimit = 60_000;
+const redirectLimit = 5;
+
+export interface Get {
+  readonly registries: Registries;
+  readonly accept?: string | undefined;
+  /** Sent to the first URL's origin alone, wherever redirects lead. */
+  readonly authorization?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Follows redirects, and returns the last response with the URL that gave it. */
+export async function get(first: URL, options: Get): Promise<{ url: URL; response: IncomingMessage }> {
+  let url = first;
+  for (let redirects = 0; redirects <= redirectLimit; redirects++) {
+    if (url.protocol !== 'https:' && !mayBePlain(url, first, options.registries)) {
+      throw new Error(`refusing to use ${url.protocol}//${url.host}, which is not listed as a plain-HTTP host`);
+    }
+    const response = await send(url, url.origin === first.origin ? options : { ...options, authorization: undefined });
+    const { location } = response.headers;
+    if (!location || ![301, 302, 303, 307, 308].includes(response.statusCode!)) return { url, response };
+    response.destroy();
+    url = new URL(location, url);
+  }
+  throw new Error(`${first.host} redirected more than ${redirectLimit} times`);
+}
+
+/** A plain-HTTP registry may hand over to plain-HTTP storage. One that uses TLS may not drop it. */
+function mayBePlain(url: URL, first: URL, registries: Registries): boolean {
+  if (url.protocol !== 'http:') return false;
+  if (url !== first && first.protocol === 'https:') return registries.hosts?.[url.host]?.plainHttp === true;
+  return settingsOf(first.host, registries).plainHttp === true;
+}
+
+async function send(url: URL, { registries, accept, authorization, signal }: Get): Promise<IncomingMessage> {
+  const { ca } = settingsOf(url.host, registries);
+  const options = {
+    headers: { 'user-agent': 'weir', ...(accept && { accept }), ...(authorization && { authorization }) },
+    agent: await proxyFor(url),
+    ca: ca && [...rootCertificates, ca],
+    timeout: silenceLimit,
+    signal,
+  };
+  return new Promise((resolve, reject) => {
+    let reply: IncomingMessage | undefined;
+    const request = (url.protocol === 'https:' ? https : http).get(url, options, (response) => {
+      resolve((reply = response));
+    });
+    request.on('error', reject).on('timeout', () => {
+      (reply ?? request).destroy(new Error(`${url.host} was silent for ${silenceLimit / 1000} s`));
+    });
+  });
+}
+
+async function proxyFor(url: URL): Promise<http.Agent | undefined> {
+  const proxy = isLoopback(url.host) ? '' : getProxyForUrl(url.href);
+  if (!proxy) return undefined;
+  if (url.protocol === 'https:') return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy);
+  return new (await import('http-proxy-agent')).HttpProxyAgent(proxy);
+}

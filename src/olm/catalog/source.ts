@@ -1,0 +1,100 @@
+import type { ConfigMap, Secret } from '../../types/builtin.js';
+import { parseDuration } from '../../types/duration.js';
+import type { CatalogSource } from '../../types/olm/index.js';
+import { withLastGood } from './assemble.js';
+import type { Bundle } from './bundle.js';
+import { partsOf, readConfigMap } from './config-map.js';
+import { at } from './errors.js';
+import type { BundleRecord, Catalog } from './model.js';
+import { keychainOf } from './oci/keychain.js';
+import type { Registries } from './oci/registries.js';
+import type { Access } from './oci/repository.js';
+
+/** A catalog's content at one time. Within one origin, the same digest means the same content. */
+export interface Revision {
+  readonly digest: string;
+  readonly catalog: Catalog;
+}
+
+/** Where a CatalogSource's content comes from. */
+export type Origin =
+  | { readonly configMap: string }
+  | { readonly image: string; readonly folder?: string | undefined }
+  | { readonly address: string };
+
+/** What one CatalogSource may read besides its origin. */
+export interface Surroundings {
+  readonly registries: Registries;
+  /** Undefined if the source's namespace has no such ConfigMap. */
+  configMap(name: string): Promise<ConfigMap | undefined>;
+  /** Those of the source's pull secrets that exist. */
+  secrets(): Promise<Secret[]>;
+}
+
+const minute = 60_000;
+
+export function originOf({ spec }: CatalogSource): Origin | { readonly invalid: string } {
+  const { sourceType, configMap, image, address } = spec;
+  if (sourceType === 'configmap' || sourceType === 'internal') {
+    return configMap ? { configMap } : { invalid: `sourceType ${sourceType} needs spec.configMap` };
+  }
+  if (sourceType !== 'grpc') return { invalid: `sourceType "${sourceType}" is unknown; use grpc or configmap` };
+  if (image) return { image, folder: spec.grpcPodConfig?.extractContent?.catalogDir || undefined };
+  return address ? { address } : { invalid: 'sourceType grpc needs spec.image or spec.address' };
+}
+
+/** How long to wait before looking at the origin again. A gRPC server announces no changes, so it is always polled. */
+export function pollingOf(source: CatalogSource): { readonly interval?: number; readonly invalid?: string } {
+  const origin = originOf(source);
+  const poll = source.spec.updateStrategy?.registryPoll;
+  if (!('image' in origin || 'address' in origin)) return {};
+  if (!poll?.interval) return 'address' in origin ? { interval: 5 * minute } : {};
+  const interval = parseDuration(poll.interval);
+  if (interval) return { interval: Math.max(interval, 1000) };
+  const invalid = `The poll interval ${JSON.stringify(poll.interval)} is not a duration such as 60m, so 15m is used.`;
+  return { interval: 15 * minute, invalid };
+}
+
+/** Returns `last` itself if the content has not changed. `last` must be of the same origin. */
+export async function readOrigin(
+  origin: Origin,
+  around: Surroundings,
+  last?: Revision,
+  signal?: AbortSignal,
+): Promise<Revision> {
+  const next = await ('configMap' in origin
+    ? at(`Cannot read ConfigMap ${origin.configMap}`, async () => {
+        const head = await around.configMap(origin.configMap);
+        if (!head) throw new Error('it does not exist');
+        const parts = partsOf(head).map(async (name) => (await around.configMap(name)) ?? missingPart(name));
+        return readConfigMap(head, await Promise.all(parts), last, signal);
+      })
+    : 'image' in origin
+      ? at(`Cannot read image ${origin.image}`, async () => {
+          return (await import('./images.js')).pullCatalog(origin, accessOf(around), last, signal);
+        })
+      : at(`Cannot read the registry at ${origin.address}`, async () => {
+          return (await import('./grpc/catalog.js')).queryCatalog(origin.address, last, signal);
+        }));
+  return next === last ? last : { ...next, catalog: withLastGood(next.catalog, last?.catalog) };
+}
+
+export function fetchBundle(record: BundleRecord, around: Surroundings, signal?: AbortSignal): Promise<Bundle> {
+  const { name, image, inlined } = record;
+  return at(`Cannot read bundle ${name}${inlined || !image ? '' : ` from ${image}`}`, async () => {
+    if (!inlined && !image) throw new Error('the catalog gives neither its manifests nor its image');
+    const bundle = await (inlined?.(signal) ??
+      (await import('./images.js')).pullBundle(image!, accessOf(around), signal));
+    const found = bundle.csv.metadata.name;
+    if (found !== name) throw new Error(`its ClusterServiceVersion is named ${found}; correct the catalog`);
+    return bundle;
+  });
+}
+
+function accessOf(around: Surroundings): Access {
+  return { registries: around.registries, keychain: async () => keychainOf(await around.secrets()) };
+}
+
+function missingPart(name: string): never {
+  throw new Error(`its part ${name} does not exist; apply the catalog again`);
+}
