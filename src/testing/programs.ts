@@ -1,0 +1,138 @@
+import { once } from 'node:events';
+import { accessSync, constants, statSync } from 'node:fs';
+import { rm, symlink } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, delimiter, join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { installEnvtest } from './envtest.js';
+import { spawnTethered, tetheredFolder } from './tether.js';
+
+/** Programs that are installed together. */
+export interface ProgramSet<Program extends string = string> {
+  /** Names the set's folder in the cache. */
+  name: string;
+  programs: readonly Program[];
+  /** The conda-forge packages that hold them. */
+  conda: readonly string[];
+  /** A way to fill `folder/bin` that needs no conda. */
+  download?: (folder: string, env: NodeJS.ProcessEnv, say: (line: string) => void) => Promise<void>;
+  /** How to get them by hand, as the rest of a sentence. */
+  otherwise: string;
+}
+
+export interface ProgramOptions {
+  /** Defaults to `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** Told of each step of an install. Defaults to standard error. */
+  onProgress?: (line: string) => void;
+}
+
+export const controlPlanePrograms: ProgramSet<'etcd' | 'kube-apiserver' | 'kubectl'> = {
+  name: 'kubernetes-1.34',
+  programs: ['etcd', 'kube-apiserver', 'kubectl'],
+  conda: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
+  download: installEnvtest,
+  otherwise: 'put them on PATH, or name their folder in KUBEBUILDER_ASSETS (`setup-envtest use -p path` prints one)',
+};
+
+/** The path of a program in `KUBEBUILDER_ASSETS`, on PATH or in the given folders, looking in that order. */
+export function findProgram(name: string, env = process.env, folders: readonly string[] = []): string | undefined {
+  return [env.KUBEBUILDER_ASSETS, ...(env.PATH ?? '').split(delimiter), ...folders]
+    .flatMap((folder) => (folder ? resolve(folder, name) : []))
+    .find(isExecutable);
+}
+
+/** Returns the path of each program of a set. If any is missing, the set is first installed into the user's cache. */
+export async function ensurePrograms<Program extends string>(
+  set: ProgramSet<Program>,
+  { env = process.env, onProgress = (line) => console.error(line) }: ProgramOptions = {},
+): Promise<Record<Program, string>> {
+  const home = resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'weir', set.name);
+  const find = (program: string): string | undefined => findProgram(program, env, binFolders(home));
+  const missing = set.programs.filter((program) => !find(program));
+  if (missing.length > 0) await install(set, missing.join(', '), home, env, onProgress);
+  return Object.fromEntries(set.programs.map((program) => [program, find(program)])) as Record<Program, string>;
+}
+
+async function install(
+  set: ProgramSet,
+  missing: string,
+  home: string,
+  env: NodeJS.ProcessEnv,
+  say: (line: string) => void,
+): Promise<void> {
+  const ways = new Map<string, (folder: string) => Promise<void>>();
+  for (const name of ['micromamba', 'conda']) {
+    const conda = findProgram(name, env);
+    if (conda) ways.set(name, (folder) => installWithConda(conda, set.conda, folder, env));
+  }
+  const { download } = set;
+  if (download) ways.set('a download', (folder) => download(join(folder, 'env'), env, say));
+
+  const failures: string[] = [];
+  for (const [way, fill] of ways) {
+    say(`Installing ${missing} with ${way}, once, into ${home}`);
+    const started = Date.now();
+    const ticker = setInterval(
+      () => say(`  still installing (${Math.round((Date.now() - started) / 1000)} s)`),
+      10_000,
+    );
+    try {
+      await publish(set, home, fill);
+      return say(`Installed ${missing}`);
+    } catch (error) {
+      failures.push(`  With ${way}: ${(error as Error).message}`);
+      say(`  ${way} did not work`);
+    } finally {
+      clearInterval(ticker);
+    }
+  }
+  const advice = `Install micromamba, which can fetch ${set.conda.join(', ')} from conda-forge, or ${set.otherwise}.`;
+  throw new Error([`Cannot find or install ${missing}. ${advice}`, ...failures].join('\n'));
+}
+
+/** Each install fills a folder of its own, and a link makes it visible once it is whole. The first link wins. */
+async function publish(set: ProgramSet, home: string, fill: (folder: string) => Promise<void>): Promise<void> {
+  const isWhole = (root: string): boolean =>
+    set.programs.every((program) => findProgram(program, {}, binFolders(root)));
+  const folder = await tetheredFolder(`${home}.`);
+  try {
+    await fill(folder.path);
+    if (!isWhole(folder.path)) throw new Error(`it did not provide all of ${set.programs.join(', ')}`);
+    if (!isWhole(home)) await rm(home, { force: true });
+    await symlink(basename(folder.path), home);
+    await folder.keep();
+  } catch (error) {
+    await folder.remove();
+    if (!isWhole(home)) throw error;
+  }
+}
+
+async function installWithConda(
+  conda: string,
+  packages: readonly string[],
+  folder: string,
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  // A package cache of its own, so that an interrupted or concurrent install cannot damage another's.
+  const downloads = join(folder, 'downloads');
+  const prefix = join(folder, 'env');
+  const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  const child = spawnTethered(conda, [...args, ...packages], { env: { ...env, CONDA_PKGS_DIRS: downloads } });
+  const [out, errors] = await Promise.all([text(child.stdout!), text(child.stderr!), once(child, 'exit')]);
+  if (child.exitCode !== 0) throw new Error((out + errors).trim().split('\n').slice(-3).join(' '));
+  await rm(downloads, { recursive: true, force: true });
+}
+
+function binFolders(root: string): string[] {
+  return [join(root, 'env', 'bin'), join(root, 'env', 'sbin')];
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,13 @@
+import type { CustomKind } from './custom-kind.js';
+import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from './olm/index.js';
+import { ResourceSlice } from './resource-slice.js';
+
+/** The kinds that Weir serves, and whose CRDs it installs. */
+export const servedKinds: readonly CustomKind[] = [
+  ResourceSlice,
+  CatalogSource,
+  OperatorGroup,
+  Subscription,
+  InstallPlan,
+  ClusterServiceVersion,
+];
