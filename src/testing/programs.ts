@@ -35,6 +35,13 @@ export const controlPlanePrograms: ProgramSet<'etcd' | 'kube-apiserver' | 'kubec
   otherwise: 'put them on PATH, or name their folder in KUBEBUILDER_ASSETS (`setup-envtest use -p path` prints one)',
 };
 
+export const mosquitto: ProgramSet<'mosquitto' | 'mosquitto_passwd' | 'mosquitto_pub' | 'mosquitto_sub'> = {
+  name: 'mosquitto',
+  programs: ['mosquitto', 'mosquitto_passwd', 'mosquitto_pub', 'mosquitto_sub'],
+  conda: ['mosquitto'],
+  otherwise: 'put them on PATH (apt install mosquitto mosquitto-clients; brew install mosquitto)',
+};
+
 /** The path of a program in `KUBEBUILDER_ASSETS`, on PATH or in the given folders, looking in that order. */
 export function findProgram(name: string, env = process.env, folders: readonly string[] = []): string | undefined {
   return [env.KUBEBUILDER_ASSETS, ...(env.PATH ?? '').split(delimiter), ...folders]

@@ -1,12 +1,5 @@
 import { ensurePrograms, type ProgramSet } from '../../src/testing/programs.js';
 
-export const mosquitto: ProgramSet<'mosquitto' | 'mosquitto_passwd' | 'mosquitto_pub' | 'mosquitto_sub'> = {
-  name: 'mosquitto',
-  programs: ['mosquitto', 'mosquitto_passwd', 'mosquitto_pub', 'mosquitto_sub'],
-  conda: ['mosquitto'],
-  otherwise: 'put them on PATH (apt install mosquitto mosquitto-clients; brew install mosquitto)',
-};
-
 export const crane: ProgramSet<'crane'> = {
   name: 'crane',
   programs: ['crane'],
