@@ -11,6 +11,8 @@ export const setLimits = {
   objectBytes: 1280 * 1024,
   objects: 50_000,
   sliceBytes: 512 * 1024,
+  /** OCM's agent drops a bundle of more than 512,000 bytes. */
+  remoteSliceBytes: 480_000,
   sliceEntries: 2_000,
 };
 
@@ -25,8 +27,6 @@ export interface PackOptions {
   annotations?: Record<string, string> | undefined;
   /** Objects to delete. */
   tombstones?: readonly KubeObject[] | undefined;
-  /** Where a slice is closed. Defaults to `setLimits.sliceBytes`. */
-  sliceBytes?: number | undefined;
 }
 
 /** Packs objects into a set, in their order by kind; the head takes the last of them. Equal input gives equal output. */
@@ -37,7 +37,7 @@ export function packSet(objects: readonly KubeObject[], options: PackOptions): S
 
   const ordered = objects.toSorted((a, b) => rankOf(a.kind) - rankOf(b.kind));
   const resources = [...ordered.map(toResource), ...tombstones.map((old) => ({ ...toResource(old), deleted: true }))];
-  const chunks = chunk(resources, options.sliceBytes ?? setLimits.sliceBytes);
+  const chunks = chunk(resources, cluster ? setLimits.remoteSliceBytes : setLimits.sliceBytes);
   const slice = (name: string, own: Record<string, string>, spec: ResourceSlice['spec']): ResourceSlice => ({
     apiVersion: ResourceSlice.apiVersion,
     kind: ResourceSlice.kind,

@@ -1,0 +1,73 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { Command, InvalidArgumentError } from 'commander';
+import { documentLimits, printYaml, readDocuments, type Document } from '../formats/documents.js';
+import { celLimits } from '../slices/cel.js';
+import { objectsIn } from '../slices/input.js';
+import { packSet, setLimits } from '../slices/pack.js';
+
+interface Options {
+  name: string;
+  namespace?: string;
+  cluster?: string;
+  allowEmpty?: boolean;
+}
+
+const label = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+
+function dnsName(pattern: string, length: number): (text: string) => string {
+  return (text) => {
+    if (text.length <= length && new RegExp(`^${pattern}$`).test(text)) return text;
+    throw new InvalidArgumentError(`Use up to ${length} lower-case letters, digits and inner dashes.`);
+  };
+}
+
+export const command: Command = new Command('slice')
+  .description('Pack manifests into a set of ResourceSlices, and print it')
+  .argument('<path...>', 'YAML or JSON files, folders of them, or - for standard input')
+  .requiredOption('--name <name>', 'the name of the set', dnsName(`${label}(\\.${label})*`, 253))
+  .option('-n, --namespace <name>', 'the namespace of the set, and of objects that name none', dnsName(label, 63))
+  .option('--cluster <name>', 'deliver the set to this cluster of the fleet', dnsName(label, 63))
+  .option('--allow-empty', 'accept input with no objects, which prunes all that the set holds')
+  .addHelpText(
+    'after',
+    `
+Apply a set, or a new revision of it. Objects that have left it are pruned:
+  weir slice manifests/ --name app | kubectl apply --server-side -f -
+Wait until all of it is ready:
+  kubectl wait --for=condition=Ready resourceslices.eno.azure.io/app --timeout=5m
+Delete it with its objects. CRDs, Namespaces and PersistentVolumeClaims stay:
+  kubectl delete resourceslices.eno.azure.io/app
+
+Limits: ${setLimits.objectBytes / 1024} KiB an object, ${setLimits.objects} objects a set, ${documentLimits.nesting} levels of nesting,
+${documentLimits.aliasGrowth} values and characters added by the aliases of a document,
+${celLimits.characters} characters and ${celLimits.milliseconds} ms a CEL readiness check.`,
+  )
+  .action(async (paths: string[], { allowEmpty, ...options }: Options) => {
+    const objects = await objectsIn(documentsAt(paths), options.namespace);
+    // A generator that fails in a pipe prints nothing, and applying nothing would prune everything.
+    if (objects.length === 0 && !allowEmpty) {
+      throw new Error(`Found no objects in ${paths.join(', ')}. To empty the set, pass --allow-empty.`);
+    }
+    const { head, parts } = packSet(objects, options);
+    process.stdout.write(printYaml([head, ...parts]));
+  });
+
+async function* documentsAt(paths: string[]): AsyncGenerator<Document> {
+  for (const path of paths) {
+    if (path === '-') yield* readDocuments(await buffer(process.stdin), 'standard input');
+    else if ((await stat(path)).isDirectory()) yield* documentsAt(await manifestsIn(path));
+    else yield* readDocuments(await readFile(path), path);
+  }
+}
+
+/** Folders and manifests, by name. Hidden ones are an editor's, Git's, or a mounted volume's second copy. */
+async function manifestsIn(folder: string): Promise<string[]> {
+  const paths = [];
+  for (const name of (await readdir(folder)).filter((name) => !name.startsWith('.')).sort()) {
+    const path = join(folder, name);
+    if (/\.(ya?ml|json)$/i.test(name) || (await stat(path)).isDirectory()) paths.push(path);
+  }
+  return paths;
+}

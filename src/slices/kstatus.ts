@@ -1,0 +1,96 @@
+import type { CustomResourceDefinition, DaemonSet, Deployment, Job, StatefulSet } from '../types/builtin.js';
+import { findCondition } from '../types/conditions.js';
+import type { KubeObject } from '../types/object.js';
+import { groupKindOf } from './identity.js';
+
+/** Why an object is not ready. If it has `failed`, waiting will not help. */
+export interface Unready {
+  why: string;
+  failed?: boolean;
+}
+
+interface Conditioned {
+  status?: { conditions?: { type: string; status: string; reason?: string; message?: string }[] };
+}
+
+const holds = (object: Conditioned, type: string): boolean =>
+  findCondition(object.status?.conditions, type)?.status === 'True';
+
+function short(wanted: number, counts: Record<string, number | undefined>): Unready | undefined {
+  const [what, count = 0] = Object.entries(counts).find(([, count = 0]) => count < wanted) ?? [];
+  return what ? { why: `${count} of ${wanted} replicas are ${what}` } : undefined;
+}
+
+const surplus = (wanted: number, count = 0): Unready | undefined =>
+  count > wanted ? { why: 'old replicas are still running' } : undefined;
+
+function deployment(object: Deployment): Unready | undefined {
+  const { spec, status = {} } = object;
+  const { replicas = 1, progressDeadlineSeconds = 2 ** 31 - 1 } = spec ?? {};
+  const progress = findCondition(status.conditions, 'Progressing');
+  if (progress?.reason === 'ProgressDeadlineExceeded') return { why: 'its progress deadline has passed', failed: true };
+  const rolledOut = progress?.status === 'True' && progress.reason === 'NewReplicaSetAvailable';
+  return (
+    short(replicas, { created: status.replicas, updated: status.updatedReplicas }) ??
+    surplus(replicas, status.replicas) ??
+    short(replicas, { available: status.availableReplicas, ready: status.readyReplicas }) ??
+    (progressDeadlineSeconds < 2 ** 31 - 1 && !rolledOut ? { why: 'its rollout is not complete' } : undefined) ??
+    (holds(object, 'Available') ? undefined : { why: 'it is not available' })
+  );
+}
+
+function statefulSet({ spec, status }: StatefulSet): Unready | undefined {
+  const { replicas = 1, updateStrategy } = spec ?? {};
+  if (updateStrategy?.type === 'OnDelete') return undefined;
+  const partition = updateStrategy?.rollingUpdate?.partition;
+  const running =
+    short(replicas, { created: status?.replicas, ready: status?.readyReplicas }) ?? surplus(replicas, status?.replicas);
+  if (partition !== undefined) return running ?? short(replicas - partition, { updated: status?.updatedReplicas });
+  return (
+    running ??
+    short(replicas, { current: status?.currentReplicas }) ??
+    (status?.currentRevision === status?.updateRevision ? undefined : { why: 'its rollout is not complete' })
+  );
+}
+
+function daemonSet({ status }: DaemonSet): Unready | undefined {
+  if (status?.observedGeneration === undefined) return { why: 'its controller has not seen it' };
+  return short(status.desiredNumberScheduled, {
+    scheduled: status.currentNumberScheduled,
+    updated: status.updatedNumberScheduled,
+    available: status.numberAvailable,
+    ready: status.numberReady,
+  });
+}
+
+function job(object: Job): Unready | undefined {
+  if (holds(object, 'Complete')) return undefined;
+  return holds(object, 'Failed') ? { why: 'it has failed', failed: true } : { why: 'it is not complete' };
+}
+
+function definition(object: CustomResourceDefinition): Unready | undefined {
+  const names = findCondition(object.status?.conditions, 'NamesAccepted');
+  if (names?.status === 'False') return { why: `its names are not accepted: ${names.message}`, failed: true };
+  return holds(object, 'Established') ? undefined : { why: 'it is not established' };
+}
+
+const rules: Record<string, (object: never) => Unready | undefined> = {
+  'Deployment.apps': deployment,
+  'StatefulSet.apps': statefulSet,
+  'DaemonSet.apps': daemonSet,
+  'Job.batch': job,
+  'CustomResourceDefinition.apiextensions.k8s.io': definition,
+};
+
+/** kstatus's verdict on workloads and CRDs. Any other kind is ready once it is applied. */
+export function unreadyByKind(object: KubeObject): Unready | undefined {
+  const rule = rules[groupKindOf(object)];
+  return rule && (staleStatus(object) ?? rule(object as never));
+}
+
+/** A status that describes an earlier generation says nothing about this one. */
+export function staleStatus(object: KubeObject): Unready | undefined {
+  const observed = (object as { status?: { observedGeneration?: unknown } }).status?.observedGeneration;
+  const stale = typeof observed === 'number' && observed < (object.metadata.generation ?? 0);
+  return stale ? { why: 'its controller has not seen the latest change' } : undefined;
+}

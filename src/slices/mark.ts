@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import type { KubeObject } from '../types/object.js';
+import { canonicalJson, digest } from './digest.js';
+import { identityOf } from './identity.js';
+import { markAnnotation, setLabel } from './names.js';
+
+const Mark = z.object({
+  /** The key of the owning set's head. */
+  set: z.string(),
+  /** The object's own identity, which gives away a child that inherited the mark. */
+  id: z.string(),
+  /** Of the manifest. Absent on an object that has passed to this set, until the set applies it. */
+  hash: z.string().optional(),
+  deletionGroup: z.number().optional(),
+  deletionStrategy: z.enum(['orphan', 'foreground']).optional(),
+  shared: z.object({ name: z.string(), version: z.string() }).optional(),
+});
+
+/** What an applied object says about itself. It is all that pruning needs once the manifest has gone. */
+export type Mark = z.output<typeof Mark>;
+
+/** Undefined unless a set owns this very object. */
+export function markOf(object: KubeObject): Mark | undefined {
+  const { labels, annotations } = object.metadata;
+  try {
+    const mark = Mark.parse(JSON.parse(annotations?.[markAnnotation] ?? ''));
+    return mark.id === identityOf(object) && labels?.[setLabel] === digest(mark.set) ? mark : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function withMark<T extends KubeObject>(manifest: T, mark: Mark): T {
+  const { metadata } = manifest;
+  const { labels, annotations } = markFields(mark);
+  return {
+    ...manifest,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...labels },
+      annotations: { ...metadata.annotations, ...annotations },
+    },
+  };
+}
+
+type Fields = Record<'labels' | 'annotations', Record<string, string | null>>;
+
+/** Metadata for a merge patch that sets the mark, or takes it off. */
+export function markFields(mark: Mark | undefined): Fields {
+  return {
+    labels: { [setLabel]: mark ? digest(mark.set) : null },
+    annotations: { [markAnnotation]: mark ? canonicalJson(mark) : null },
+  };
+}

@@ -1,0 +1,139 @@
+import { kindOf, type Kind } from '../types/kind.js';
+import { keyOf, type KubeObject, type Unstructured } from '../types/object.js';
+import type { ResourceState } from '../types/resource-slice.js';
+import type { Compiler } from './cel.js';
+import { canonicalJson, digest } from './digest.js';
+import { isPatch, readEntry } from './entry.js';
+import { identityOf } from './identity.js';
+import { isFoundation, rankOf } from './kind-order.js';
+import type { Mark } from './mark.js';
+import { compileChecks, type Check } from './readiness.js';
+import type { Rules } from './rules.js';
+import type { ListedObject, SetContent } from './set.js';
+
+/** An entry that can be carried out. */
+export interface Entry {
+  /** The identity of its object. */
+  id: string;
+  /** As `apps/v1/Deployment`. */
+  kindId: string;
+  manifest: Unstructured;
+  mark: Mark;
+  rules: Rules;
+  checks: Check[];
+  tombstone: boolean;
+  /** Its state as the slice had it when the plan was made. */
+  stored: ResourceState;
+}
+
+/** Entries that are applied side by side. */
+export interface Stage {
+  group: number;
+  entries: Entry[];
+}
+
+/** What one revision of a set asks for. */
+export interface Plan {
+  stages: Stage[];
+  entries: Map<string, Entry>;
+  /** Why each other entry cannot be carried out, by what the status calls it. */
+  faults: Map<string, string>;
+  /** For each slice, what the status calls each of its entries. */
+  layout: Map<string, string[]>;
+  /** The identities of all that the set lists, faults included. None of these is pruned. */
+  listed: Set<string>;
+  /** False if some entry names no object. It may stand for any, so then nothing is pruned. */
+  complete: boolean;
+}
+
+export interface PlanOptions {
+  /** Whether a kind is namespaced. Undefined for one that is not served. */
+  namespaced(kindId: string): boolean | undefined;
+  /** Needed only if some entry has a readiness check. */
+  compile?: Compiler | undefined;
+}
+
+export const kindIdOf = ({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string =>
+  `${apiVersion}/${kind}`;
+
+export function kindFromId(id: string): Kind {
+  const slash = id.lastIndexOf('/');
+  return kindOf({ apiVersion: id.slice(0, slash), kind: id.slice(slash + 1) });
+}
+
+/** The object in this namespace, or in none. */
+export function placed<T extends KubeObject>(object: T, namespace: string | undefined): T {
+  const { namespace: given, ...metadata } = object.metadata;
+  return { ...object, metadata: { ...metadata, ...(namespace && { namespace }) } };
+}
+
+export function planSet({ head, parts, entries: listedObjects }: SetContent, options: PlanOptions): Plan {
+  const layout = new Map([...parts, head].map(({ metadata }) => [metadata.name, [] as string[]]));
+  const plan: Plan = { stages: [], entries: new Map(), faults: new Map(), layout, listed: new Set(), complete: true };
+  const programs = new Map<string, ReturnType<Compiler>>();
+  const compile: Compiler = (text) => programs.get(text) ?? programs.set(text, options.compile!(text)).get(text)!;
+
+  /** Returns what the status calls the entry. */
+  const add = ({ object, error, tombstone, state, slice, index }: ListedObject): string => {
+    const position = `entry ${index} of ${slice}`;
+    const fault = (name: string, message: string): string => (plan.faults.set(name, message), name);
+    if (!object || isPatch(object)) plan.complete = false;
+    if (!object) return fault(position, error!);
+
+    const namespaced = options.namespaced(kindIdOf(object));
+    const located = placed(
+      object,
+      namespaced === false ? undefined : object.metadata.namespace || head.metadata.namespace,
+    );
+    const id = identityOf(located);
+    const repeated = plan.listed.has(id);
+    plan.listed.add(id);
+    if (namespaced === undefined) plan.listed.add(identityOf(placed(object, undefined)));
+    try {
+      const { manifest, rules } = readEntry(located, head);
+      const { deletionGroup, deletionStrategy, shared } = rules;
+      const hash = digest(canonicalJson(manifest));
+      const mark = { set: keyOf(head.metadata), id, hash, deletionGroup, deletionStrategy, shared };
+      const first = plan.entries.get(id);
+      if (repeated && !tombstone && first?.mark.hash !== hash)
+        throw new Error(`${id} is listed twice, with different content`);
+      const checks = tombstone ? [] : compileChecks(rules, compile);
+      if (repeated && !first) throw new Error(`${id} is listed twice`);
+      if (!repeated)
+        plan.entries.set(id, {
+          id,
+          kindId: kindIdOf(manifest),
+          manifest,
+          mark,
+          rules,
+          checks,
+          tombstone,
+          stored: state,
+        });
+      return id;
+    } catch (error) {
+      return fault(repeated ? position : id, (error as Error).message);
+    }
+  };
+
+  // Tombstones go last, so that one never deletes an object that the set also wants.
+  for (const listed of listedObjects.toSorted((a, b) => Number(a.tombstone) - Number(b.tombstone))) {
+    layout.get(listed.slice)![listed.index] = add(listed);
+  }
+  plan.stages = stagesOf([...plan.entries.values()]);
+  return plan;
+}
+
+function stagesOf(entries: Entry[]): Stage[] {
+  const stages = new Map<string, Stage & { rank: number }>();
+  for (const entry of entries) {
+    const { manifest, rules, tombstone } = entry;
+    const group = rules.readinessGroup ?? (isFoundation(manifest.kind) && !tombstone ? -100 : 0);
+    // Within a group, tombstones follow the rest, in the opposite order by kind.
+    const rank = tombstone ? 100 - rankOf(manifest.kind) : rankOf(manifest.kind);
+    const key = `${group} ${rank}`;
+    if (!stages.has(key)) stages.set(key, { group, rank, entries: [] });
+    stages.get(key)!.entries.push(entry);
+  }
+  return [...stages.values()].sort((a, b) => a.group - b.group || a.rank - b.rank);
+}

@@ -1,0 +1,93 @@
+import validVersion from 'semver/functions/valid.js';
+import { parseDuration } from '../types/duration.js';
+import { manifestAnnotations } from './names.js';
+
+export const enoPrefix = 'eno.azure.io/';
+
+/** What the annotations on a manifest ask for. */
+export interface Rules {
+  /** CEL expressions, by annotation. */
+  checks: [annotation: string, expression: string][];
+  readinessGroup: number | undefined;
+  deletionGroup: number | undefined;
+  deletionStrategy: 'orphan' | 'foreground' | undefined;
+  /** Milliseconds between reads that bypass the watch. */
+  interval: number | undefined;
+  createOnly: boolean;
+  replace: boolean;
+  disabled: boolean;
+  failOpen: boolean;
+  optional: boolean;
+  recreate: boolean;
+  shared: Share | undefined;
+}
+
+export interface Share {
+  name: string;
+  version: string;
+}
+
+type Annotations = Record<string, unknown>;
+
+/** A head stands in for Eno's Composition: these apply to every entry that does not set its own. */
+const inherited = [
+  'deletion-strategy',
+  'reconcile-interval',
+  'use-default-reconcile-interval',
+  'disable-updates',
+  'replace',
+  'disable-reconciliation',
+].map((name) => enoPrefix + name);
+
+/** Throws for a value that cannot be parsed, and for what Weir does not do. */
+export function readRules(own: Annotations, head: Annotations = {}): Rules {
+  const read = <T>(name: string, expected: string, parse: (text: string) => T | undefined): T | undefined => {
+    const value = own[name] ?? (inherited.includes(name) ? head[name] : undefined);
+    if (value === undefined) return undefined;
+    if (typeof value !== 'string') throw new Error(`annotation ${name} must be a string; put it in quotes`);
+    const parsed = parse(value.trim());
+    if (parsed === undefined)
+      throw new Error(`annotation ${name} must be ${expected}, not ${JSON.stringify(value.slice(0, 40))}`);
+    return parsed;
+  };
+  const flag = (name: string): boolean => read(name, '"true" or "false"', parseBoolean) ?? false;
+  const group = (name: string): number | undefined => read(enoPrefix + name, 'an integer', parseInteger);
+
+  if (`${enoPrefix}overrides` in own) throw new Error(`annotation ${enoPrefix}overrides is not supported`);
+  const interval = read(`${enoPrefix}reconcile-interval`, 'a duration such as 5m', parseDuration);
+  const byDefault = flag(`${enoPrefix}use-default-reconcile-interval`) ? 300_000 : undefined;
+  return {
+    checks: Object.keys(own)
+      .filter((name) => /^eno\.azure\.io\/readiness(-(?!group$).+)?$/.test(name))
+      .map((name) => [name, read(name, 'a CEL expression', (text) => text || undefined) ?? '']),
+    readinessGroup: group('readiness-group'),
+    deletionGroup: group('deletion-group'),
+    deletionStrategy: read(`${enoPrefix}deletion-strategy`, '"orphan" or "foreground"', parseStrategy),
+    interval: interval === undefined ? byDefault : Math.max(1000, interval),
+    createOnly: flag(`${enoPrefix}disable-updates`),
+    replace: flag(`${enoPrefix}replace`),
+    disabled: flag(`${enoPrefix}disable-reconciliation`),
+    failOpen: flag(`${enoPrefix}fail-open`),
+    optional: flag(manifestAnnotations.optional),
+    recreate: flag(manifestAnnotations.recreate),
+    shared: read(manifestAnnotations.shared, 'NAME@VERSION, with a semantic version', parseShare),
+  };
+}
+
+function parseBoolean(text: string): boolean | undefined {
+  if (/^(1|t|true)$/i.test(text)) return true;
+  return /^(0|f|false)$/i.test(text) ? false : undefined;
+}
+
+function parseInteger(text: string): number | undefined {
+  return /^[-+]?\d{1,15}$/.test(text) ? Number(text) : undefined;
+}
+
+function parseStrategy(text: string): Rules['deletionStrategy'] {
+  return (['orphan', 'foreground'] as const).find((strategy) => strategy === text.toLowerCase());
+}
+
+function parseShare(text: string): Share | undefined {
+  const [, name, version] = /^(.+)@([^@]+)$/.exec(text) ?? [];
+  return name && version && validVersion(version) ? { name, version } : undefined;
+}

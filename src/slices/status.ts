@@ -1,0 +1,141 @@
+import { setCondition, type Condition } from '../types/conditions.js';
+import type { ResourceState, SliceStatus } from '../types/resource-slice.js';
+import type { ReadyReason, Summary } from './state.js';
+
+/** How far one entry has come. Its error, if any, is held apart. */
+export interface EntryStatus extends Omit<ResourceState, 'reconciliationError'> {
+  /** What it is waiting for. */
+  waiting?: string | undefined;
+}
+
+/** Where a set's status goes, and what holds for the set as a whole. */
+export interface Outline {
+  /** The parts, then the head. `entries` has what the errors and states call each entry, by position. */
+  slices: { name: string; uid: string; entries?: readonly string[]; annotations?: Record<string, string> }[];
+  /** Why the set is not ready whatever its entries say. */
+  hold?: { reason: ReadyReason | (string & {}); message: string } | undefined;
+  /** Worth a write that skips the throttle. */
+  urgent: boolean;
+}
+
+/** The name under which the fold holds the outline, and errors of the set as a whole. No object has it. */
+export const wholeSet = '';
+
+export type SetStatus = EntryStatus | Outline;
+
+/** A snapshot of the status fold. */
+export interface Report {
+  readonly key: string;
+  readonly revision: number;
+  readonly syncing: boolean;
+  readonly running: boolean;
+  readonly errors: readonly { object: string; message: string }[];
+  readonly states: ReadonlyMap<string, SetStatus>;
+}
+
+export const outlineOf = (report: Report): Outline | undefined => report.states.get(wholeSet) as Outline | undefined;
+
+const statusLimits = { errorBytes: 1024, listedErrors: 10 };
+
+/** One state for each entry. Errors share `budget` bytes evenly. */
+export function resourceStates(report: Report, entries: readonly string[], budget: number): ResourceState[] {
+  const errors = new Map(report.errors.map(({ object, message }) => [object, message]));
+  const share = Math.min(statusLimits.errorBytes, budget / entries.filter((name) => errors.has(name)).length);
+  return entries.map((name) => {
+    const { reconciled, ready, deleted } = (report.states.get(name) ?? {}) as EntryStatus;
+    const error = errors.get(name);
+    if (error !== undefined) return { reconciliationError: truncate(error, share) };
+    // Eno's own patches test for absent fields, so a false one is left out.
+    return { ...(reconciled && { reconciled }), ...(ready && { ready }), ...(deleted && { deleted }) };
+  });
+}
+
+/** `Ready` and `Syncing` for the whole set. Times carry over from what is stored. */
+export function summarise(report: Report, stored: Summary, now: number): Summary {
+  const { slices, hold } = outlineOf(report)!;
+  const entries = [...new Set(slices.flatMap(({ entries = [] }) => entries))];
+  const ready = readyCondition(
+    report,
+    entries,
+    report.errors,
+    hold ?? (report.syncing && stored.observedGeneration !== report.revision ? progressing : undefined),
+  );
+  const syncing = report.syncing
+    ? ({ status: 'True', reason: 'Syncing', message: 'Applying and pruning' } as const)
+    : ({ status: 'False', reason: hold?.reason === 'Paused' ? 'Paused' : 'Idle' } as const);
+  return conditioned(stored, report.revision, now, [ready, { type: 'Syncing', ...syncing }]);
+}
+
+/** A part's own `Ready`, so that waiting on every slice of a set ends. */
+export function summarisePart(
+  report: Report,
+  entries: readonly string[],
+  stored: SliceStatus,
+  generation: number,
+  now: number,
+): Summary {
+  const own = new Set(entries);
+  const errors = report.errors.filter(({ object }) => own.has(object));
+  return conditioned(stored, generation, now, [readyCondition(report, entries, errors, undefined)]);
+}
+
+function conditioned(stored: Summary, observedGeneration: number, now: number, conditions: Condition[]): Summary {
+  const stamp = (all: Condition[], condition: Condition): Condition[] =>
+    setCondition(all, { ...condition, observedGeneration }, now);
+  return { observedGeneration, conditions: conditions.reduce(stamp, stored.conditions ?? []) };
+}
+
+const progressing = { reason: 'Progressing', message: 'Applying and pruning' };
+
+/** The message is one line, and then one for each of the first few errors. */
+function readyCondition(
+  report: Report,
+  entries: readonly string[],
+  errors: Report['errors'],
+  hold: Outline['hold'],
+): Condition {
+  const unready = (reason: string, ...lines: string[]): Condition => ({
+    type: 'Ready',
+    status: 'False',
+    reason,
+    message: lines.join('\n'),
+  });
+  const lines = errors
+    .toSorted((a, b) => (a.object < b.object ? -1 : 1))
+    .slice(0, statusLimits.listedErrors)
+    .map(({ object, message }) => truncate(object ? `${object}: ${message}` : message, statusLimits.errorBytes));
+  const total = `${errors.length} ${errors.length === 1 ? 'error' : 'errors'}`;
+  const counted = errors.length > lines.length ? `${total}, of which the first ${lines.length} are:` : `${total}:`;
+  if (hold && hold.reason !== 'Progressing')
+    return unready(hold.reason, errors.length > 0 ? `${hold.message}. ${counted}` : hold.message, ...lines);
+  if (errors.length > 0) return unready('Failed', counted, ...lines);
+
+  const stateOf = (name: string): EntryStatus => (report.states.get(name) ?? {}) as EntryStatus;
+  const pending = entries.filter((name) => !stateOf(name).ready);
+  const reason = pending.every((name) => stateOf(name).reconciled) && !hold ? 'NotReady' : 'Progressing';
+  // While a run goes on the message stays the same, since under Eno's CRD each new one costs a write.
+  if (report.syncing && pending.length > 0) return unready('Progressing', progressing.message);
+  if (pending.length === 0)
+    return hold
+      ? unready(hold.reason, hold.message)
+      : { type: 'Ready', status: 'True', reason: 'Ready', message: 'Every object is ready' };
+  const first = pending.find((name) => stateOf(name).waiting) ?? pending[0]!;
+  const { waiting } = stateOf(first);
+  const others = pending.length > 1 ? `, and for ${pending.length - 1} more` : '';
+  return unready(
+    reason,
+    truncate(`Waiting for ${first}${waiting ? ` (${waiting})` : ''}${others}`, statusLimits.errorBytes),
+  );
+}
+
+/** One line, of at most so many bytes as the server stores it. */
+export function truncate(text: string, bytes: number): string {
+  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  let [used, length] = [3, 0];
+  for (const character of line) {
+    used += /[<>&]/.test(character) ? 6 : Buffer.byteLength(character) + Number(/["\\]/.test(character));
+    if (used > bytes) return `${line.slice(0, length)}...`;
+    length += character.length;
+  }
+  return line;
+}

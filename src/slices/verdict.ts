@@ -1,0 +1,84 @@
+import compareVersions from 'semver/functions/compare.js';
+import validVersion from 'semver/functions/valid.js';
+import { CustomResourceDefinition } from '../types/builtin.js';
+import type { KubeObject } from '../types/object.js';
+import { canonicalJson } from './digest.js';
+import { differences, type Applied, type Difference } from './drift.js';
+import { markOf, type Mark } from './mark.js';
+import type { Entry } from './plan.js';
+import type { Share } from './rules.js';
+
+/** What an entry needs, given its object. */
+export type Verdict =
+  /** The object is as the entry wants it, whichever set owns it. */
+  | { type: 'applied' }
+  /** Write the manifest. With `drift`, it was applied before and the object has been changed since. */
+  | { type: 'write'; drift?: Difference[] }
+  /** Write only the mark. */
+  | { type: 'mark' }
+  /** It cannot be made again until it has gone. */
+  | { type: 'terminating' }
+  | { type: 'conflict'; message: string };
+
+export interface Circumstances {
+  /** The differences that were left in the server's reply to the last write. */
+  settled?: ReadonlySet<string> | undefined;
+  /** The set that the mark names no longer exists. */
+  abandoned?: boolean;
+  /** What other sets list for this object. */
+  rivals?: () => { set: string; object: KubeObject }[];
+}
+
+export function judge(entry: Entry, live: Applied | undefined, circumstances: Circumstances = {}): Verdict {
+  const verdict = live ? judgeLive(entry, live, circumstances) : ({ type: 'write' } as const);
+  if (verdict.type !== 'write' || verdict.drift || !live || !entry.rules.shared) return verdict;
+  for (const { set, object } of circumstances.rivals?.() ?? []) {
+    const lost = unserved(object, entry.manifest);
+    if (lost) return { type: 'conflict', message: `it would stop serving version ${lost}, which the set ${set} uses` };
+  }
+  return verdict;
+}
+
+function judgeLive(entry: Entry, live: Applied, { settled, abandoned }: Circumstances): Verdict {
+  if (live.metadata.deletionTimestamp) return { type: 'terminating' };
+  const mark = abandoned ? undefined : markOf(live);
+  if (mark && mark.set !== entry.mark.set) return judgeForeign(entry, live, mark);
+
+  const same = (a: Mark | undefined, b: Mark): boolean => canonicalJson(a) === canonicalJson(b);
+  if (entry.rules.createOnly) {
+    // A changed manifest is no reason to write, so any hash will do.
+    return { type: mark?.hash && same({ ...mark, hash: entry.mark.hash }, entry.mark) ? 'applied' : 'mark' };
+  }
+  if (!same(mark, entry.mark)) return { type: 'write' };
+  const drift = differences(live, entry.manifest, true).filter(({ print }) => !settled?.has(print));
+  return drift.length > 0 ? { type: 'write', drift } : { type: 'applied' };
+}
+
+function judgeForeign({ manifest, mark, rules }: Entry, live: Applied, owner: Mark): Verdict {
+  const conflict = (why: string): Verdict => ({
+    type: 'conflict',
+    message: `it belongs to the set ${owner.set}, and ${why}`,
+  });
+  if (rules.shared && rules.shared.name === owner.shared?.name) {
+    if (compareShares(rules.shared, owner.shared) > 0) return { type: rules.createOnly ? 'applied' : 'write' };
+    const lacking = unserved(manifest, live);
+    return lacking ? conflict(`does not serve version ${lacking}`) : { type: 'applied' };
+  }
+  const [first] = rules.createOnly ? [] : differences(live, manifest, owner.hash === mark.hash);
+  return first ? conflict(`differs from this manifest at ${first.path}`) : { type: 'applied' };
+}
+
+/** No share ranks below any. */
+export function compareShares(a: Share | undefined, b: Share | undefined): number {
+  const [first, second] = [a, b].map((share) => validVersion(share?.version) ?? '0.0.0-0');
+  return compareVersions(first!, second!);
+}
+
+/** A version that one CRD serves and the other does not. */
+function unserved(wanted: KubeObject, actual: KubeObject): string | undefined {
+  const served = (object: KubeObject): string[] => {
+    const versions = CustomResourceDefinition.matches(object) ? object.spec?.versions : undefined;
+    return Array.isArray(versions) ? versions.filter((version) => version?.served).map(({ name }) => name) : [];
+  };
+  return served(wanted).find((version) => !served(actual).includes(version));
+}
