@@ -1,0 +1,88 @@
+import { isFailure, type Cause, type Outcome, type RunReport } from '../../graph/index.js';
+
+/** One run as the page shows it. It holds names and messages, and no object. Times are in milliseconds. */
+export interface RunRecord {
+  id: number;
+  cause: Cause | undefined;
+  path: string[];
+  outcome: Outcome['type'];
+  /** Where the failure began, and what it said. */
+  failure: { vertex: string | undefined; message: string } | undefined;
+  attempt: number;
+  /** How many runs in a row this record stands for. */
+  times: number;
+  startedAt: number;
+  waited: number;
+  took: number;
+  nextAt: number | undefined;
+}
+
+export interface KeyHistory {
+  queue: string;
+  key: string;
+  /** Newest first, and never empty. */
+  runs: RunRecord[];
+}
+
+export const limits = { keys: 1000, runs: 10, path: 100, message: 1000 };
+
+export function shorten(message: string): string {
+  // A slice of a string can keep the whole of it alive; a copy does not.
+  return message.length > limits.message ? `${structuredClone(message.slice(0, limits.message))}…` : message;
+}
+
+/** The last runs of the keys that ran last. Troubled keys have room of their own, so healthy ones never push them out. */
+export class History {
+  readonly #healthy = new Map<string, KeyHistory>();
+  readonly #troubled = new Map<string, KeyHistory>();
+
+  add(report: RunReport, troubled = isFailure(report.outcome)): void {
+    const { queue, key } = report;
+    const id = idOf(queue, key);
+    const runs = withRun(this.get(queue, key)?.runs ?? [], recordOf(report));
+    this.#healthy.delete(id);
+    this.#troubled.delete(id);
+    const shelf = troubled ? this.#troubled : this.#healthy;
+    shelf.set(id, { queue, key, runs });
+    if (shelf.size > limits.keys) shelf.delete(shelf.keys().next().value!);
+  }
+
+  get(queue: string, key: string): KeyHistory | undefined {
+    const id = idOf(queue, key);
+    return this.#troubled.get(id) ?? this.#healthy.get(id);
+  }
+
+  all(): KeyHistory[] {
+    return [...this.#troubled.values(), ...this.#healthy.values()];
+  }
+}
+
+const idOf = (queue: string, key: string): string => JSON.stringify([queue, key]);
+
+/** Timed runs that end alike share one record, so that a storm of retries does not bury the event that began it. */
+function withRun(runs: RunRecord[], run: RunRecord): RunRecord[] {
+  const [last, ...older] = runs;
+  const repeats =
+    last &&
+    ['retry', 'requeue'].includes(run.cause?.event ?? '') &&
+    last.cause?.event === run.cause?.event &&
+    last.outcome === run.outcome &&
+    last.failure?.message === run.failure?.message;
+  return repeats ? [{ ...run, times: last.times + 1 }, ...older] : [run, ...runs].slice(0, limits.runs);
+}
+
+function recordOf({ id, cause, path, outcome, attempt, startedAt, waited, took, nextIn }: RunReport): RunRecord {
+  return {
+    id,
+    cause,
+    path: [...new Set(path)].slice(0, limits.path),
+    outcome: outcome.type,
+    failure: isFailure(outcome) ? { vertex: outcome.vertex, message: shorten(outcome.error.message) } : undefined,
+    attempt,
+    times: 1,
+    startedAt,
+    waited,
+    took,
+    nextAt: nextIn === undefined ? undefined : startedAt + took + nextIn,
+  };
+}

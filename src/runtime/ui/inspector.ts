@@ -1,0 +1,125 @@
+import { Subscription } from 'rxjs';
+import {
+  CacheLookup,
+  isFailure,
+  RetryQueue,
+  StatusFold,
+  type Graph,
+  type StatusError,
+  type Store,
+  type Vertex,
+} from '../../graph/index.js';
+import { reachable } from '../../graph/topology.js';
+import type { Condition } from '../../types/conditions.js';
+import { History, shorten, type KeyHistory } from './history.js';
+
+/** Worst first. `waiting` is an object that says it is not ready, though nothing has failed. */
+const healths = ['failing', 'waiting', 'ok'] as const;
+type Health = (typeof healths)[number];
+
+export interface Listing {
+  total: number;
+  failing: number;
+  objects: { queue: string; key: string; health: Health; ranAt: number }[];
+}
+
+/** Why a key ran, and what stands in its way. */
+export interface Explanation extends KeyHistory {
+  health: Health;
+  /** For how many milliseconds it has been running, if it is. */
+  runningFor: number | undefined;
+  /** What the status folds behind its queue hold against it. */
+  errors: StatusError[];
+  errorCount: number;
+  /** Of the object's conditions only the fixed words, since a message may quote the object. */
+  conditions: Pick<Condition, 'type' | 'status' | 'reason'>[];
+}
+
+const shown = { objects: 100, errors: 20, conditions: 20 };
+const isWord = (value: unknown): value is string => typeof value === 'string' && /^[\w./-]{1,100}$/.test(value);
+
+/** Follows the runs of a graph's queues, and answers the page's questions about them. */
+export class Inspector {
+  readonly #history = new History();
+  readonly #queues = new Map<string, RetryQueue>();
+  readonly #subscription = new Subscription();
+
+  constructor(graph: Graph) {
+    graph.vertices().forEach((vertex) => this.#follow(vertex));
+    this.#subscription.add(graph.starts.subscribe((vertex) => this.#follow(vertex)));
+  }
+
+  /** The keys whose name or queue contains the text: the worst first, then by name. */
+  list(text: string): Listing {
+    const behind = new Map([...this.#queues].map(([id, queue]) => [id, verticesBehind(queue)]));
+    const all = this.#history.all().map(({ queue, key, runs: [last] }) => {
+      const health = healthOf(last!.failure !== undefined, standingOf(behind.get(queue)!, key));
+      return { queue, key, health, ranAt: last!.startedAt };
+    });
+    const objects = all
+      .filter(({ queue, key }) => `${key} ${queue}`.toLowerCase().includes(text.toLowerCase()))
+      .sort(
+        (a, b) =>
+          healths.indexOf(a.health) - healths.indexOf(b.health) ||
+          a.key.localeCompare(b.key) ||
+          a.queue.localeCompare(b.queue),
+      );
+    const failing = all.filter(({ health }) => health === 'failing').length;
+    return { total: objects.length, failing, objects: objects.slice(0, shown.objects) };
+  }
+
+  explain(queueId: string, key: string): Explanation | undefined {
+    const queue = this.#queues.get(queueId);
+    if (!queue) return undefined;
+    const runs = this.#history.get(queueId, key)?.runs ?? [];
+    const standing = standingOf(verticesBehind(queue), key);
+    return {
+      queue: queueId,
+      key,
+      runs,
+      health: healthOf(runs[0]?.failure !== undefined, standing),
+      runningFor: queue.active().find((run) => run.key === key)?.elapsed,
+      errors: standing.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
+      errorCount: standing.errors.length,
+      conditions: standing.conditions,
+    };
+  }
+
+  close(): void {
+    this.#subscription.unsubscribe();
+  }
+
+  #follow(vertex: Vertex): void {
+    if (!(vertex instanceof RetryQueue) || this.#queues.get(vertex.id) === vertex) return;
+    const queue = vertex as RetryQueue;
+    this.#queues.set(queue.id, queue);
+    this.#subscription.add(
+      queue.runs.subscribe((run) => {
+        const troubled = isFailure(run.outcome) || standingOf(verticesBehind(queue), run.key).errors.length > 0;
+        this.#history.add(run, troubled);
+      }),
+    );
+  }
+}
+
+type Standing = Pick<Explanation, 'errors' | 'conditions'>;
+
+function verticesBehind(queue: Vertex): Vertex[] {
+  return [...reachable([queue], 'downstream')];
+}
+
+function standingOf(vertices: Vertex[], key: string): Standing {
+  const errors = vertices.flatMap((fold) => (fold instanceof StatusFold && fold.snapshots.get(key)?.errors) || []);
+  const store = vertices.find((vertex) => vertex instanceof CacheLookup)?.reads[0] as Store<unknown> | undefined;
+  const stored = (store?.get(key) as { status?: { conditions?: unknown } } | undefined)?.status?.conditions;
+  const conditions = (Array.isArray(stored) ? (stored as (Condition | null)[]) : [])
+    .filter((condition): condition is Condition => isWord(condition?.type) && isWord(condition.status))
+    .slice(0, shown.conditions)
+    .map(({ type, status, reason }) => ({ type, status, reason: isWord(reason) ? reason : undefined }));
+  return { errors, conditions };
+}
+
+function healthOf(lastRunFailed: boolean, { errors, conditions }: Standing): Health {
+  if (lastRunFailed || errors.length > 0) return 'failing';
+  return conditions.some(({ type, status }) => type === 'Ready' && status !== 'True') ? 'waiting' : 'ok';
+}
