@@ -25,6 +25,6 @@ export interface Catalogs {
   readonly changes: Observable<Required<ObjectName>>;
   /** The namespace's own catalogs and the global ones: higher priority first, then its own, then by name. */
   visibleFrom(namespace: string): CatalogView[];
-  /** Fetches a bundle's manifests, or rejects with one sentence. Results are cached and shared: never change one. */
+  /** Fetches a bundle's manifests, or rejects with one sentence. Each bundle is fetched once. */
   loadBundle(source: ObjectName, bundle: BundleRecord, signal?: AbortSignal): Promise<Bundle>;
 }

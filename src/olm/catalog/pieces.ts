@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ByteBudget, limits } from './limits.js';
+import { messageOf } from './errors.js';
 import type { File } from './files.js';
+import { ByteBudget, limits } from './limits.js';
 
 /** One or more whole documents of a file. */
 export interface Piece {
@@ -16,14 +17,15 @@ const [newline, quote, backslash, open, close] = Buffer.from('\n"\\{}');
  * Cuts a file of any size between its documents, so that memory holds one piece at a time. The event loop gets a turn
  * after each, which keeps probes and watches alive while a large catalog is parsed.
  */
-export async function* piecesOf({ path, content }: File): AsyncGenerator<Piece> {
+export async function* piecesOf(file: File): AsyncGenerator<Piece> {
+  const { path } = file;
   let pending: Buffer[] = [];
   let size = 0;
   let line = 1;
   let lastBoundary: ((chunk: Buffer) => number) | undefined;
   const source = () => (line === 1 ? path : `${path} (counting from line ${line})`);
 
-  for await (const chunk of content) {
+  for await (const chunk of chunksOf(file)) {
     lastBoundary ??= scannerFor(chunk);
     const cut = lastBoundary?.(chunk) ?? -1;
     if (cut < 0 || size + cut < smallest) {
@@ -41,6 +43,14 @@ export async function* piecesOf({ path, content }: File): AsyncGenerator<Piece> 
   }
   yield { bytes: Buffer.concat(pending), source: source() };
   await nextTurn();
+}
+
+async function* chunksOf({ path, content }: File): AsyncGenerator<Buffer> {
+  try {
+    yield* content;
+  } catch (cause) {
+    throw new Error(`${path}: ${messageOf(cause)}`, { cause });
+  }
 }
 
 function scannerFor(chunk: Buffer): ((chunk: Buffer) => number) | undefined {

@@ -1,0 +1,59 @@
+import { timestamp } from '../../types/object.js';
+import type { CatalogSource } from '../../types/olm/index.js';
+import { originOf, pollingOf } from './source.js';
+import type { Loaded } from './store.js';
+
+type Status = NonNullable<CatalogSource['status']>;
+
+const listedFaults = 5;
+const longestFault = 500;
+
+/**
+ * The status that a source should have. It depends on the clock only when the state or the address changes, so a
+ * restart or a poll that finds the same content gives the stored status again.
+ */
+export function statusOf(source: CatalogSource, loaded: Loaded | undefined, now: number): Status {
+  const stored = source.status?.connectionState;
+  if (!loaded) return stored ? source.status! : { connectionState: { lastObservedState: 'CONNECTING' } };
+
+  const lastObservedState = loaded.error === undefined ? 'READY' : 'TRANSIENT_FAILURE';
+  const address = addressOf(loaded);
+  const unchanged = stored?.lastObservedState === lastObservedState && stored.address === address;
+  const lastConnect = unchanged || loaded.error !== undefined ? stored?.lastConnect : timestamp(now);
+  return {
+    connectionState: { lastObservedState, ...(address && { address }), ...(lastConnect && { lastConnect }) },
+    ...troubleOf(source, loaded),
+  };
+}
+
+/** Names exactly what is being served. */
+function addressOf({ good }: Loaded): string | undefined {
+  if (!good) return undefined;
+  const { origin, revision } = good;
+  if ('address' in origin) return origin.address;
+  return `${'image' in origin ? origin.image.split('@')[0] : `configmap/${origin.configMap}`}@${revision.digest}`;
+}
+
+function troubleOf(source: CatalogSource, { good, error }: Loaded): Pick<Status, 'reason' | 'message'> {
+  const origin = originOf(source);
+  if (error !== undefined) {
+    return {
+      reason:
+        'invalid' in origin ? 'SpecInvalidError' : 'configMap' in origin ? 'ConfigMapError' : 'RegistryServerError',
+      message: `${clipped(error)}.${good ? ' The last good content is still being served.' : ''}`,
+    };
+  }
+  const { packages, broken } = good!.revision.catalog;
+  const faults = [...broken].slice(0, listedFaults).map(([name, fault]) => {
+    const effect = packages.has(name) ? 'keeps its last good content' : 'is left out';
+    return `${clipped(`Package ${name} ${effect}: ${fault}`)}.`;
+  });
+  if (broken.size > listedFaults) faults.push(`${broken.size - listedFaults} more packages are broken.`);
+  const { invalid } = pollingOf(source);
+  if (invalid) return { reason: 'InvalidIntervalError', message: [invalid, ...faults].join(' ') };
+  return faults.length > 0 ? { reason: 'BrokenPackages', message: faults.join(' ') } : {};
+}
+
+function clipped(text: string): string {
+  return text.length > longestFault ? `${text.slice(0, longestFault)}..` : text.replace(/\.$/, '');
+}
