@@ -3,12 +3,14 @@ import { writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Client } from '../kube/client.js';
 import type { CustomResourceDefinition } from '../types/builtin.js';
 import { findCondition } from '../types/conditions.js';
 import type { CustomKind } from '../types/custom-kind.js';
 import type { KubeObject } from '../types/object.js';
 import { ApiRelay } from './api-relay.js';
 import { ApiServer } from './api-server.js';
+import { rollOutDeployments, type StandIn, type StandInOptions } from './deployment-stand-in.js';
 import { Etcd } from './etcd.js';
 import { eventually } from './eventually.js';
 import { controlPlanePrograms, ensurePrograms, type ProgramOptions } from './programs.js';
@@ -42,8 +44,10 @@ const crdPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 export class ControlPlane {
   /** The path of a kubeconfig for the administrator. */
   readonly kubeconfig: string;
+  /** The administrator's. */
+  readonly client: Client;
   private kubeconfigs = 0;
-  private readonly relays: ApiRelay[] = [];
+  private readonly helpers: (() => Promise<void>)[] = [];
 
   private constructor(
     /** The kubectl that `kubectl()` runs. */
@@ -53,6 +57,7 @@ export class ControlPlane {
     private readonly apiServer: ApiServer,
   ) {
     this.kubeconfig = this.writeKubeconfig();
+    this.client = new Client({ kubeconfig: this.kubeconfig, fieldManager: 'admin' });
   }
 
   /** Finds the programs, or installs them on first use, and returns when the API server is ready. */
@@ -168,8 +173,20 @@ export class ControlPlane {
   async relay(options: Omit<KubeconfigOptions, 'port'> = {}): Promise<ApiRelay> {
     const kubeconfigAt = (port: number): string => this.writeKubeconfig({ ...options, port });
     const relay = await ApiRelay.start({ port: this.port, tls: this.apiServer.tls, kubeconfigAt });
-    this.relays.push(relay);
+    this.helpers.push(() => relay.close());
     return relay;
+  }
+
+  /** Starts a stand-in that marks each Deployment as rolled out. */
+  rollOutDeployments(options?: StandInOptions): StandIn {
+    const standIn = rollOutDeployments(this.client, options);
+    this.helpers.push(() => standIn.stop());
+    return standIn;
+  }
+
+  /** Stops every relay and stand-in that this control plane has started. */
+  async stopHelpers(): Promise<void> {
+    await Promise.all(this.helpers.splice(0).map((stop) => stop()));
   }
 
   /** Kills the API server, runs `whileDown`, and starts it again on the same port. Its watch history starts anew. */
@@ -200,7 +217,8 @@ export class ControlPlane {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.relays.map((relay) => relay.close()));
+    await this.stopHelpers();
+    await this.client.close();
     await this.apiServer.stop();
     await this.etcd.stop();
     await this.files.remove();

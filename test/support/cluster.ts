@@ -16,6 +16,7 @@ after(async function stopControlPlane() {
 async function emptyPlane() {
   shared ??= ControlPlane.start().then(async (plane) => ({ plane, reset: await plane.checkpoint() }));
   const { plane, reset } = await shared;
+  await plane.stopHelpers();
   await reset();
   return plane;
 }
@@ -47,12 +48,15 @@ export function useCluster(crds: CrdSet | readonly CrdSource[] = []) {
     get kubeconfig() {
       return cluster.plane.kubeconfig;
     },
+    get client() {
+      return cluster.plane.client;
+    },
     kubectl: (args: string[], stdin?: string | object) => cluster.plane.kubectl(args, stdin),
 
     /** Creates a namespace that no other test has used, and returns its name. */
     async namespace(prefix = 'test') {
       const name = `${prefix}-${++namespaces}`;
-      await cluster.kubectl(['create', 'namespace', name]);
+      await cluster.client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
       return name;
     },
 

@@ -1,74 +1,43 @@
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer, type IncomingMessage } from 'node:http';
-import { isIP, isIPv6, type AddressInfo } from 'node:net';
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
 import type { Graph } from '../../graph/index.js';
 import { systemScheduler } from '../../graph/time.js';
+import { listen, routes, type Listening, type Reply } from '../http.js';
 import { Inspector } from './inspector.js';
 import { toSvg } from './svg.js';
 
-export interface LivePage {
-  readonly url: string;
-  close(): Promise<void>;
-}
+const scripts = ['main.js', 'canvas.js', 'objects.js', 'text.js'];
 
-interface Answer {
-  status?: number;
-  type?: string;
-  body: string | Buffer;
-}
-
-const files = new Map([
-  ['/', { name: 'index.html', type: 'text/html' }],
-  ['/style.css', { name: 'style.css', type: 'text/css' }],
-  ...['main', 'canvas', 'objects', 'text'].map(
-    (name) => [`/${name}.js`, { name: `${name}.js`, type: 'text/javascript' }] as const,
-  ),
+const headers = new Map([
+  ['allow', 'GET, HEAD'],
+  ['cache-control', 'no-store'],
+  ['content-security-policy', "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"],
+  ['x-content-type-options', 'nosniff'],
 ]);
 
-const headers = {
-  allow: 'GET, HEAD',
-  'cache-control': 'no-store',
-  'content-security-policy': "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-  'x-content-type-options': 'nosniff',
-};
-
 /** Serves the read-only live picture of a graph. History begins with this call, so make it before the graph starts. */
-export async function serveUi(graph: Graph, { host, port }: { host?: string; port: number }): Promise<LivePage> {
-  const server = createServer();
-  await once(server.listen(port, host), 'listening');
-  const bound = server.address() as AddressInfo;
-  const onLoopback = bound.address === '::1' || bound.address.startsWith('127.');
+export async function serveUi(graph: Graph, address: string): Promise<Listening> {
   const inspector = new Inspector(graph);
-
-  async function answer({ method, url = '/', headers }: IncomingMessage): Promise<Answer> {
-    if (method !== 'GET' && method !== 'HEAD') return { status: 405, body: 'This page is read-only.\n' };
-    if (onLoopback && !namesThisMachine(headers.host)) return { status: 403, body: 'Open this page at localhost.\n' };
-    const { pathname, searchParams } = new URL(url, 'http://localhost');
-    const file = files.get(pathname);
-    if (file) return { type: file.type, body: await readFile(new URL(`./page/${file.name}`, import.meta.url)) };
-    if (pathname !== '/state') return { status: 404, body: 'Not found.\n' };
-    return { type: 'application/json', body: JSON.stringify(stateOf(graph, inspector, searchParams)) };
-  }
-
-  server.on('request', (request, response) => {
-    void answer(request)
-      .catch((error: Error): Answer => ({ status: 500, body: `${error.message}\n` }))
-      .then(({ status = 200, type = 'text/plain', body }) => {
-        response.writeHead(status, { ...headers, 'content-type': `${type}; charset=utf-8` }).end(body);
-      });
+  const file = (name: string, type: string) => async (): Promise<Reply> => ({
+    type: `${type}; charset=utf-8`,
+    body: await readFile(new URL(`./page/${name}`, import.meta.url), 'utf8'),
   });
-
-  const address = ['::', '0.0.0.0'].includes(bound.address) ? '127.0.0.1' : bound.address;
-  return {
-    url: `http://${isIPv6(address) ? `[${address}]` : address}:${bound.port}/`,
-    async close() {
-      inspector.close();
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-    },
+  const pages = {
+    '/': file('index.html', 'text/html'),
+    '/style.css': file('style.css', 'text/css'),
+    ...Object.fromEntries(scripts.map((name) => [`/${name}`, file(name, 'text/javascript')])),
   };
+
+  const server = await listen(address, (request, response) => {
+    response.setHeaders(headers);
+    if (request.method !== 'GET' && request.method !== 'HEAD') return void response.writeHead(405).end('Read-only.\n');
+    if (isRebound(request)) return void response.writeHead(403).end('Open this page at localhost.\n');
+    const query = new URLSearchParams(request.url?.split('?')[1]);
+    const state = (): Reply => ({ type: 'application/json', body: JSON.stringify(stateOf(graph, inspector, query)) });
+    routes({ ...pages, '/state': state })(request, response);
+  });
+  return { url: server.url, close: () => server.close().finally(() => inspector.close()) };
 }
 
 /** The picture comes with the numbers that belong to it, and only when the page asks for it. */
@@ -85,8 +54,8 @@ function stateOf(graph: Graph, inspector: Inspector, query: URLSearchParams): ob
   };
 }
 
-/** Any web site can point a name of its own at 127.0.0.1, and would then be allowed to read this page. */
-function namesThisMachine(host = ''): boolean {
-  const name = host.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
-  return name === 'localhost' || isIP(name) !== 0;
+/** Any web site can point a name of its own at 127.0.0.1, and its scripts would then be allowed to read this page. */
+function isRebound({ socket, headers }: IncomingMessage): boolean {
+  const name = (headers.host ?? '').replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
+  return /^(::1$|(::ffff:)?127\.)/.test(socket.localAddress ?? '') && name !== 'localhost' && !isIP(name);
 }
