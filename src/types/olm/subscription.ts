@@ -30,7 +30,10 @@ const spec = z.object({
   name: z.string().describe('The package to install.'),
   source: z.string().describe('The CatalogSource that offers the package.'),
   sourceNamespace: z.string().describe("The CatalogSource's namespace: this one, or the global catalog namespace."),
-  channel: z.string().optional().describe("The channel to follow. Defaults to the package's default channel."),
+  channel: z
+    .string()
+    .optional()
+    .describe('The channel to follow. With none, the default channel comes first, then the others.'),
   startingCSV: z.string().optional().describe('The entry to install first. Upgrades still follow it.'),
   installPlanApproval: z.string().optional().describe('`Manual` makes every install and upgrade wait for approval.'),
   config: config.optional().describe("Changes to the operator's Deployments."),

@@ -1,0 +1,30 @@
+/** Everything that Weir reads from, or stores on, OLM's kinds and their sets. Every later release has to read these. */
+
+export const annotations = {
+  /** On a Subscription: the fleet clusters to install on, joined by commas. */
+  clusters: 'weir.dev/clusters',
+  /** On a Subscription: the range of versions to stay in. */
+  version: 'weir.dev/version',
+  /** On a Subscription: `"true"` removes the operator with it. */
+  uninstallOnDelete: 'weir.dev/uninstall-on-delete',
+  /** On what Weir makes for an operator: `namespace/package`. */
+  operator: 'weir.dev/operator',
+  /** On a head and on an InstallPlan: a `Release`, as JSON. */
+  release: 'weir.dev/release',
+  /** On a head: a `Recipe`, as gzipped JSON in base64. */
+  recipe: 'weir.dev/recipe',
+  /** On a head: a digest of what the set was rendered with, besides its bundle. */
+  inputs: 'weir.dev/inputs',
+  /** On a CRD: the operator, as `namespace/package`, that serves its conversion webhook. */
+  convertedBy: 'weir.dev/converted-by',
+  /** On a pod template: a digest of its webhook certificate, so that a renewal restarts the pods. */
+  certificate: 'weir.dev/certificate',
+  /** On an OperatorGroup: `"true"` hides the global catalogs from its namespace. */
+  excludeGlobalCatalogs: 'olm.operatorframework.io/exclude-global-namespace-resolution',
+} as const;
+
+/** On the Secrets that hold webhook certificates, so that Weir watches no others. */
+export const certificateLabel = 'weir.dev/webhook-certificate';
+
+/** On a ClusterServiceVersion, and on a Subscription that uninstalls on delete. */
+export const finalizer = 'weir.dev/uninstall';

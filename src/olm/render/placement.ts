@@ -1,0 +1,50 @@
+import type { SubscriptionConfig } from '../../types/olm/index.js';
+import { listOf, Refusal } from '../refusal.js';
+import type { Blueprint } from './blueprint.js';
+
+/** The one target that stands for every namespace. */
+export const allNamespaces = '';
+
+/** Where and how a bundle is installed. */
+export interface Placement {
+  readonly namespace: string;
+  /** The namespaces that the operator watches. */
+  readonly targets: readonly string[];
+  readonly config?: SubscriptionConfig | undefined;
+  /** Makes the generated names that two installs could both want differ by namespace. They then differ from v1's. */
+  readonly uniqueNames?: boolean;
+  /** By Deployment: the authority, in base64, that its webhooks' callers trust. */
+  readonly caBundles?: ReadonlyMap<string, string>;
+}
+
+export function watchesAll({ targets }: Pick<Placement, 'targets'>): boolean {
+  return targets.includes(allNamespaces);
+}
+
+export function supportedModes({ spec }: Blueprint): string[] {
+  return spec.installModes.filter(({ supported }) => supported).map(({ type }) => type);
+}
+
+/** With no OperatorGroup, an operator watches all namespaces if it can, and otherwise its own. */
+export function defaultTargets(blueprint: Blueprint, namespace: string): string[] {
+  return [supportedModes(blueprint).includes('AllNamespaces') ? allNamespaces : namespace];
+}
+
+export function assertModeSupported(blueprint: Blueprint, placement: Placement): void {
+  const supported = supportedModes(blueprint);
+  const lacking = modesNeeded(placement).find((mode) => !supported.includes(mode));
+  if (!lacking) return;
+  const targets = watchesAll(placement) ? 'all namespaces' : listOf(placement.targets);
+  throw new Refusal(
+    'UnsupportedOperatorGroup',
+    `${blueprint.metadata.name} cannot watch ${targets}, which takes install mode ${lacking}; ` +
+      `choose target namespaces that fit a mode it supports: ${listOf(supported)}.`,
+  );
+}
+
+function modesNeeded({ namespace, targets }: Placement): string[] {
+  if (watchesAll({ targets })) return ['AllNamespaces'];
+  const own = targets.includes(namespace);
+  if (targets.length === 1) return [own ? 'OwnNamespace' : 'SingleNamespace'];
+  return own ? ['MultiNamespace', 'OwnNamespace'] : ['MultiNamespace'];
+}

@@ -1,0 +1,75 @@
+import type { Unstructured } from '../../types/object.js';
+import type { Blueprint, Permission } from './blueprint.js';
+import { goHash, join } from './names.js';
+import { watchesAll, type Placement } from './placement.js';
+
+const apiGroup = 'rbac.authorization.k8s.io';
+const apiVersion = `${apiGroup}/v1`;
+const readNamespaces = { verbs: ['get', 'list', 'watch'], apiGroups: [''], resources: ['namespaces'] };
+
+/** The operator's accounts, and a role and a binding for each of its permissions. */
+export function renderRbac(blueprint: Blueprint, placement: Placement): Unstructured[] {
+  const { permissions, clusterPermissions } = blueprint.spec.install.spec;
+  const { namespace, targets, uniqueNames } = placement;
+
+  const grant = (permission: Permission, target?: string): Unstructured[] => {
+    const account = accountOf(permission);
+    const rules = permission.rules.map(compact);
+    const item = { ...permission, rules: rules.length > 0 ? rules : null };
+    const hash = goHash(uniqueNames && target !== namespace ? { ...item, namespace } : item);
+    const name = join(`${blueprint.metadata.name}-${account}`, hash);
+    const metadata = { name, ...(target && { namespace: target }) };
+    const kind = target ? 'Role' : 'ClusterRole';
+    const subjects = [{ kind: 'ServiceAccount', name: account, namespace }];
+    return [
+      { apiVersion, kind, metadata, rules },
+      { apiVersion, kind: `${kind}Binding`, metadata, subjects, roleRef: { apiGroup, kind, name } },
+    ];
+  };
+
+  const accounts = [...new Set([...permissions, ...clusterPermissions].map(accountOf))].filter(
+    (name) => name !== 'default',
+  );
+  return [
+    ...accounts.map((name) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } })),
+    ...clusterPermissions.flatMap((permission) => grant(permission)),
+    ...permissions.flatMap((permission) =>
+      watchesAll(placement)
+        ? grant({ ...permission, rules: [...permission.rules, readNamespaces] })
+        : targets.flatMap((target) => grant(permission, target)),
+    ),
+  ];
+}
+
+/** OLM v0's roles that let a namespace's admins, editors and viewers use the operator's kinds. */
+export function renderUserRoles({ spec }: Blueprint): Unstructured[] {
+  return spec.customresourcedefinitions.owned.flatMap(({ name: crd, version }) => {
+    const [plural, ...group] = crd.split('.');
+    const role = (suffix: string, audience: string, rule: object): Unstructured => ({
+      apiVersion,
+      kind: 'ClusterRole',
+      metadata: { name: `${crd}-${version}-${suffix}`, labels: { [`${apiGroup}/aggregate-to-${audience}`]: 'true' } },
+      rules: [rule],
+    });
+    const use = (...verbs: string[]): object => ({ verbs, apiGroups: [group.join('.')], resources: [plural] });
+    return [
+      role('admin', 'admin', use('*')),
+      role('edit', 'edit', use('create', 'update', 'patch', 'delete')),
+      role('view', 'view', use('get', 'list', 'watch')),
+      role('crdview', 'view', {
+        verbs: ['get'],
+        apiGroups: ['apiextensions.k8s.io'],
+        resources: ['customresourcedefinitions'],
+        resourceNames: [crd],
+      }),
+    ];
+  });
+}
+
+function accountOf({ serviceAccountName }: Permission): string {
+  return serviceAccountName || 'default';
+}
+
+function compact({ verbs, ...scope }: Permission['rules'][number]): object {
+  return { verbs, ...Object.fromEntries(Object.entries(scope).filter(([, values]) => values?.length)) };
+}

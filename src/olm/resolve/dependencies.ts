@@ -1,0 +1,179 @@
+import compare from 'semver/functions/compare.js';
+import type { Subscription } from '../../types/olm/index.js';
+import type { CatalogView } from '../catalog/catalogs.js';
+import type { CatalogPackage, Constraint } from '../catalog/model.js';
+import { orRefusal, Refusal } from '../refusal.js';
+import { channelsOf } from './channel.js';
+import { feedOf, firstInstalls, unsatisfiable, type Offer } from './offers.js';
+import { apiName, assertEvaluable, describe, meets, releaseOf, subjectsOf, type Release } from './requirements.js';
+
+/** Another operator of the same namespace, on the same cluster. */
+export interface Neighbour {
+  readonly subscription?: Subscription | undefined;
+  readonly installed?: Release | undefined;
+  /** Whether the objects of the installed release all exist. */
+  readonly applied: boolean;
+  /** A release that it is approved to move to. */
+  readonly approved?: Release | undefined;
+}
+
+export interface Neighbourhood {
+  /** In order of preference. */
+  readonly catalogs: readonly CatalogView[];
+  /** The other operators that are, or provide, this package or API. */
+  offering(subject: string): readonly Neighbour[];
+  /** The other operators that require this package or API. */
+  requiring(subject: string): readonly Neighbour[];
+}
+
+/** What has to happen before a bundle can be installed. */
+export interface Dependencies {
+  /** Bundles that need a Subscription. Each of those then sees to its own dependencies. */
+  readonly missing: readonly Offer[];
+  /** Packages to wait for, the missing ones included. */
+  readonly awaited: readonly string[];
+}
+
+/** Ends a search through a catalog whose dependencies branch without end. */
+const searchLimit = 2_000;
+
+/** Finds a provider for each of a bundle's requirements, or refuses with the one that cannot be met. */
+export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies {
+  let tried = 0;
+
+  /** `path` holds the releases that led here. The result says too which of those this one needs in turn. */
+  const search = (offer: Offer, path: readonly Release[]): Dependencies & { needsBack: Set<string> } => {
+    const release = releaseOf(offer.record);
+    if (++tried > searchLimit)
+      throw unsatisfiable(`The dependencies of ${root.record.name} branch too widely; subscribe to them yourself.`);
+    assertEvaluable(release);
+    assertSoleProvider(release, around);
+    const chosen = [...path, release];
+    const found = { missing: [] as Offer[], awaited: [] as string[], needsBack: new Set<string>() };
+
+    for (const constraint of release.requires) {
+      const known = chosen.find((other) => meets(other, constraint));
+      if (known) {
+        if (path.includes(known)) found.needsBack.add(known.package);
+        continue;
+      }
+      const installed = subjectsOf(constraint)
+        .flatMap((subject) => around.offering(subject))
+        .find(({ installed }) => installed && meets(installed, constraint));
+      if (installed) {
+        if (!installed.applied) found.awaited.push(installed.installed!.package);
+        continue;
+      }
+
+      const options = providersOf(constraint, offer.source, around).filter(
+        ({ record }) => !chosen.some((other) => other.package === record.package),
+      );
+      const [provider, { needsBack }] = firstThatWorks(
+        options,
+        (option) => search(option, chosen),
+        () => unmet(release, constraint, around),
+      );
+      chosen.push(releaseOf(provider.record));
+      if (!subscriberTo(provider.record.package, around)) found.missing.push(provider);
+      // Two operators that need each other would wait for ever.
+      if (!needsBack.has(release.package)) found.awaited.push(provider.record.package);
+      needsBack.forEach((name) => found.needsBack.add(name));
+    }
+    return found;
+  };
+
+  const { missing, awaited } = search(root, []);
+  return { missing, awaited: [...new Set(awaited)] };
+}
+
+/** The first option that is not refused, with its result. Failing that, throws the best option's refusal. */
+export function firstThatWorks<Option, Result>(
+  options: readonly Option[],
+  attempt: (option: Option) => Result,
+  whenNone: () => Refusal,
+): [Option, Result] {
+  let first: Refusal | undefined;
+  for (const option of options) {
+    const result = orRefusal(() => attempt(option));
+    if (!(result instanceof Refusal)) return [option, result];
+    first ??= result;
+  }
+  throw first ?? whenNone();
+}
+
+/** The operator that needs the installed release and could not do with the next one, if there is one. */
+export function holderOf(installed: Release, next: Release, around: Neighbourhood): Release | undefined {
+  return [installed.package, ...installed.provides]
+    .flatMap((subject) => around.requiring(subject))
+    .map(({ approved, installed }) => approved ?? installed)
+    .find((other) => other?.requires.some((constraint) => meets(installed, constraint) && !meets(next, constraint)));
+}
+
+function assertSoleProvider(release: Release, around: Neighbourhood): void {
+  for (const api of release.provides) {
+    const rival = around
+      .offering(api)
+      .find(({ installed }) => installed && installed.package !== release.package && installed.provides.includes(api));
+    if (rival) {
+      throw unsatisfiable(
+        `${release.name} provides ${api}, as ${rival.installed?.name} in this namespace does already; remove one of them.`,
+      );
+    }
+  }
+}
+
+function subscriberTo(name: string, around: Neighbourhood): Subscription | undefined {
+  return around.offering(name).find(({ subscription }) => subscription?.spec.name === name)?.subscription;
+}
+
+/** Bundles that would meet a constraint, best first: subscribed packages, the dependent's catalog, then the rest. */
+function providersOf(constraint: Constraint, preferred: CatalogView, around: Neighbourhood): Offer[] {
+  const subjects = subjectsOf(constraint);
+  const mayHelp = (pkg: CatalogPackage): boolean =>
+    subjects.includes(pkg.name) ||
+    (!constraint.package &&
+      [...pkg.bundles.values()].some(({ providedApis }) =>
+        providedApis.some((api) => subjects.includes(apiName(api))),
+      ));
+
+  const offers = [...new Set([preferred, ...around.catalogs])].flatMap((source) =>
+    [...(source.catalog?.packages.values() ?? [])]
+      .filter(mayHelp)
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .flatMap((pkg) => {
+        const reachable = orRefusal(() => reachableIn(source, pkg, around));
+        return reachable instanceof Refusal ? [] : reachable;
+      }),
+  );
+  const subscribed = ({ record }: Offer): number => Number(subscriberTo(record.package, around) !== undefined);
+  return offers
+    .filter(({ record }) => meets(releaseOf(record), constraint))
+    .sort((a, b) => subscribed(b) - subscribed(a));
+}
+
+/** A namespace holds one version of a package, so one that is there already can only move up, and along its own feed. */
+function reachableIn(source: CatalogView, pkg: CatalogPackage, around: Neighbourhood): Offer[] {
+  const subscription = subscriberTo(pkg.name, around);
+  const floor = around.offering(pkg.name).find(({ installed }) => installed)?.installed?.version;
+  const feed = subscription
+    ? feedOf(subscription, around.catalogs)
+    : { source, package: pkg, channels: channelsOf(pkg) };
+  if (feed.source.uid !== source.uid) return [];
+  return firstInstalls(feed).filter(({ record }) => !floor || compare(record.version, floor) > 0);
+}
+
+function unmet(release: Release, constraint: Constraint, around: Neighbourhood): Refusal {
+  const needs = `${release.name} needs ${describe(constraint)}${constraint.failureMessage ? ` (${constraint.failureMessage})` : ''}`;
+  const [present] = subjectsOf(constraint).flatMap((subject) => around.offering(subject));
+  if (present?.subscription) {
+    const at = present.installed ? `, now at ${present.installed.name},` : '';
+    return unsatisfiable(
+      `${needs}, and Subscription ${present.subscription.metadata.name}${at} leads to no such version; change it.`,
+    );
+  }
+  return unsatisfiable(
+    present?.installed
+      ? `${needs}, and ${present.installed.name} is installed; remove that first.`
+      : `${needs}, which no catalog visible from this namespace offers; add one that does.`,
+  );
+}
