@@ -3,8 +3,14 @@ import type { Context } from './context.js';
 import { Edge, type Sink } from './edge.js';
 import type { TypedObserver } from './observer.js';
 import { alreadyDone, both, type Outcome } from './outcome.js';
+import type { Subject } from './subject.js';
 import { Tappable } from './tappable.js';
 import type { Vertex } from './vertex.js';
+
+/** No value has this type. It tells TypeScript the event type of a target that is made inside the call of `to`. */
+type Hint<T> = Subject<T, unknown> & { readonly hint: never };
+
+type EventOf<S> = S extends Sink<infer Event> ? Event : never;
 
 /** Declared with methods, which keeps an `Output<Widget>` usable as an `Output<unknown>`. */
 interface Taps<T> {
@@ -30,12 +36,12 @@ export abstract class Output<T> extends Tappable<T> {
   }
 
   /** Adds an edge, through any RxJS operators, and returns its target so that the next edge can follow. */
-  to<S extends Sink<T>>(target: S): S;
+  to<S extends Sink<T>>(target: S | Hint<T>): S;
   to<Part extends T>(target: TypedObserver<Part>): TypedObserver<Part>;
-  to<A, S extends Sink<A>>(target: S, a: Op<T, A>): S;
-  to<A, B, S extends Sink<B>>(target: S, a: Op<T, A>, b: Op<A, B>): S;
-  to<A, B, C, S extends Sink<C>>(target: S, a: Op<T, A>, b: Op<A, B>, c: Op<B, C>): S;
-  to<A, B, C, D, S extends Sink<D>>(target: S, a: Op<T, A>, b: Op<A, B>, c: Op<B, C>, d: Op<C, D>): S;
+  to<S extends Sink<never>>(target: S, a: Op<T, EventOf<S>>): S;
+  to<S extends Sink<never>, A>(target: S, a: Op<T, A>, b: Op<A, EventOf<S>>): S;
+  to<S extends Sink<never>, A, B>(target: S, a: Op<T, A>, b: Op<A, B>, c: Op<B, EventOf<S>>): S;
+  to<S extends Sink<never>, A, B, C>(target: S, a: Op<T, A>, b: Op<A, B>, c: Op<B, C>, d: Op<C, EventOf<S>>): S;
   to(target: Sink<never>, ...operators: Op<never, unknown>[]): Sink<never> {
     (this.#outlet ?? this).#connect(target as Sink<unknown>, operators as Op<unknown, unknown>[]);
     return target;

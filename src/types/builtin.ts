@@ -21,17 +21,17 @@ export type Json<Model> = Model extends Date
 
 type Builtin<Model> = Omit<Json<Model>, keyof KubeObject> & KubeObject;
 
-const v1 = <T extends KubeObject>(group: string, name: string): Kind<T> =>
-  kind<T>({ group, version: 'v1', kind: name });
+const v1 = <T extends KubeObject>(group: string, name: string, scope?: 'Cluster'): Kind<T> =>
+  kind<T>({ group, version: 'v1', kind: name, scope });
 
 export type ConfigMap = Builtin<models.V1ConfigMap> & { kind: 'ConfigMap' };
 export const ConfigMap = v1<ConfigMap>('', 'ConfigMap');
 
 export type Namespace = Builtin<models.V1Namespace> & { kind: 'Namespace' };
-export const Namespace = v1<Namespace>('', 'Namespace');
+export const Namespace = v1<Namespace>('', 'Namespace', 'Cluster');
 
 export type Node = Builtin<models.V1Node> & { kind: 'Node' };
-export const Node = v1<Node>('', 'Node');
+export const Node = v1<Node>('', 'Node', 'Cluster');
 
 export type PersistentVolumeClaim = Builtin<models.V1PersistentVolumeClaim> & { kind: 'PersistentVolumeClaim' };
 export const PersistentVolumeClaim = v1<PersistentVolumeClaim>('', 'PersistentVolumeClaim');
@@ -72,6 +72,7 @@ export type CustomResourceDefinition = Builtin<models.V1CustomResourceDefinition
 export const CustomResourceDefinition = v1<CustomResourceDefinition>(
   'apiextensions.k8s.io',
   'CustomResourceDefinition',
+  'Cluster',
 );
 
 export type Ingress = Builtin<models.V1Ingress> & { kind: 'Ingress' };
@@ -81,10 +82,10 @@ export type NetworkPolicy = Builtin<models.V1NetworkPolicy> & { kind: 'NetworkPo
 export const NetworkPolicy = v1<NetworkPolicy>('networking.k8s.io', 'NetworkPolicy');
 
 export type ClusterRole = Builtin<models.V1ClusterRole> & { kind: 'ClusterRole' };
-export const ClusterRole = v1<ClusterRole>('rbac.authorization.k8s.io', 'ClusterRole');
+export const ClusterRole = v1<ClusterRole>('rbac.authorization.k8s.io', 'ClusterRole', 'Cluster');
 
 export type ClusterRoleBinding = Builtin<models.V1ClusterRoleBinding> & { kind: 'ClusterRoleBinding' };
-export const ClusterRoleBinding = v1<ClusterRoleBinding>('rbac.authorization.k8s.io', 'ClusterRoleBinding');
+export const ClusterRoleBinding = v1<ClusterRoleBinding>('rbac.authorization.k8s.io', 'ClusterRoleBinding', 'Cluster');
 
 export type Role = Builtin<models.V1Role> & { kind: 'Role' };
 export const Role = v1<Role>('rbac.authorization.k8s.io', 'Role');

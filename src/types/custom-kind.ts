@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { CustomResourceDefinition } from './builtin.js';
-import { kind, type GroupVersionKind, type Kind } from './kind.js';
+import { kind, type Kind, type KindId } from './kind.js';
 import type { KubeObject } from './object.js';
 import { structuralSchema } from './structural-schema.js';
 
@@ -12,11 +12,7 @@ export interface Column {
   priority?: number;
 }
 
-export interface KindDefinition<Spec extends z.ZodType, Status extends z.ZodType> extends GroupVersionKind {
-  /** Defaults to the kind in lower case, with an `s`. */
-  plural?: string;
-  /** Defaults to `Namespaced`. */
-  scope?: 'Namespaced' | 'Cluster';
+export interface KindDefinition<Spec extends z.ZodType, Status extends z.ZodType> extends KindId {
   shortNames?: string[];
   categories?: string[];
   columns?: Column[];
@@ -50,7 +46,7 @@ export function defineKind<Spec extends z.ZodType, Status extends z.ZodType = z.
   });
   return {
     ...declared,
-    crd: () => crdOf(definition, body),
+    crd: () => crdOf({ ...definition, ...declared }, body),
     parse(value) {
       const result = whole.safeParse(value);
       if (result.success) return result.data as unknown as T;
@@ -60,10 +56,9 @@ export function defineKind<Spec extends z.ZodType, Status extends z.ZodType = z.
   };
 }
 
-function crdOf(definition: KindDefinition<z.ZodType, z.ZodType>, body: z.ZodType): CustomResourceDefinition {
-  const { group, version, kind, shortNames, categories, columns, scope = 'Namespaced' } = definition;
+function crdOf(definition: KindDefinition<z.ZodType, z.ZodType> & Kind, body: z.ZodType): CustomResourceDefinition {
+  const { group, version, kind, shortNames, categories, columns, scope, plural } = definition;
   const singular = kind.toLowerCase();
-  const plural = definition.plural ?? `${singular}s`;
   const schema = structuralSchema(body, kind);
   const identity = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } };
   return {

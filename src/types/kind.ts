@@ -7,8 +7,15 @@ export interface GroupVersionKind {
   readonly kind: string;
 }
 
-/** Names a kind at run time and carries its type. Its plural and its scope come from discovery. */
-export interface Kind<T extends KubeObject = KubeObject> extends GroupVersionKind {
+export interface KindId extends GroupVersionKind {
+  /** For RBAC rules; requests ask discovery. Defaults to the regular English plural, in lower case. */
+  readonly plural?: string;
+  /** For the keys of owners; requests ask discovery. Defaults to `Namespaced`. */
+  readonly scope?: 'Namespaced' | 'Cluster';
+}
+
+/** Names a kind at run time, and carries its type. */
+export interface Kind<T extends KubeObject = KubeObject> extends Required<KindId> {
   readonly apiVersion: string;
   /** `Deployment.apps`, as kubectl and error messages spell it. */
   readonly name: string;
@@ -19,12 +26,19 @@ export interface Kind<T extends KubeObject = KubeObject> extends GroupVersionKin
 export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 
 /** Declares a kind that someone else defines. `T` is any type for its fields; `metadata` is added to it. */
-export function kind<T extends object = Record<string, unknown>>(id: GroupVersionKind): Kind<T & KubeObject> {
+export function kind<T extends object = Record<string, unknown>>(id: KindId): Kind<T & KubeObject> {
   const apiVersion = id.group ? `${id.group}/${id.version}` : id.version;
   return {
     group: id.group,
     version: id.version,
     kind: id.kind,
+    plural:
+      id.plural ??
+      `${id.kind
+        .toLowerCase()
+        .replace(/(?<=[^aeiou])y$/, 'ie')
+        .replace(/(s|x|ch|sh)$/, '$1e')}s`,
+    scope: id.scope ?? 'Namespaced',
     apiVersion,
     name: id.group ? `${id.kind}.${id.group}` : id.kind,
     matches(value): value is T & KubeObject {

@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+
+/** Only the command that is asked for is loaded, so `weir run` does not carry the demo. */
+const commands = new Map<string, () => Promise<{ command: Command }>>([
+  ['run', () => import('./run.js')],
+  ['slice', () => import('./slice.js')],
+  ['catalog', () => import('./catalog.js')],
+  ['render', () => import('./render.js')],
+]);
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
+  version: string;
+};
+const program = new Command('weir').description('Takes OLM Subscriptions to running operators').version(version);
+
+// A reader such as `head` may close the pipe early, which is not a failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  const asked = commands.get(process.argv[2] ?? '');
+  for (const load of asked ? [asked] : commands.values()) program.addCommand((await load()).command);
+  await program.parseAsync();
+} catch (error) {
+  console.error(`weir: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}

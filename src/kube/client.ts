@@ -1,0 +1,270 @@
+import { Subject, type Observable } from 'rxjs';
+import { kindOf, type Kind } from '../types/kind.js';
+import type { KubeObject, ObjectName } from '../types/object.js';
+import { Connection, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
+import { collectionPath, Discovery, objectPath, type Resource } from './discovery.js';
+import { ApiError, type Status } from './errors.js';
+import {
+  listPages,
+  watchEvents,
+  type Listed,
+  type Selection,
+  type WatchEvent,
+  type WatchOptions,
+} from './list-watch.js';
+import { ownedBy } from './owners.js';
+
+export interface ClientOptions extends ConnectionOptions {
+  /** Who owns the fields that this client writes. Default `weir`. */
+  fieldManager?: string;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal | undefined;
+  /** Milliseconds for each attempt. Defaults to the client's. */
+  timeout?: number;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** Such as `status` or `scale`. */
+  subresource?: string;
+  dryRun?: boolean;
+  fieldManager?: string;
+  /** Whether a field that the server does not know is an error. Default true, except on a subresource. */
+  strict?: boolean;
+}
+
+export interface DeleteOptions extends CallOptions {
+  /** Preconditions: the server answers 409 if the object's differ. */
+  uid?: string | undefined;
+  resourceVersion?: string | undefined;
+  /** Default `Background`. */
+  propagation?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+/** A write that the server has confirmed. With `gone`, the object was removed and only its metadata is reliable. */
+export interface Write {
+  readonly object: KubeObject;
+  readonly gone: boolean;
+}
+
+interface Shared {
+  connection: Connection;
+  discovery: Discovery;
+  writes: Subject<Write>;
+  fieldManager: string;
+}
+
+/** Reads and writes objects as plain JSON, so no field is dropped or respelled on the way. */
+export class Client {
+  #shared: Shared;
+  #user: string | undefined;
+  #guard: (() => void) | undefined;
+
+  constructor(options: ClientOptions = {}) {
+    const { fieldManager = 'weir' } = options;
+    const connection = new Connection({ userAgent: fieldManager, ...options });
+    this.#shared = { connection, discovery: new Discovery(connection), writes: new Subject(), fieldManager };
+  }
+
+  get requests(): Observable<RequestReport> {
+    return this.#shared.connection.requests;
+  }
+
+  /** The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
+  get writes(): Observable<Write> {
+    return this.#shared.writes.asObservable();
+  }
+
+  /** A client on the same connections that impersonates a user, such as `system:serviceaccount:NAMESPACE:NAME`. */
+  as(user: string): Client {
+    if (!user) throw new Error('Cannot impersonate a user with no name.');
+    return this.#derive(user, this.#guard);
+  }
+
+  /** A client on the same connections that calls `guard` just before each write, which it can stop by throwing. */
+  guarded(guard: () => void): Client {
+    return this.#derive(this.#user, guard);
+  }
+
+  /** The namespace of the kubeconfig's context, or of the pod. It throws if there is no usable kubeconfig. */
+  async defaultNamespace(): Promise<string> {
+    return (await this.#shared.connection.target()).namespace;
+  }
+
+  /** How the server serves a kind, or undefined if it does not. A miss is never cached. */
+  discover(kind: Kind): Promise<Resource | undefined> {
+    return this.#shared.discovery.find(kind);
+  }
+
+  /** Any request that answers with JSON, such as `{ path: '/version' }`. */
+  request<T>(request: Request): Promise<T> {
+    const guard = (request.method ?? 'GET') === 'GET' ? undefined : this.#guard;
+    return this.#shared.connection.json({ ...request, user: this.#user, guard });
+  }
+
+  /** Reads from the server, not from a cache. Undefined if there is no such object. */
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options: CallOptions = {}): Promise<T | undefined> {
+    return unlessAbsent(
+      this.#on(kind, (served) => this.request<T>({ ...options, path: objectPath(kind, served, name) })),
+    );
+  }
+
+  /** A consistent list, read in pages. */
+  async list<T extends KubeObject>(kind: Kind<T>, selection: Selection & CallOptions = {}): Promise<T[]> {
+    return (await this.listAt(kind, selection, (object) => object)).items;
+  }
+
+  /** As `list`, with the version to watch from. `keep` sees each page's objects before the next page is read. */
+  listAt<T extends KubeObject, Kept>(
+    kind: Kind<T>,
+    selection: Selection & CallOptions & { firstOnly?: boolean },
+    keep: (object: T) => Kept,
+  ): Promise<Listed<Kept>> {
+    return this.#on(kind, (served) => {
+      const { namespace, signal, timeout } = selection;
+      const path = collectionPath(kind, served, namespace);
+      return listPages(kind, selection, keep, (page) => this.request({ ...page, path, signal, timeout }));
+    });
+  }
+
+  /** One watch request. It resolves when the server ends it, and rejects on an ERROR event. An informer keeps one going. */
+  watch<T extends KubeObject>(
+    kind: Kind<T>,
+    options: WatchOptions,
+    receive: (event: WatchEvent<T>) => void,
+  ): Promise<void> {
+    return this.#on(kind, (served) => {
+      const path = collectionPath(kind, served, options.namespace);
+      const { connection } = this.#shared;
+      return watchEvents(kind, options, receive, (watch, chunk) =>
+        connection.stream({ ...watch, path, user: this.#user }, chunk),
+      );
+    });
+  }
+
+  create<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
+    return this.#write(kindOf(object), object.metadata, { method: 'POST', body: object }, options);
+  }
+
+  /** Replaces the object. With a `resourceVersion` in it, the server answers 409 if it has changed since. */
+  update<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
+    return this.#write(kindOf(object), object.metadata, { method: 'PUT', body: object }, options);
+  }
+
+  /** An array is a JSON patch, and anything else a merge patch. */
+  patch<T extends KubeObject>(kind: Kind<T>, name: ObjectName, patch: object, options: WriteOptions = {}): Promise<T> {
+    const contentType = Array.isArray(patch) ? 'application/json-patch+json' : 'application/merge-patch+json';
+    return this.#write(kind, name, { method: 'PATCH', contentType, body: patch }, options);
+  }
+
+  /** Server-side apply, forced by default. With an `owner`, the object is controlled by it and lives in its namespace. */
+  async apply<T extends KubeObject>(
+    object: T,
+    options: WriteOptions & { force?: boolean; owner?: KubeObject } = {},
+  ): Promise<T> {
+    const { owner, force = true } = options;
+    const kind = kindOf(object);
+    const body = owner ? ownedBy(object, owner, (await this.#shared.discovery.require(kind)).namespaced) : object;
+    const contentType = 'application/apply-patch+yaml';
+    return this.#write(kind, body.metadata, { method: 'PATCH', contentType, body, query: { force } }, options);
+  }
+
+  /** Returns the object if it is still there, held by a finalizer or a grace period. One that is absent is no error. */
+  async delete<T extends KubeObject>(
+    kind: Kind<T>,
+    name: ObjectName,
+    options: DeleteOptions = {},
+  ): Promise<T | undefined> {
+    const { uid, resourceVersion, propagation = 'Background', ...call } = options;
+    const body = { propagationPolicy: propagation, preconditions: { uid, resourceVersion } };
+    const reply = await unlessAbsent(
+      this.#on(kind, async (served) => {
+        const reply = await this.request<T | Status>({
+          ...call,
+          method: 'DELETE',
+          path: objectPath(kind, served, name),
+          body,
+        });
+        if (kind.matches(reply)) return reply;
+        const metadata = {
+          name: name.name,
+          namespace: served.namespaced ? name.namespace : undefined,
+          uid: reply.details?.uid,
+        };
+        return { apiVersion: kind.apiVersion, kind: kind.kind, metadata } as T;
+      }),
+    );
+    if (!reply) return undefined;
+    const gone = !reply.metadata.deletionTimestamp || isFinalized(reply);
+    this.#shared.writes.next({ object: reply, gone });
+    return gone ? undefined : reply;
+  }
+
+  /** Closes the pooled connections, also for derived clients. Idle ones never keep the process alive. */
+  close(): Promise<void> {
+    return this.#shared.connection.close();
+  }
+
+  async #write<T extends KubeObject>(
+    kind: Kind,
+    name: ObjectName,
+    request: Omit<Request, 'path'>,
+    options: WriteOptions,
+  ): Promise<T> {
+    const {
+      subresource,
+      dryRun,
+      signal,
+      timeout,
+      strict = !subresource,
+      fieldManager = this.#shared.fieldManager,
+    } = options;
+    const query = {
+      ...request.query,
+      fieldManager,
+      fieldValidation: strict ? 'Strict' : 'Ignore',
+      dryRun: dryRun ? 'All' : undefined,
+    };
+    const object = await this.#on(kind, (served) => {
+      const named = objectPath(kind, served, name, subresource);
+      const path = request.method === 'POST' && !subresource ? collectionPath(kind, served, name.namespace) : named;
+      return this.request<T>({ ...request, path, query, signal, timeout });
+    });
+    if (!dryRun && kind.matches(object)) this.#shared.writes.next({ object, gone: isFinalized(object) });
+    return object;
+  }
+
+  /** A 404 that names no object means that the kind itself has gone since discovery. */
+  async #on<R>(kind: Kind, call: (resource: Resource) => Promise<R>): Promise<R> {
+    const { discovery } = this.#shared;
+    try {
+      return await call(await discovery.require(kind));
+    } catch (error) {
+      if (!ApiError.is(error, 404) || error.details.name) throw error;
+      discovery.forget(kind);
+      await discovery.require(kind);
+      throw error;
+    }
+  }
+
+  #derive(user: string | undefined, guard: (() => void) | undefined): Client {
+    const client = new Client();
+    client.#shared = this.#shared;
+    client.#user = user;
+    client.#guard = guard;
+    return client;
+  }
+}
+
+/** The server removes such an object as it answers. */
+function isFinalized({ metadata }: KubeObject): boolean {
+  return metadata.deletionGracePeriodSeconds === 0 && !metadata.finalizers?.length;
+}
+
+function unlessAbsent<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: unknown) => {
+    if (ApiError.is(error, 404)) return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,92 @@
+import { readFile } from 'node:fs/promises';
+import type { Agent, OutgoingHttpHeaders } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { isDeepStrictEqual } from 'node:util';
+import type { KubeConfig } from './client-node.js';
+import type { Target } from './kubeconfig.js';
+
+/** All that a request needs to reach the server and prove who sends it. */
+export interface Access extends RequestOptions {
+  headers: OutgoingHttpHeaders;
+  agent: Agent;
+}
+
+/** Token and certificate files rotate, so they are read again this often. */
+const lifetime = 60_000;
+
+/** An idle connection may have died unnoticed, so it is not kept for longer than this. */
+const idleConnectionLifetime = 45_000;
+
+/** Turns a kubeconfig's credentials into request options, and keeps them fresh. */
+export class Credentials {
+  #config: KubeConfig | undefined;
+  #current: Access | undefined;
+  #expiresAt = 0;
+  #loading: Promise<Access> | undefined;
+
+  constructor(private readonly target: Target) {}
+
+  get(): Access | Promise<Access> {
+    if (this.#current && performance.now() < this.#expiresAt) return this.#current;
+    return (this.#loading ??= this.#load().finally(() => (this.#loading = undefined)));
+  }
+
+  /** The server refused these. Forgetting the KubeConfig also forgets what an exec plugin returned. */
+  reject(access: Access): void {
+    if (access !== this.#current) return;
+    this.#config = undefined;
+    this.#expiresAt = 0;
+  }
+
+  close(): void {
+    this.#current?.agent.destroy();
+  }
+
+  async #load(): Promise<Access> {
+    const { tokenFile, 'as-groups': groups } = this.target.user;
+    const options: RequestOptions = {};
+    await (this.#config ??= await kubeConfigFor(this.target)).applyToHTTPSOptions(options);
+    const access = options as Access;
+    // client-node ignores these two settings.
+    if (tokenFile) access.headers.Authorization = `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}`;
+    if (groups?.length) access.headers['Impersonate-Group'] = groups;
+
+    const previous = this.#current;
+    const identity = ({ ca, cert, key }: Access): unknown[] => [ca, cert, key];
+    if (previous && isDeepStrictEqual(identity(previous), identity(access))) access.agent = previous.agent;
+    else keepAlive(access.agent);
+    this.#expiresAt = performance.now() + lifetime;
+    return (this.#current = access);
+  }
+}
+
+/** client-node picks the right agent for a proxy, but makes it with keep-alive off. */
+function keepAlive(agent: Agent): void {
+  const { options } = agent as Agent & { options: object };
+  Object.assign(agent, { keepAlive: true, options: { ...options, keepAlive: true, timeout: idleConnectionLifetime } });
+}
+
+async function kubeConfigFor({ cluster, user }: Target): Promise<KubeConfig> {
+  const [{ KubeConfig }, { getProxyForUrl }] = await Promise.all([
+    import('./client-node.js'),
+    import('proxy-from-env'),
+  ]);
+  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(cluster.server).hostname);
+  const proxy = cluster['proxy-url'] ?? (isLoopback ? '' : getProxyForUrl(cluster.server));
+  const config = new KubeConfig();
+  config.loadFromString(
+    JSON.stringify({
+      'current-context': 'chosen',
+      contexts: [{ name: 'chosen', context: { cluster: 'chosen', user: 'chosen' } }],
+      clusters: [{ name: 'chosen', cluster: { ...cluster, 'proxy-url': proxy } }],
+      users: [{ name: 'chosen', user: { ...user, exec: user.exec && withExecInfo(user.exec) } }],
+    }),
+  );
+  return config;
+}
+
+/** Plugins read the protocol's version from this variable, which client-node does not set. */
+function withExecInfo(exec: NonNullable<Target['user']['exec']>): object {
+  const value = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } });
+  return { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }] };
+}

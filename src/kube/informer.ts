@@ -1,0 +1,182 @@
+import { filter, interval, Subscription, type SchedulerLike } from 'rxjs';
+import { lowPriority } from '../graph/context.js';
+import type { Edge } from '../graph/edge.js';
+import { Source, type Origin } from '../graph/source.js';
+import { systemScheduler, type Backoff } from '../graph/time.js';
+import type { Kind } from '../types/kind.js';
+import { keyOf, type KubeObject } from '../types/object.js';
+import { WritableCache, type Cache } from './cache.js';
+import type { Client } from './client.js';
+import { ApiError, messageOf } from './errors.js';
+import type { Selection, WatchEvent } from './list-watch.js';
+import { Mirror, type Change } from './mirror.js';
+import { isPassing, reflect } from './reflector.js';
+import { selects } from './selectors.js';
+
+export interface InformerOptions<T> extends Selection {
+  /** Shrinks each object before it is cached. It must keep the name, namespace, UID and resource version. */
+  transform?: ((object: T) => T) | undefined;
+  /** Keep `metadata.managedFields`, which is often half of an object. Default false. */
+  managedFields?: boolean | undefined;
+}
+
+export interface InformerSettings {
+  /** The wait after a failure, before up to 100% of jitter. Default 800 ms, doubling to 30 s. */
+  backoff?: Backoff;
+  scheduler?: SchedulerLike;
+  /** Nothing is emitted until this resolves. A manager uses it to fill all of its caches first. */
+  after?: Promise<void>;
+}
+
+/** Mirrors the objects of one kind into a cache, and emits each change. It outlives every failure of the connection. */
+export class Informer<T extends KubeObject> extends Source<Change<T>> {
+  override readonly role = 'informer';
+  override readonly reads: readonly Cache<T>[];
+  readonly cache: Cache<T>;
+  #settle!: () => void;
+  /** Resolves when the cache has synced, or the server has refused to fill it. */
+  readonly settled = new Promise<void>((resolve) => (this.#settle = resolve));
+  readonly #cache: WritableCache<T>;
+  readonly #mirror: Mirror<T>;
+  readonly #selects: (object: KubeObject) => boolean;
+  readonly #stop = new AbortController();
+  readonly #subscriptions = new Subscription();
+  #emitting = false;
+
+  constructor(
+    private readonly client: Client,
+    readonly kind: Kind<T>,
+    private readonly options: InformerOptions<T> = {},
+    private readonly settings: InformerSettings = {},
+  ) {
+    super(nameOf(kind, options));
+    this.cache = this.#cache = new WritableCache(this.name, (err, key) => this.#warn('An index failed', err, key));
+    this.reads = [this.cache];
+    this.#mirror = new Mirror(this.#cache);
+    this.#selects = selects(options);
+  }
+
+  override start(): void {
+    const { backoff = { first: 800, max: 30_000 }, scheduler = systemScheduler, after } = this.settings;
+    const ours = this.client.writes.pipe(filter(({ object }) => this.kind.matches(object)));
+    this.#subscriptions.add(ours.subscribe(({ object, gone }) => this.#wrote(object as T, gone)));
+    void Promise.all([this.cache.whenSynced, after]).then(() => this.#open());
+    void reflect(
+      this.client,
+      this.kind,
+      { ...this.options, backoff, scheduler, signal: this.#stop.signal },
+      {
+        version: () => this.#mirror.version,
+        keep: (object) => this.#keep(object),
+        listing: () => this.#mirror.listing(),
+        listed: ({ items, resourceVersion }) => this.#listed(items, resourceVersion),
+        event: (event) => this.#observe(event),
+        trouble: (error) => this.#trouble(error),
+      },
+    );
+  }
+
+  /** Emits every cached object again at this interval, as an update of low priority. It makes no request. */
+  resyncEvery(milliseconds: number): this {
+    const ticks = interval(Math.max(1000, milliseconds), this.settings.scheduler ?? systemScheduler);
+    const resync = (): void => {
+      for (const [key, object] of this.#emitting ? this.#cache.objects : []) {
+        void this.announce({ type: 'updated', object, old: object }, { event: 'resync', key, priority: lowPriority });
+      }
+    };
+    this.#subscriptions.add(ticks.subscribe(resync));
+    return this;
+  }
+
+  override gauges(): Record<string, number> {
+    return { objects: this.cache.size };
+  }
+
+  /** An edge that comes late gets the first list too, once the statement that wires it has ended. */
+  protected override connected(edge: Edge): void {
+    if (!this.#emitting) return;
+    queueMicrotask(() => this.#replay((change, origin) => edge.deliver(change, this.contextFor(origin))));
+  }
+
+  protected finish(): Promise<void> {
+    this.#emitting = false;
+    this.#stop.abort();
+    this.#subscriptions.unsubscribe();
+    this.#settle();
+    return Promise.resolve();
+  }
+
+  #open(): void {
+    this.#emitting = !this.#stop.signal.aborted;
+    this.#replay((change, origin) => this.announce(change, origin));
+  }
+
+  #replay(send: (change: Change<T>, origin: Origin) => unknown): void {
+    if (!this.#emitting) return;
+    for (const [key, object] of this.#mirror.reported()) {
+      send({ type: 'added', object }, { event: 'listed', key, priority: lowPriority });
+    }
+  }
+
+  #listed(objects: T[], version: string): void {
+    for (const change of this.#mirror.replace(objects, version)) this.#report(keyOf(change.object.metadata), change);
+    this.#cache.markSynced();
+    this.#settle();
+  }
+
+  #observe({ type, object }: WatchEvent<T>): void {
+    if (type === 'BOOKMARK') {
+      this.#mirror.version = object.metadata.resourceVersion;
+      return;
+    }
+    const key = keyOf(object.metadata);
+    for (const change of this.#mirror.observe(key, this.#keep(object), type === 'DELETED')) this.#report(key, change);
+  }
+
+  #report(key: string, change: Change<T>): void {
+    if (this.#emitting) void this.announce(change, { event: change.type, key });
+  }
+
+  #wrote(object: T, gone: boolean): void {
+    const { apiVersion, kind, metadata } = object;
+    if (gone) return this.#mirror.deleted(metadata);
+    if (!this.#selects(object)) return this.#mirror.wrote(metadata, undefined);
+    // A copy, since the writer holds the reply and may edit it.
+    const copy = structuredClone(this.options.metadataOnly ? ({ apiVersion, kind, metadata } as T) : object);
+    this.#mirror.wrote(metadata, this.#keep(copy));
+  }
+
+  /** An object that the transform cannot read is cached whole. */
+  #keep(object: T): T {
+    const { managedFields, transform } = this.options;
+    if (!managedFields) delete object.metadata.managedFields;
+    try {
+      return transform ? transform(object) : object;
+    } catch (error) {
+      this.#warn('A transform failed', error, keyOf(object.metadata));
+      return object;
+    }
+  }
+
+  #trouble(error: unknown): void {
+    // An expired version is routine, and the next list mends it.
+    if (ApiError.is(error, 410)) return;
+    const problem = error === undefined ? undefined : messageOf(error);
+    if (problem) this.counters.errors++;
+    if (problem && !isPassing(error)) this.#settle();
+    if (problem === this.#cache.problem) return;
+    this.#cache.problem = problem;
+    if (problem) this.log.warn({ vertex: this.id }, `Cannot watch ${this.name}, and will try again: ${problem}`);
+    else this.log.info({ vertex: this.id }, `Watching ${this.name} again`);
+  }
+
+  #warn(what: string, err: unknown, key: string): void {
+    this.counters.errors++;
+    this.log.warn({ vertex: this.id, key, err }, `${what}: ${messageOf(err)}`);
+  }
+}
+
+function nameOf({ name }: Kind, { namespace, labelSelector, fieldSelector }: Selection): string {
+  const filters = [namespace && `in ${namespace}`, labelSelector, fieldSelector].filter(Boolean);
+  return filters.length > 0 ? `${name} (${filters.join(', ')})` : name;
+}

@@ -1,0 +1,102 @@
+import type { Kind } from '../types/kind.js';
+import type { KubeObject } from '../types/object.js';
+import type { Request } from './connection.js';
+import { ApiError, type Status } from './errors.js';
+
+/** Which objects of a kind, and how much of each. */
+export interface Selection {
+  /** Default all. Ignored for a cluster-scoped kind. */
+  namespace?: string | undefined;
+  /** Such as `app=web,tier!=cache`. */
+  labelSelector?: string | undefined;
+  /** Such as `metadata.name=web`. */
+  fieldSelector?: string | undefined;
+  /** Only `apiVersion`, `kind` and `metadata` arrive. */
+  metadataOnly?: boolean | undefined;
+}
+
+export interface Listed<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
+export interface WatchOptions extends Selection {
+  resourceVersion: string;
+  /** When the server is to end the watch. One that is still open 10 s later counts as dead. */
+  timeoutSeconds: number;
+  signal?: AbortSignal;
+}
+
+export interface WatchEvent<T> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+interface Page<T> {
+  items: T[] | null;
+  metadata: { resourceVersion: string; continue?: string };
+}
+
+type Call = Omit<Request, 'path'>;
+
+const pageSize = 500;
+const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
+
+/** No version is asked for. That list is consistent, so a cache never goes back, and only that list is paged. */
+export async function listPages<T extends KubeObject, Kept>(
+  kind: Kind<T>,
+  { labelSelector, fieldSelector, metadataOnly, firstOnly }: Selection & { firstOnly?: boolean },
+  keep: (object: T) => Kept,
+  read: (call: Call) => Promise<Page<T>>,
+): Promise<Listed<Kept>> {
+  const accept = metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined;
+  const readAll = async (limit?: number): Promise<Listed<Kept>> => {
+    const items: Kept[] = [];
+    for (let token: string | undefined; ;) {
+      const page = await read({ accept, query: { labelSelector, fieldSelector, limit, continue: token } });
+      for (const item of page.items ?? []) items.push(keep(typed(item, kind)));
+      token = page.metadata.continue;
+      if (!token || firstOnly) return { items, resourceVersion: page.metadata.resourceVersion };
+    }
+  };
+  try {
+    return await readAll(firstOnly ? 1 : pageSize);
+  } catch (error) {
+    // The token for the next page has expired.
+    if (ApiError.is(error, 410)) return readAll();
+    throw error;
+  }
+}
+
+export function watchEvents<T extends KubeObject>(
+  kind: Kind<T>,
+  { labelSelector, fieldSelector, metadataOnly, resourceVersion, timeoutSeconds, signal }: WatchOptions,
+  receive: (event: WatchEvent<T>) => void,
+  stream: (call: Call, receive: (chunk: string) => void) => Promise<void>,
+): Promise<void> {
+  const call = {
+    query: { watch: true, allowWatchBookmarks: true, labelSelector, fieldSelector, resourceVersion, timeoutSeconds },
+    accept: metadataOnly ? metadataAs('PartialObjectMetadata') : undefined,
+    timeout: (timeoutSeconds + 10) * 1000,
+    signal,
+  };
+  let partial = '';
+  return stream(call, (chunk) => {
+    const lines = chunk.split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop()!;
+    for (const line of lines) {
+      const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+      if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object);
+      typed(event.object, kind);
+      receive(event);
+    }
+  });
+}
+
+/** A list of a built-in kind leaves these out, and a metadata-only reply has its own. Sharing the strings saves heap. */
+function typed<T extends KubeObject>(object: T, { apiVersion, kind }: Kind): T {
+  object.apiVersion = apiVersion;
+  object.kind = kind;
+  return object;
+}

@@ -1,0 +1,110 @@
+import type { OperatorFunction } from 'rxjs';
+import { CacheLookup } from '../graph/cache-lookup.js';
+import { observer, type Handler } from '../graph/observer.js';
+import type { Output } from '../graph/output.js';
+import { RetryQueue, type RetryQueueOptions } from '../graph/retry-queue.js';
+import type { InformerOptions } from '../kube/informer.js';
+import type { Change } from '../kube/mirror.js';
+import { intentChanged, toKey, toKeys, toOwnerKey, type Predicate } from '../kube/predicates.js';
+import type { Kind } from '../types/kind.js';
+import type { KubeObject } from '../types/object.js';
+import { Finalizer } from './finalizer.js';
+import type { Manager } from './manager.js';
+
+export type ControllerOptions = Omit<RetryQueueOptions, 'scheduler'>;
+
+export interface WatchOptions<T> extends InformerOptions<T> {
+  /** Which changes start a run. For the controller's own kind the default is `intentChanged()`; for others, all. */
+  when?: Predicate<T>;
+}
+
+type KeysOf<T> = (value: T) => string | readonly string[] | undefined;
+
+export class ControllerBuilder {
+  constructor(
+    private readonly manager: Manager,
+    private readonly name: string,
+    private readonly options: ControllerOptions,
+    private readonly selector: string | undefined,
+  ) {}
+
+  /** The kind to reconcile. */
+  for<T extends KubeObject>(
+    kind: Kind<T>,
+    { when = intentChanged<T>(), ...selection }: WatchOptions<T> = {},
+  ): Controller<T> {
+    const { manager } = this;
+    const labelSelector = [selection.labelSelector, this.selector].filter(Boolean).join();
+    const informer = manager.informer(kind, { ...selection, labelSelector });
+    const queue = informer.to(
+      new RetryQueue(this.name, { ...this.options, scheduler: manager.scheduler }),
+      when,
+      toKey<T>(),
+    );
+    manager.permit(kind, ['patch', 'update']);
+    manager.permit(kind, ['patch', 'update'], 'status');
+    return new Controller(manager, kind, queue, queue.to(new CacheLookup(informer.cache)));
+  }
+}
+
+/** A controller that is being wired. It is an ordinary graph, so `queue` and `lookup` take further edges. */
+export class Controller<T extends KubeObject> {
+  #objects: Output<T>;
+
+  constructor(
+    private readonly manager: Manager,
+    private readonly kind: Kind<T>,
+    readonly queue: RetryQueue,
+    readonly lookup: CacheLookup<T>,
+  ) {
+    this.#objects = lookup;
+  }
+
+  /** A change to an object of this kind runs its controlling owner. */
+  owns<Owned extends KubeObject>(kind: Kind<Owned>, options: WatchOptions<Owned> = {}): this {
+    this.manager.permit(kind, ['create', 'update', 'patch', 'delete']);
+    return this.#follow(kind, options, toOwnerKey(this.kind));
+  }
+
+  /** A change to an object of this kind runs the keys that `keysOf` gives for it. */
+  watches<Other extends KubeObject>(kind: Kind<Other>, keysOf: KeysOf<Other>, options?: WatchOptions<Other>): this;
+  /** Each key from this source runs. */
+  watches(keys: Output<string>): this;
+  watches<Other extends KubeObject>(what: Kind<Other> | Output<string>, keysOf?: KeysOf<Other>, options = {}): this {
+    if ('apiVersion' in what) return this.#follow(what, options, toKeys(keysOf!));
+    what.to(this.queue);
+    return this;
+  }
+
+  /** Puts this finalizer on each object before it is reconciled. A deletion calls `cleanUp` instead, until that is done. */
+  finalizer(name: string, cleanUp: Handler<T>): this {
+    if (this.#objects !== this.lookup) throw new Error(`The controller ${this.queue.name} has a finalizer already.`);
+    const finalizer = this.#objects.to(new Finalizer<T>(this.manager.client, name));
+    finalizer.deleting.to(observer(`${this.queue.name} clean-up`, cleanUp));
+    this.#objects = finalizer;
+    return this;
+  }
+
+  /** Called with the key of an object that no longer exists. Unlike a finalizer, it misses deletions during downtime. */
+  gone(handler: Handler<string>): this {
+    this.lookup.missing.to(observer(`${this.queue.name} gone`, handler));
+    return this;
+  }
+
+  /** Ends the wiring. The handler gets the object as it is when the run starts. */
+  reconcile(handler: Handler<T>): Pick<this, 'queue' | 'lookup'> {
+    this.#objects.to(observer(`${this.queue.name} reconciler`, handler));
+    return this;
+  }
+
+  #follow<Other extends KubeObject>(
+    kind: Kind<Other>,
+    { when, ...selection }: WatchOptions<Other>,
+    keys: OperatorFunction<Change<Other>, string>,
+  ): this {
+    const informer = this.manager.informer(kind, selection);
+    if (when) informer.to(this.queue, when, keys);
+    else informer.to(this.queue, keys);
+    return this;
+  }
+}

@@ -1,0 +1,52 @@
+import { isOn, listen, routes, type Listening } from './http.js';
+import type { Manager } from './manager.js';
+import { probeReply } from './probes.js';
+
+/** Each is `HOST:PORT`, `:PORT` for every interface, or a bare port for loopback. All are off by default, and with `0`. */
+export interface Addresses {
+  /** Serves `/metrics`. */
+  metricsBindAddress?: string | undefined;
+  /** Serves `/healthz` and `/readyz`. */
+  healthProbeBindAddress?: string | undefined;
+  /** Serves the live picture of the graph. */
+  uiBindAddress?: string | undefined;
+}
+
+/** A manager's HTTP servers. */
+export class Endpoints {
+  readonly urls: Partial<Record<'metrics' | 'probes' | 'ui', string>> = {};
+  readonly #servers: Listening[] = [];
+
+  constructor(
+    private readonly manager: Manager,
+    private readonly addresses: Addresses,
+  ) {}
+
+  async open(): Promise<void> {
+    const { manager } = this;
+    const { registry } = manager;
+    const { metricsBindAddress, healthProbeBindAddress, uiBindAddress } = this.addresses;
+    const metrics = routes({
+      '/metrics': async () => ({ type: registry.contentType, body: await registry.metrics() }),
+    });
+    const probes = routes({
+      '/healthz': () => probeReply(manager.stuck()),
+      '/readyz': () => probeReply(manager.waitingFor()),
+    });
+    if (isOn(metricsBindAddress)) this.#keep('metrics', await listen(metricsBindAddress, metrics));
+    if (isOn(healthProbeBindAddress)) this.#keep('probes', await listen(healthProbeBindAddress, probes));
+    if (!isOn(uiBindAddress)) return;
+    const { serveUi } = await import('./ui/server.js');
+    this.#keep('ui', await serveUi(manager.graph, uiBindAddress));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#servers.map((server) => server.close()));
+  }
+
+  #keep(name: keyof Endpoints['urls'], server: Listening): void {
+    this.#servers.push(server);
+    this.urls[name] = server.url;
+    this.manager.log.info({ url: server.url }, `Serving ${name}`);
+  }
+}

@@ -1,0 +1,28 @@
+import { destination, pino, stdTimeFunctions } from 'pino';
+import type { Logger } from '../graph/logger.js';
+
+export const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+export type LogLevel = (typeof logLevels)[number];
+
+/** Mistakes in code, as against failures of the world. Go would call them panics. */
+export function isBug(error: unknown): error is Error {
+  return error instanceof TypeError || error instanceof ReferenceError || error instanceof SyntaxError;
+}
+
+/** An error's other fields and its cause are left out, since they can quote an object's contents. */
+function describeError(error: unknown): object {
+  if (!(error instanceof Error)) return { message: String(error) };
+  return { type: error.name, message: error.message, ...(isBug(error) && { stack: error.stack }) };
+}
+
+/** JSON lines on standard error. */
+export function createLogger(level: LogLevel = 'info'): Logger {
+  const options = {
+    level,
+    base: null,
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (label: string) => ({ level: label }) },
+    serializers: { err: describeError },
+  };
+  return pino(options, destination({ dest: 2, sync: true }));
+}

@@ -1,0 +1,219 @@
+import { Registry } from 'prom-client';
+import type { ObservableInput, SchedulerLike, Subscription } from 'rxjs';
+import { Graph } from '../graph/graph.js';
+import type { Logger } from '../graph/logger.js';
+import { source, type Source } from '../graph/source.js';
+import { after, systemScheduler, type Backoff } from '../graph/time.js';
+import type { Syncable } from '../graph/vertex.js';
+import { Client } from '../kube/client.js';
+import { Event, EventRecorder } from '../kube/events.js';
+import type { Informer, InformerOptions } from '../kube/informer.js';
+import type { KubeconfigOptions } from '../kube/kubeconfig.js';
+import { LeaderElection, NotLeaderError, type LeaderElectionOptions } from '../kube/lease.js';
+import type { Kind } from '../types/kind.js';
+import type { KubeObject } from '../types/object.js';
+import { ControllerBuilder, type ControllerOptions } from './builder.js';
+import { Endpoints, type Addresses } from './endpoints.js';
+import { InformerPool } from './informer-pool.js';
+import { createLogger, type LogLevel } from './log.js';
+import { measureClient, measureElection, measureVertices } from './metrics.js';
+import { notReady, stuckRuns } from './probes.js';
+import { measureQueues } from './queue-metrics.js';
+import { Permissions, type Verb } from './rbac.js';
+
+export interface ManagerOptions extends KubeconfigOptions, Addresses {
+  /** The field manager, the source of Events, and by default the name of the Lease. Default `weir`. */
+  name?: string;
+  /** In place of a kubeconfig. */
+  client?: Client;
+  /** The namespace that informers watch, unless they name one. Default all. */
+  namespace?: string | undefined;
+  /** A label selector for the objects that the builder's controllers are `for`. */
+  selector?: string | undefined;
+  /** Off by default. Until it leads, a process fills its caches, runs nothing and cannot write. */
+  leaderElection?: boolean | Partial<LeaderElectionOptions> | undefined;
+  /** A logger, or a level for JSON lines on standard error. Default `info`. */
+  log?: Logger | LogLevel | undefined;
+  /** Milliseconds after `stop` at which running work is aborted. Default 25 s, inside a pod's 30 s of grace. */
+  shutdownGrace?: number;
+  /** `/healthz` fails while a run is older than this. Default 15 minutes. */
+  stuckAfter?: number;
+  /** An informer's wait after a failure. Default 800 ms, doubling to 30 s. */
+  watchBackoff?: Backoff;
+  scheduler?: SchedulerLike;
+}
+
+/** Keys that still wait after this long are left to the next leader, whose first list holds them all. */
+const backlogGrace = 1000;
+
+/** Runs graphs against one cluster: shared informers, leader election, metrics, probes, and a clean stop. */
+export class Manager {
+  readonly name: string;
+  /** Refuses to write unless this process leads. */
+  readonly client: Client;
+  readonly graph: Graph;
+  readonly log: Logger;
+  /** This manager's own, not prom-client's global one. */
+  readonly registry = new Registry();
+  readonly scheduler: SchedulerLike;
+  readonly events: EventRecorder;
+  readonly permissions = new Permissions();
+  #ended!: (error?: Error) => void;
+  /** Settles when the manager has stopped. It rejects if that was because the Lease was lost. */
+  readonly stopped = new Promise<void>(
+    (resolve, reject) => (this.#ended = (error) => (error ? reject(error) : resolve())),
+  );
+
+  readonly #informers: InformerPool;
+  readonly #election: LeaderElection | undefined;
+  readonly #endpoints: Endpoints;
+  readonly #requestMetrics: Subscription;
+  readonly #campaign = new AbortController();
+  readonly #lost = new AbortController();
+  /** The caches that the graphs were wired with. An informer that a run asks for later is that run's concern. */
+  #needed: Syncable[] | undefined;
+  #starting: Promise<void> | undefined;
+  #stopping: Promise<void> | undefined;
+
+  constructor(private readonly options: ManagerOptions = {}) {
+    const { name = 'weir', log, scheduler = systemScheduler, kubeconfig, context, leaderElection } = options;
+    const client = options.client ?? new Client({ kubeconfig, context, fieldManager: name });
+    this.name = name;
+    this.scheduler = scheduler;
+    this.log = typeof log === 'object' ? log : createLogger(log);
+    this.graph = new Graph({ log: this.log });
+    this.client = client.guarded(() => this.assertLeading());
+    this.events = new EventRecorder(this.client, { component: name, log: this.log, scheduler });
+    this.#informers = new InformerPool(client, this.graph, { scheduler, backoff: options.watchBackoff });
+    this.#endpoints = new Endpoints(this, options);
+    this.permit(Event, ['get', 'create', 'patch']);
+    this.stopped.catch(() => undefined);
+
+    if (leaderElection) {
+      const lease = { name, ...(leaderElection === true ? {} : leaderElection) };
+      this.#election = new LeaderElection(client, lease, this.log, scheduler);
+      measureElection(this.registry, this.#election);
+    }
+    measureVertices(this.registry, this.graph);
+    measureQueues(this.registry, this.graph);
+    this.#requestMetrics = measureClient(this.registry, client);
+  }
+
+  /** The shared informer for this kind and these options. One that is asked for after `start` starts at once. */
+  informer<T extends KubeObject>(kind: Kind<T>, options: InformerOptions<T> = {}): Informer<T> {
+    this.permit(kind, ['get', 'list', 'watch']);
+    return this.#informers.acquire(kind, { ...options, namespace: options.namespace ?? this.options.namespace });
+  }
+
+  /** Undoes one call of `informer`. After the last, the informer stops and its edges go. */
+  release<T extends KubeObject>(informer: Informer<T>): Promise<void> {
+    return this.#informers.release(informer);
+  }
+
+  /** A source outside the cluster: a timer, a webhook, a message queue. */
+  source<T>(name: string, input: ObservableInput<T>): Source<T> {
+    return this.graph.add(source(name, input));
+  }
+
+  /** Builds the usual graph: informers, a queue, a lookup and a reconciler. */
+  controller(name: string, options: ControllerOptions = {}): ControllerBuilder {
+    return new ControllerBuilder(this, name, options, this.options.selector);
+  }
+
+  /** Adds to the RBAC rules that the `rbac` command prints. Informers and the builder add their own. */
+  permit(kind: Kind, verbs: readonly Verb[], subresource?: string): void {
+    this.permissions.add(kind, verbs, subresource);
+  }
+
+  /** Always true without leader election. */
+  get leading(): boolean {
+    return this.#election?.leading ?? true;
+  }
+
+  /** Call it just before a side effect that does not go through `client`. */
+  assertLeading(): void {
+    if (!this.leading) throw new NotLeaderError(`This process does not hold the Lease ${this.#election?.name}.`);
+  }
+
+  /** Where the servers listen, once started. */
+  get urls(): Readonly<Partial<Record<'metrics' | 'probes' | 'ui', string>>> {
+    return this.#endpoints.urls;
+  }
+
+  /** What `/readyz` reports. Empty when ready. */
+  waitingFor(): string[] {
+    if (this.#stopping) return ['stopping'];
+    return notReady(this.#needed ?? this.graph.waitingFor(), this.#election);
+  }
+
+  /** What `/healthz` reports. Empty when healthy. */
+  stuck(): string[] {
+    return stuckRuns(this.graph, this.options.stuckAfter ?? 900_000);
+  }
+
+  /** Rejects if the wiring, the kubeconfig or an address is wrong. Resolves when each cache has synced or been refused. */
+  async start(): Promise<void> {
+    try {
+      await (this.#starting ??= this.#start());
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+    await Promise.race([this.#informers.fill(), this.stopped]);
+  }
+
+  /** Stops intake, finishes running work, flushes buffers, and then releases the Lease. */
+  stop(): Promise<void> {
+    return (this.#stopping ??= this.#stop());
+  }
+
+  async #start(): Promise<void> {
+    await this.client.defaultNamespace();
+    await this.#endpoints.open();
+    if (this.#stopping) return;
+    let grant!: () => void;
+    this.#needed = this.graph.waitingFor();
+    this.graph.start(new Promise((resolve) => (grant = resolve)));
+    if (this.#election) void this.#lead(this.#election, grant);
+    else grant();
+  }
+
+  async #lead(election: LeaderElection, grant: () => void): Promise<void> {
+    const { signal } = this.#campaign;
+    this.log.info({ identity: election.identity }, `Waiting for the Lease ${election.name}`);
+    await election.acquire(signal);
+    if (signal.aborted) return;
+    this.log.info({ identity: election.identity }, `Leading, with the Lease ${election.name}`);
+    if (!this.#stopping) grant();
+    try {
+      await election.hold(signal);
+    } catch (error) {
+      this.log.error((error as Error).message);
+      this.#lost.abort(error);
+      await this.stop();
+    }
+  }
+
+  async #stop(): Promise<void> {
+    await this.#starting?.catch(() => undefined);
+    if (!this.leading) this.#campaign.abort();
+    const [hurry, late] = [new AbortController(), new AbortController()];
+    const { shutdownGrace = 25_000 } = this.options;
+    const timers = [
+      after(backlogGrace, this.scheduler, () => hurry.abort()),
+      after(shutdownGrace, this.scheduler, () => late.abort(new Error('The manager is stopping.'))),
+    ];
+    const shutdown = { hurry: hurry.signal, abort: AbortSignal.any([late.signal, this.#lost.signal]) };
+    await this.graph.stop(shutdown);
+    await this.events.drain(shutdown);
+    for (const timer of timers) timer.unsubscribe();
+
+    this.#campaign.abort();
+    const lost = this.#lost.signal.reason as Error | undefined;
+    if (this.#starting && !lost) await this.#election?.release();
+    this.#requestMetrics.unsubscribe();
+    await this.#endpoints.close();
+    if (!this.options.client) await this.client.close();
+    this.#ended(lost);
+  }
+}

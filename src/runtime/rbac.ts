@@ -1,0 +1,41 @@
+import type { ClusterRole } from '../types/builtin.js';
+import type { Kind } from '../types/kind.js';
+import type { KubeObject } from '../types/object.js';
+
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | (string & {});
+type Rule = NonNullable<ClusterRole['rules']>[number];
+
+/** What a controller has said that it does, as RBAC rules. */
+export class Permissions {
+  readonly #verbs = new Map<string, Set<Verb>>();
+
+  add({ group, plural }: Kind, verbs: readonly Verb[], subresource?: string): void {
+    const key = `${group} ${subresource ? `${plural}/${subresource}` : plural}`;
+    this.#verbs.set(key, new Set([...(this.#verbs.get(key) ?? []), ...verbs]));
+  }
+
+  rules(): Rule[] {
+    return [...this.#verbs.keys()].sort().map((key) => {
+      const [group = '', resource = ''] = key.split(' ');
+      return { apiGroups: [group], resources: [resource], verbs: [...this.#verbs.get(key)!].sort() };
+    });
+  }
+}
+
+/** A ServiceAccount with these rules across the cluster, and the right to hold a Lease in its own namespace. */
+export function rbacObjects(name: string, namespace: string, rules: Rule[]): KubeObject[] {
+  const group = 'rbac.authorization.k8s.io';
+  const subjects = [{ kind: 'ServiceAccount', name, namespace }];
+  const grant = (kind: string, metadata: KubeObject['metadata'], granted: Rule[]): KubeObject[] => {
+    const role = { apiVersion: `${group}/v1`, kind, metadata, rules: granted };
+    const roleRef = { apiGroup: group, kind, name: metadata.name };
+    const binding = { apiVersion: `${group}/v1`, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects };
+    return [role, binding];
+  };
+  const leases = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['create', 'get', 'update'] };
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
+    ...grant('ClusterRole', { name }, rules),
+    ...grant('Role', { name: `${name}-leader-election`, namespace }, [leases]),
+  ];
+}
