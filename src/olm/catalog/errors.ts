@@ -1,5 +1,8 @@
 import type { z } from 'zod';
 
+/** The content arrived whole and is wrong, so fetching it again soon would not help. */
+export class ContentError extends Error {}
+
 export function messageOf(error: unknown): string {
   // A failed connection to a name with several addresses has no message of its own.
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join(', ');

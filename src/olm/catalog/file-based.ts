@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readDocuments, type Document } from '../../formats/documents.js';
 import { assemble, type Declaration } from './assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from './bundle.js';
-import { checked, messageOf } from './errors.js';
+import { checked, ContentError, messageOf } from './errors.js';
 import type { File, FileTree } from './files.js';
 import { IndexIgnore } from './indexignore.js';
 import { limits } from './limits.js';
@@ -51,14 +51,15 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
       results.set(file.path, error as Error);
     }
     signal?.throwIfAborted();
-    if (nodes > limits.graphNodes) throw new Error(`it has over ${limits.graphNodes} packages, bundles and entries`);
+    if (nodes > limits.graphNodes)
+      throw new ContentError(`it has over ${limits.graphNodes} packages, bundles and entries`);
   }
 
   const kept = [...results].filter(([path]) => !rules.ignores(path)).map(([, result]) => result);
-  if (kept.length === 0) throw new Error('it holds no catalog files');
+  if (kept.length === 0) throw new ContentError('it holds no catalog files');
   return assemble(
     kept.flatMap((result) => {
-      if (result instanceof Error) throw result;
+      if (result instanceof Error) throw new ContentError(result.message);
       return result;
     }),
   );

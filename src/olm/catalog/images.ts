@@ -1,4 +1,5 @@
 import { readBundle, type Bundle } from './bundle.js';
+import { ContentError } from './errors.js';
 import { readFileBased } from './file-based.js';
 import { limits } from './limits.js';
 import { openImage, resolveImage } from './oci/image.js';
@@ -29,7 +30,9 @@ export async function pullCatalog(
   const labels = await image.labels();
   folder ??= labels[configsLabel];
   if (folder === undefined && databaseLabel in labels) {
-    throw new Error('it is a SQLite catalog; convert it with `opm migrate`, or run it and give its spec.address');
+    throw new ContentError(
+      'it is a SQLite catalog; convert it with `opm migrate`, or run it and give its spec.address',
+    );
   }
   const tree = imageTree(image, folder ?? '/configs', limits.catalogImage);
   return { digest: resolved.digest, catalog: await readFileBased(tree, signal) };

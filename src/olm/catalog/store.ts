@@ -7,6 +7,7 @@ import type { Origin, Revision } from './source.js';
 /** How the latest load of a CatalogSource went. */
 export interface Loaded {
   readonly uid: string | undefined;
+  readonly generation: number | undefined;
   /** The last good content, with where it came from. */
   readonly good?: { readonly origin: Origin; readonly revision: Revision } | undefined;
   readonly error?: string | undefined;
@@ -15,7 +16,6 @@ export interface Loaded {
 /** What has been loaded of each CatalogSource. It lives in memory alone, and is filled again after a restart. */
 export class CatalogStore {
   readonly #loaded = new Map<string, Loaded>();
-  readonly #priorities = new Map<string, number | undefined>();
   readonly #changes = new Subject<Required<ObjectName>>();
   readonly changes: Observable<Required<ObjectName>> = this.#changes.asObservable();
 
@@ -25,20 +25,18 @@ export class CatalogStore {
     return loaded?.uid === metadata.uid ? loaded : undefined;
   }
 
-  set(source: CatalogSource, { good, error }: Omit<Loaded, 'uid'>): void {
+  set(source: CatalogSource, { good, error }: Pick<Loaded, 'good' | 'error'>): void {
     const key = keyOf(source.metadata);
     const old = this.get(source);
-    const same = old && old.good?.revision === good?.revision && old.error === error;
-    if (same && this.#priorities.get(key) === source.spec.priority) return;
-    this.#loaded.set(key, { uid: source.metadata.uid, good, error });
-    this.#priorities.set(key, source.spec.priority);
+    const { uid, generation } = source.metadata;
+    if (old && old.generation === generation && old.good?.revision === good?.revision && old.error === error) return;
+    this.#loaded.set(key, { uid, generation, good, error });
     this.#announce(key);
   }
 
   /** Announced even if nothing had been loaded, since a Subscription may have been waiting for the first load. */
   delete(key: string): void {
     this.#loaded.delete(key);
-    this.#priorities.delete(key);
     this.#announce(key);
   }
 
