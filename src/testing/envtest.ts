@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 
 const publishedIndex = 'https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml';
-const release = 'v1.34.1';
+const series = /^v1\.34\.\d+$/;
 const downloadDeadline = 15 * 60_000;
 
 interface Index {
@@ -20,10 +20,12 @@ export async function installEnvtest(
   env: NodeJS.ProcessEnv,
   say: (line: string) => void,
 ): Promise<void> {
-  const name = `envtest-${release}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}.tar.gz`;
   const indexUrl = env.WEIR_ENVTEST_INDEX || publishedIndex;
   const { load } = await import('js-yaml');
   const index = load(await (await get(indexUrl)).text()) as Index | null;
+  const releases = Object.keys(index?.releases ?? {}).filter((release) => series.test(release));
+  const release = releases.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1) ?? 'v1.34.0';
+  const name = `envtest-${release}-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}.tar.gz`;
   const entry = index?.releases?.[release]?.[name];
   if (!entry) throw new Error(`${indexUrl} does not list ${name}`);
 

@@ -42,23 +42,27 @@ export const mosquitto: ProgramSet<'mosquitto' | 'mosquitto_passwd' | 'mosquitto
   otherwise: 'put them on PATH (apt install mosquitto mosquitto-clients; brew install mosquitto)',
 };
 
-/** The path of a program in `KUBEBUILDER_ASSETS`, on PATH or in the given folders, looking in that order. */
-export function findProgram(name: string, env = process.env, folders: readonly string[] = []): string | undefined {
-  return [env.KUBEBUILDER_ASSETS, ...(env.PATH ?? '').split(delimiter), ...folders]
-    .flatMap((folder) => (folder ? resolve(folder, name) : []))
-    .find(isExecutable);
+/** The path of a program in `KUBEBUILDER_ASSETS` or else on PATH. */
+export function findProgram(name: string, env = process.env): string | undefined {
+  return findIn([env.KUBEBUILDER_ASSETS, ...(env.PATH ?? '').split(delimiter)], name);
 }
 
-/** Returns the path of each program of a set. If any is missing, the set is first installed into the user's cache. */
+/**
+ * Returns the path of each program of a set. If the user lacks any of them, they all come from the cache, so that their
+ * versions match, and are installed there first if need be.
+ */
 export async function ensurePrograms<Program extends string>(
   set: ProgramSet<Program>,
   { env = process.env, onProgress = (line) => console.error(line) }: ProgramOptions = {},
 ): Promise<Record<Program, string>> {
+  const paths = (find: (program: string) => string | undefined): Record<Program, string> =>
+    Object.fromEntries(set.programs.map((program) => [program, find(program)])) as Record<Program, string>;
+  const missing = set.programs.filter((program) => !findProgram(program, env));
+  if (missing.length === 0) return paths((program) => findProgram(program, env));
+
   const home = resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'weir', set.name);
-  const find = (program: string): string | undefined => findProgram(program, env, binFolders(home));
-  const missing = set.programs.filter((program) => !find(program));
-  if (missing.length > 0) await install(set, missing.join(', '), home, env, onProgress);
-  return Object.fromEntries(set.programs.map((program) => [program, find(program)])) as Record<Program, string>;
+  if (!holds(home, set)) await install(set, missing.join(', '), home, env, onProgress);
+  return paths((program) => findInstalled(home, program));
 }
 
 async function install(
@@ -100,18 +104,16 @@ async function install(
 
 /** Each install fills a folder of its own, and a link makes it visible once it is whole. The first link wins. */
 async function publish(set: ProgramSet, home: string, fill: (folder: string) => Promise<void>): Promise<void> {
-  const isWhole = (root: string): boolean =>
-    set.programs.every((program) => findProgram(program, {}, binFolders(root)));
   const folder = await tetheredFolder(`${home}.`);
   try {
     await fill(folder.path);
-    if (!isWhole(folder.path)) throw new Error(`it did not provide all of ${set.programs.join(', ')}`);
-    if (!isWhole(home)) await rm(home, { force: true });
+    if (!holds(folder.path, set)) throw new Error(`it did not provide all of ${set.programs.join(', ')}`);
+    if (!holds(home, set)) await rm(home, { force: true });
     await symlink(basename(folder.path), home);
     await folder.keep();
   } catch (error) {
     await folder.remove();
-    if (!isWhole(home)) throw error;
+    if (!holds(home, set)) throw error;
   }
 }
 
@@ -131,8 +133,16 @@ async function installWithConda(
   await rm(downloads, { recursive: true, force: true });
 }
 
-function binFolders(root: string): string[] {
-  return [join(root, 'env', 'bin'), join(root, 'env', 'sbin')];
+function holds(root: string, { programs }: ProgramSet): boolean {
+  return programs.every((program) => findInstalled(root, program));
+}
+
+function findInstalled(root: string, name: string): string | undefined {
+  return findIn([join(root, 'env', 'bin'), join(root, 'env', 'sbin')], name);
+}
+
+function findIn(folders: (string | undefined)[], name: string): string | undefined {
+  return folders.flatMap((folder) => (folder ? resolve(folder, name) : [])).find(isExecutable);
 }
 
 function isExecutable(path: string): boolean {
