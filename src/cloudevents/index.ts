@@ -1,0 +1,8 @@
+export type { ManifestBundle, ManifestBundleStatus } from '../types/manifest-bundle.js';
+export { AgentClient, type AgentOptions, type AgentStore, type HeldStatus, type ReceivedSpec } from './agent/client.js';
+export type { Codec, Metadata } from './codec.js';
+export { manifestBundles } from './manifest-bundles.js';
+export { SourceClient, type Change, type Contact, type ReceivedStatus, type SourceOptions } from './source/client.js';
+export type { Outgoing, Pace, ResourceRecord, SourceStore } from './source/store.js';
+export type { Transport } from './transport.js';
+export { createTransport, loadTransport } from './transports/load.js';

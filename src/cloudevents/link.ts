@@ -1,0 +1,172 @@
+import { randomUUID } from 'node:crypto';
+import type { Registry } from 'prom-client';
+import { retry, Subject as RxSubject, timer, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
+import { Source, TokenBucket, TerminalError, type Syncable } from '../graph/index.js';
+import { delayAt, sleep, systemScheduler } from '../graph/time.js';
+import {
+  asBadEvent,
+  assertSendable,
+  BadEvent,
+  parseEventType,
+  quote,
+  type CloudEvent,
+  type EventType,
+} from './event.js';
+import { ClientMetrics } from './metrics.js';
+import type { Endpoint, Transport, TransportSignal } from './transport.js';
+
+export interface ClientOptions {
+  transport: Transport;
+  /** Spaces all sends out. Default none; Go's is 50 a second with a burst of 100. */
+  rateLimit?: { perSecond: number; burst: number } | undefined;
+  /** Where to keep the metrics. */
+  registry?: Registry | undefined;
+  /** Called just before each send, and may throw to stop it: a leader checks its lease here. */
+  beforeSend?: (() => void) | undefined;
+  scheduler?: SchedulerLike | undefined;
+}
+
+export interface Arrival {
+  event: CloudEvent;
+  type: EventType;
+}
+
+const reconnectBackoff = { first: 250, max: 10_000 };
+
+/**
+ * The connection, as a source of the events that arrive and of `connected`. It connects once its graph may run and the
+ * store has synced, so a standby neither hears nor sends, and it tries again for ever.
+ */
+export class Link extends Source<Arrival | 'connected'> {
+  override readonly reads: readonly Syncable[];
+  readonly scheduler: SchedulerLike;
+  readonly #reconnects = new RxSubject<void>();
+  readonly reconnects: Observable<void> = this.#reconnects.asObservable();
+  readonly #metrics: ClientMetrics;
+  readonly #connections: Observable<TransportSignal>;
+  readonly #bucket: TokenBucket | undefined;
+  #subscription: Subscription | undefined;
+  #send: ((event: CloudEvent) => Promise<void>) | undefined;
+  #connectedAt: number | undefined;
+  #failures = 0;
+  #listening = true;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    store: Syncable,
+    private readonly options: ClientOptions,
+  ) {
+    super('broker');
+    const scheduler = (this.scheduler = options.scheduler ?? systemScheduler);
+    this.reads = [store];
+    this.#metrics = new ClientMetrics(endpoint, options.registry);
+    this.#connections = options.transport.connect(endpoint);
+    this.#bucket = options.rateLimit && new TokenBucket({ ...options.rateLimit, scheduler });
+  }
+
+  get online(): boolean {
+    return this.#send !== undefined;
+  }
+
+  override gauges(): Record<string, number> {
+    return { connected: Number(this.online) };
+  }
+
+  override start(cleared: Promise<void>): void {
+    void cleared.then(() => {
+      if (!this.#listening) return;
+      this.#subscription = this.#connections
+        .pipe(retry({ delay: (error: Error) => timer(this.#lost(error), this.scheduler) }))
+        .subscribe((signal) => this.#hear(signal));
+    });
+  }
+
+  /** `kind` is the end of the event's type, such as `spec.update_request`. */
+  async send(kind: string, extensions: Record<string, string>, data: unknown, signal: AbortSignal): Promise<void> {
+    const wait = this.#bucket?.reserve();
+    if (wait) await sleep(wait, signal, this.scheduler);
+    signal.throwIfAborted();
+    const event: CloudEvent = {
+      id: randomUUID(),
+      source: this.endpoint.id,
+      type: `${this.endpoint.dataType}.${kind}`,
+      time: new Date(this.scheduler.now()).toISOString(),
+      extensions: { originalsource: '', ...extensions },
+      data: JSON.stringify(data),
+    };
+    try {
+      assertSendable(event);
+      this.options.beforeSend?.();
+      if (!this.#send) throw new Error('Not connected to the broker');
+      await this.#send(event);
+    } catch (error) {
+      throw error instanceof BadEvent ? new TerminalError(`Cannot send ${kind}: ${error.message}`) : error;
+    }
+    this.#metrics.sent(event, parseEventType(event.type));
+  }
+
+  /** Reads an event with `read`, and counts it as received, or as dropped if that throws. */
+  accept<T>({ event, type }: Arrival, read: () => T): T | undefined {
+    const began = performance.now();
+    try {
+      const result = read();
+      this.#metrics.received(event, type);
+      if (type.action === 'resync_request') this.#metrics.resynced(event, type, (performance.now() - began) / 1000);
+      return result;
+    } catch (error) {
+      this.#drop(asBadEvent(error), event);
+    }
+  }
+
+  /** Intake stops first, like that of any source. The connection stays until `close`, for what is still to be sent. */
+  protected finish(): Promise<void> {
+    this.#listening = false;
+    this.#reconnects.complete();
+    return Promise.resolve();
+  }
+
+  close(): void {
+    this.#subscription?.unsubscribe();
+    this.#send = undefined;
+  }
+
+  #hear(signal: TransportSignal): void {
+    if (!this.#listening) return;
+    if (signal.type === 'dropped') return this.#drop(signal.error);
+    if (signal.type === 'received') return this.#receive(signal.event);
+    const again = this.#connectedAt !== undefined;
+    this.#send = signal.send;
+    this.#connectedAt = this.scheduler.now();
+    this.log.info({ client: this.endpoint.id }, 'Connected to the broker');
+    void this.announce('connected', { event: 'connected' });
+    if (!again) return;
+    this.#metrics.reconnected();
+    this.#reconnects.next();
+  }
+
+  #receive(event: CloudEvent): void {
+    try {
+      const type = parseEventType(event.type);
+      if (type.dataType !== this.endpoint.dataType) throw new BadEvent('misaddressed', 'it is of another data type');
+      void this.announce({ event, type }, { event: `${type.subresource} ${type.action}` });
+    } catch (error) {
+      this.#drop(asBadEvent(error), event);
+    }
+  }
+
+  #drop({ reason, message }: BadEvent, event?: CloudEvent): void {
+    this.#metrics.dropped(reason);
+    const what = event ? `${quote(event.type)} from ${quote(event.source)}` : 'an event';
+    this.log.warn({ reason }, `Dropped ${what}: ${message}`);
+  }
+
+  /** Returns how long to wait. A connection that is cut off at once, as by a twin with the same id, resets nothing. */
+  #lost(error: Error): number {
+    if (this.online && this.scheduler.now() - this.#connectedAt! > reconnectBackoff.max) this.#failures = 0;
+    this.#send = undefined;
+    const delay = Math.round(delayAt(reconnectBackoff, ++this.#failures) * (0.5 + Math.random() / 2));
+    const why = error.message || (error as NodeJS.ErrnoException).code;
+    this.log.warn({ retryIn: delay }, `No connection to the broker: ${why}`);
+    return delay;
+  }
+}

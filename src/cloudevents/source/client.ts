@@ -1,0 +1,261 @@
+import { interval, mergeMap } from 'rxjs';
+import { observer, Port, RetryQueue, source, step, type Context, type Output, type Sink } from '../../graph/index.js';
+import { Client, portTo } from '../client.js';
+import { metadataOf, resourceExtensions, SpecResync, type Codec, type Metadata } from '../codec.js';
+import { assertClusterName, BadEvent, isClusterName, parseJson, quote, resourceOf } from '../event.js';
+import type { Arrival, ClientOptions } from '../link.js';
+import { parseSequenceId } from '../sequence.js';
+import { Conversation, type Round } from './conversation.js';
+import { defaultPace, type Outgoing, type Pace, type SourceStore } from './store.js';
+
+export interface SourceOptions<Spec, Status> extends ClientOptions {
+  id: string;
+  codec: Codec<Spec, Status>;
+  store: SourceStore<Spec>;
+  pace?: Partial<Pace> | undefined;
+}
+
+export interface ResourceAddress {
+  cluster: string;
+  id: string;
+}
+
+export interface Change extends ResourceAddress {
+  /** Sends it even if the agent holds this version: for a change of its metadata, say. */
+  again?: boolean | undefined;
+}
+
+export interface ReceivedStatus<Status> extends ResourceAddress {
+  /** The version that the agent holds, which may not be the store's. */
+  version: number;
+  status: Status;
+  /** For the record's `statusHash`, once the status has been processed. */
+  hash: string;
+  deleted: boolean;
+  metadata: Metadata;
+}
+
+export interface Contact {
+  cluster: string;
+  silent: boolean;
+}
+
+/** About 134 KB, which is well under the packet limit of common brokers. */
+const hashesPerRequest = 1_000;
+const sending = { workers: 16, backoff: { first: 100, max: 30_000 }, deadline: 120_000 };
+
+/** Delivers a store's resources to agents, and keeps asking until each agent has confirmed what it holds. */
+export class SourceClient<Spec, Status> extends Client {
+  /** Statuses of resources that the store knows, without those that are late or already processed. */
+  readonly statuses: Output<ReceivedStatus<Status>>;
+  /** Emits when a cluster is first heard from, falls silent, or answers again. */
+  readonly contact: Output<Contact>;
+
+  readonly #conversations = new Map<string, Conversation>();
+  readonly #announced = new Map<string, boolean>();
+  readonly #statuses: Port<ReceivedStatus<Status>>;
+  readonly #contact: Port<Contact>;
+  /** Keyed by `cluster/id`, so that the sends for one resource keep their order. */
+  readonly #outbox: RetryQueue;
+  /** Keyed by cluster. */
+  readonly #rounds: RetryQueue;
+  readonly #askAgain: Port<string>;
+  readonly #reply: Port<string>;
+  readonly #repeat: Port<string>;
+  readonly #pace: Pace;
+  #changes: Sink<Change> | undefined;
+
+  constructor(private readonly options: SourceOptions<Spec, Status>) {
+    const { id, codec, store } = options;
+    super({ role: 'source', id, dataType: codec.dataType }, store, options);
+    const { scheduler } = this.link;
+    this.#pace = { ...defaultPace, ...options.pace };
+    this.#outbox = new RetryQueue('outgoing specs', { ...sending, scheduler, reads: [store] });
+    this.#rounds = new RetryQueue('cluster rounds', { ...sending, scheduler, reads: [store] });
+
+    const inbox = this.link.to(
+      observer<Arrival | 'connected'>('hear agents', (arrival, context) => this.#hear(arrival, context)),
+    );
+    const rounds = this.#rounds.to(observer<string>('ask agent', (cluster, context) => this.#round(cluster, context)));
+    const sender = this.#outbox.to(observer<string>('send spec', (key, { signal }) => this.#send(key, signal)));
+    const dueClusters = mergeMap<number, string[]>(() => this.#dueClusters());
+    source('round timer', interval(this.#pace.retry / 2, scheduler)).to(this.#rounds, dueClusters);
+    this.#askAgain = portTo(this.#rounds, inbox, 'clusters');
+    this.#reply = portTo(this.#outbox, inbox, 'replies');
+    this.#repeat = portTo(this.#outbox, rounds, 'repeats');
+    sender.whenDrained(() => this.link.close());
+
+    this.statuses = this.#statuses = new Port(inbox, 'statuses');
+    this.contact = this.#contact = new Port(rounds, 'contact');
+  }
+
+  /** `publish` as a vertex, for an edge to lead to. */
+  get changes(): Sink<Change> {
+    if (this.#changes) return this.#changes;
+    const unsent = step('unsent changes', (change: Change) => this.#keyIfUnsent(change));
+    unsent.to(this.#outbox);
+    return (this.#changes = unsent);
+  }
+
+  /** Sends what the store now says about a resource, unless the agent has it or it is on its way. */
+  publish(change: Change): void {
+    const key = this.#keyIfUnsent(change);
+    if (key) this.#outbox.next(key);
+  }
+
+  /** Asks a cluster for every status that differs from the store's, as is done at each connection. */
+  resync(cluster: string): void {
+    assertClusterName(cluster);
+    this.#conversations.get(cluster)?.reconnected();
+    this.#rounds.next(cluster);
+  }
+
+  /** Undefined until the cluster has answered, or has failed to. */
+  isSilent(cluster: string): boolean | undefined {
+    return this.#conversations.get(cluster)?.silent;
+  }
+
+  get #now(): number {
+    return this.link.scheduler.now();
+  }
+
+  #open(cluster: string): Conversation {
+    const known = this.#conversations.get(cluster);
+    if (known) return known;
+    const conversation = new Conversation([...this.options.store.list(cluster)], this.#now, this.#pace);
+    this.#conversations.set(cluster, conversation);
+    return conversation;
+  }
+
+  #keyIfUnsent({ cluster, id, again = false }: Change): string | undefined {
+    assertClusterName(cluster);
+    const { store } = this.options;
+    if (!store.synced) return `${cluster}/${id}`;
+    const record = store.find(cluster, id);
+    return record && this.#open(cluster).wants(record, again, this.#now) ? `${cluster}/${id}` : undefined;
+  }
+
+  #clusters(): string[] {
+    const { store } = this.options;
+    return store.synced ? [...new Set([...this.#conversations.keys(), ...store.clusters()])] : [];
+  }
+
+  #dueClusters(): string[] {
+    return this.#clusters().filter((cluster) => this.#conversations.get(cluster)?.isDue(this.#now) ?? true);
+  }
+
+  #hear(arrival: Arrival | 'connected', context: Context): void {
+    if (arrival === 'connected') return this.#clusters().forEach((cluster) => this.resync(cluster));
+    const status = this.link.accept(arrival, () => {
+      const { event, type } = arrival;
+      const cluster = event.extensions.clustername ?? '';
+      if (!isClusterName(cluster)) throw new BadEvent('misaddressed', `${quote(cluster)} is not a cluster name`);
+      const isResync = type.action === 'resync_request';
+      if (isResync !== (type.subresource === 'spec')) throw new BadEvent('misaddressed', 'only an agent can take it');
+      // Nothing is kept about a cluster without resources, so no name that a peer invents costs memory.
+      const [any] = this.#conversations.has(cluster) ? [true] : this.options.store.list(cluster);
+      if (!any) throw new BadEvent('unknown', `this source has nothing for the cluster ${cluster}`);
+      const result = isResync
+        ? this.#hearVersions(cluster, arrival, context)
+        : this.#hearStatus(cluster, arrival, context);
+      if (isResync || this.#announced.get(cluster) !== false) void this.#askAgain.emit(cluster, context);
+      return result;
+    });
+    if (status) void this.#statuses.emit(status, context);
+  }
+
+  #hearVersions(cluster: string, { event }: Arrival, context: Context): undefined {
+    const { resourceVersions } = SpecResync.parse(parseJson(event.data));
+    const held = new Map(resourceVersions.map(({ resourceID, resourceVersion }) => [resourceID, resourceVersion]));
+    const stale = this.#open(cluster).heardVersions(held, this.options.store.list(cluster), this.#now);
+    for (const id of stale) void this.#reply.emit(`${cluster}/${id}`, context);
+  }
+
+  #hearStatus(cluster: string, { event, type }: Arrival, context: Context): ReceivedStatus<Status> | undefined {
+    const { codec, store } = this.options;
+    const { sequenceid, statushash, originalsource } = event.extensions;
+    const { id, version } = resourceOf(event);
+    const status = codec.parseStatus(parseJson(event.data));
+    const metadata = metadataOf(event);
+    // The agent's own hash is the one that it compares with, and is exact where JSON.parse has rounded a number.
+    const hash = statushash && /^[\w-]{1,128}$/.test(statushash) ? statushash : codec.hash(status);
+    const deleted = codec.isDeleted(status);
+    const record = store.find(cluster, id);
+    const seen = { id, hash, metadata, sequence: parseSequenceId(sequenceid), version: deleted ? undefined : version };
+    const origin = {
+      isAnswer: deleted || type.action === 'resync_response',
+      isOurs: originalsource === this.options.id,
+    };
+
+    const { news, reply } = this.#open(cluster).heardStatus({ ...seen, ...origin }, record, this.#now);
+    if (reply === 'send') void this.#reply.emit(`${cluster}/${id}`, context);
+    if (reply === 'probe') this.resync(cluster);
+    if (!record && !deleted) throw new BadEvent('unknown', `the cluster ${cluster} has no resource ${quote(id)} here`);
+    return news ? { cluster, id, version, status, hash, deleted, metadata } : undefined;
+  }
+
+  async #round(cluster: string, context: Context): Promise<void> {
+    const { store } = this.options;
+    const conversation = this.#open(cluster);
+    const records = [...store.list(cluster)];
+    if (records.length === 0 && conversation.idle) {
+      this.#announced.delete(cluster);
+      return void this.#conversations.delete(cluster);
+    }
+    const { send, hashes, strays } = conversation.round(records, this.#now);
+    const { silent } = conversation;
+    if (silent !== undefined && silent !== this.#announced.get(cluster)) {
+      this.#announced.set(cluster, silent);
+      void this.#contact.emit({ cluster, silent }, context);
+    }
+    if (!this.connected) return;
+
+    for (const id of send) void this.#repeat.emit(`${cluster}/${id}`, context);
+    if (hashes) await this.#askForStatuses(cluster, hashes, context.signal);
+    if (strays.length === 0 || (await store.mayWithdraw?.(cluster, strays, context.signal)) === false) return;
+    context.log.info({ cluster, resources: strays.length }, 'Withdrawing resources that this source no longer knows');
+    for (const id of strays) {
+      conversation.strays.condemn(id);
+      void this.#repeat.emit(`${cluster}/${id}`, context);
+    }
+  }
+
+  async #askForStatuses(cluster: string, hashes: NonNullable<Round['hashes']>, signal: AbortSignal): Promise<void> {
+    for (let start = 0; start === 0 || start < hashes.length; start += hashesPerRequest) {
+      const statusHashes = hashes.slice(start, start + hashesPerRequest);
+      await this.link.send('status.resync_request', { clustername: cluster }, { statusHashes }, signal);
+    }
+  }
+
+  async #send(key: string, signal: AbortSignal): Promise<void> {
+    // The question stays open, and the next connection sends it.
+    if (!this.connected) return;
+    const slash = key.indexOf('/');
+    const [cluster, id] = [key.slice(0, slash), key.slice(slash + 1)];
+    const conversation = this.#open(cluster);
+    const outgoing = await this.#read(cluster, id, signal);
+    if (!outgoing) return conversation.release(id);
+
+    const { version, metadata } = outgoing;
+    const cause = conversation.sending(id, 'spec' in outgoing ? version : 'delete', this.#now);
+    const about = (version: number): Record<string, string> => ({
+      clustername: cluster,
+      ...resourceExtensions(id, version, metadata),
+    });
+    if (!('spec' in outgoing)) {
+      const deletiontimestamp = new Date(this.#now).toISOString();
+      return this.link.send('spec.delete_request', { ...about(version), deletiontimestamp }, undefined, signal);
+    }
+    // An agent drops a version below its own, which a store restored from a snapshot has. Version 0 makes it start again.
+    if (cause === 'reset') await this.link.send('spec.update_request', about(0), outgoing.spec, signal);
+    const action = cause === 'resync' ? 'resync_response' : version > 1 ? 'update_request' : 'create_request';
+    await this.link.send(`spec.${action}`, about(version), outgoing.spec, signal);
+  }
+
+  async #read(cluster: string, id: string, signal: AbortSignal): Promise<Outgoing<Spec> | undefined> {
+    const { store } = this.options;
+    if (store.find(cluster, id)) return store.read(cluster, id, signal);
+    const stray = this.#open(cluster).strays.condemned(id);
+    return stray && { version: stray.version, metadata: stray.metadata, deleting: true };
+  }
+}

@@ -1,0 +1,93 @@
+import { readFile } from 'node:fs/promises';
+import { Client, credentials, Metadata, type ChannelOptions } from '@grpc/grpc-js';
+import { defer, filter, finalize, identity, map, Observable, switchMap, timeout, throwError } from 'rxjs';
+import { eventLimits, type CloudEvent } from '../event.js';
+import { receive, type Endpoint, type Transport, type TransportSignal } from '../transport.js';
+import { readCertificates, type GrpcConfig } from './config.js';
+import { cloudEventService, fromWire, toWire, type SubscriptionRequest, type WireEvent } from './grpc-message.js';
+
+const heartbeat = 'io.open-cluster-management.cloudevents.heartbeat';
+const deadline = 30_000;
+
+export function grpcTransport(config: GrpcConfig): Transport {
+  const silence = (): Observable<never> => throwError(() => new Error(`${config.url} went silent`));
+  return {
+    connect: (endpoint) =>
+      defer(() => readCertificates(config)).pipe(
+        map((tls) => (tls ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure())),
+        switchMap((security) => connection(new Client(config.url, security, channelOptions(config)), config, endpoint)),
+        timeout({ first: deadline, with: silence }),
+        config.serverHealthinessTimeout ? timeout({ each: config.serverHealthinessTimeout, with: silence }) : identity,
+        filter((signal) => signal !== heartbeat),
+      ),
+  };
+}
+
+function connection(
+  client: Client,
+  config: GrpcConfig,
+  endpoint: Endpoint,
+): Observable<TransportSignal | typeof heartbeat> {
+  const { Publish: publish, Subscribe: subscribe } = cloudEventService;
+  const request: SubscriptionRequest = {
+    dataType: endpoint.dataType,
+    ...(endpoint.role === 'source' ? { source: endpoint.id } : { clusterName: endpoint.cluster }),
+  };
+
+  const send = async (event: CloudEvent): Promise<void> => {
+    const metadata = await authorization(config);
+    const { path, requestSerialize: encode, responseDeserialize: decode } = publish!;
+    const options = { deadline: Date.now() + deadline };
+    await new Promise<void>((resolve, reject) => {
+      const settle = (error: Error | null): void => (error ? reject(error) : resolve());
+      client.makeUnaryRequest(path, encode, decode, { event: toWire(event) }, metadata, options, settle);
+    });
+  };
+
+  const stream = (metadata: Metadata): Observable<TransportSignal | typeof heartbeat> =>
+    new Observable((subscriber) => {
+      const { path, requestSerialize: encode, responseDeserialize: decode } = subscribe!;
+      const call = client.makeServerStreamRequest<SubscriptionRequest, WireEvent>(
+        path,
+        encode,
+        decode,
+        request,
+        metadata,
+      );
+      // The server sends its headers once it has registered the subscription.
+      call.on('metadata', () => subscriber.next({ type: 'connected', send }));
+      call.on('data', (wire: WireEvent) => {
+        subscriber.next(wire.type === heartbeat ? heartbeat : receive(() => fromWire(wire)));
+      });
+      call.on('error', (error) => subscriber.error(error));
+      call.on('end', () => subscriber.error(new Error(`${config.url} ended the stream`)));
+      return () => call.cancel();
+    });
+
+  return defer(() => authorization(config)).pipe(
+    switchMap(stream),
+    finalize(() => client.close()),
+  );
+}
+
+/** Read for each call, since a projected token is replaced before it expires. */
+async function authorization({ token, tokenFile }: GrpcConfig): Promise<Metadata> {
+  const bearer = token ?? (tokenFile && (await readFile(tokenFile, 'utf8')));
+  const metadata = new Metadata();
+  if (bearer) metadata.set('authorization', `Bearer ${bearer.trim()}`);
+  return metadata;
+}
+
+function channelOptions({ keepAliveConfig: keepAlive }: GrpcConfig): ChannelOptions {
+  return {
+    // Well above our own limit, so that an oversized event is dropped alone and does not end the stream.
+    'grpc.max_receive_message_length': 4 * eventLimits.dataBytes,
+    // A shared channel would bring its own backoff into the next attempt.
+    'grpc.use_local_subchannel_pool': 1,
+    ...(keepAlive?.enable && {
+      'grpc.keepalive_time_ms': keepAlive.time,
+      'grpc.keepalive_timeout_ms': keepAlive.timeout,
+      'grpc.keepalive_permit_without_calls': Number(keepAlive.permitWithoutStream),
+    }),
+  };
+}

@@ -1,0 +1,42 @@
+import { readFile } from 'node:fs/promises';
+import { FAILSAFE_SCHEMA, loadAll, type YAMLException } from 'js-yaml';
+import type { Transport } from '../transport.js';
+import { parseConfig, readCertificates } from './config.js';
+
+/** The transport that the content of one of OCM's configuration files describes. It connects only when a client starts. */
+export async function createTransport(content: unknown): Promise<Transport> {
+  const config = parseConfig(content);
+  await readCertificates(config);
+  return 'brokerHost' in config
+    ? (await import('./mqtt.js')).mqttTransport(config)
+    : (await import('./grpc.js')).grpcTransport(config);
+}
+
+/** The transport that one of OCM's configuration files describes, for MQTT or for gRPC. */
+export async function loadTransport(file: string): Promise<Transport> {
+  try {
+    return await createTransport(withoutBlanks(readYaml(await readFile(file, 'utf8'))));
+  } catch (cause) {
+    throw new Error(`${file}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+function readYaml(text: string): unknown {
+  let fault: string;
+  try {
+    // Every scalar stays text, so that a password of digits is not rewritten as a number.
+    const documents = loadAll(text, null, { schema: FAILSAFE_SCHEMA }).filter(Boolean);
+    if (documents.length <= 1) return documents[0];
+    fault = `expected one document, not ${documents.length}`;
+  } catch (error) {
+    // The error itself is not passed on: it quotes the lines around it, and one may hold the password.
+    const { mark, reason } = error as YAMLException;
+    fault = `line ${mark.line + 1}: ${reason}`;
+  }
+  throw new Error(fault);
+}
+
+/** Templates leave unused keys empty, and Go reads those as absent. */
+function withoutBlanks(document: unknown): unknown {
+  return JSON.parse(JSON.stringify(document ?? {}, (_, value: unknown) => value || undefined));
+}
