@@ -1,0 +1,6 @@
+# kubectl apply --server-side -k deploy
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - crds
+  - controller
