@@ -1,9 +1,16 @@
-// Writes the checked-in files that are made from the source. Tests fail while any of them is stale.
-import { writeFile } from 'node:fs/promises';
+// Refreshes the checked-in files that are made from the source: all of them, or those of the generators that are named.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { crdFiles } from './crds.js';
+import { generators } from './generated.js';
 
-for (const [path, content] of Object.entries(crdFiles())) {
-  await writeFile(join(import.meta.dirname, '..', path), content);
-  console.log(path);
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(generators);
+for (const name of names) {
+  const generate = generators[name];
+  if (!generate) throw new Error(`There is no generator "${name}". Choose from ${Object.keys(generators).join(', ')}.`);
+  for (const [path, content] of Object.entries(await generate())) {
+    const file = join(import.meta.dirname, '..', path);
+    if (existsSync(file) && readFileSync(file, 'utf8') === content) continue;
+    writeFileSync(file, content);
+    console.log(path);
+  }
 }

@@ -1,0 +1,12 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  # `npm run manifests` writes these two.
+  - crds.yaml
+  - rbac.yaml
+  - deployment.yaml
+images:
+  - name: widget-operator
+    # Where you pushed the image.
+    newName: widget-operator
+    newTag: 0.1.0

@@ -1,0 +1,62 @@
+import { expect } from 'chai';
+import { draw } from '../../../src/runtime/ui/draw.js';
+import { layout } from '../../../src/runtime/ui/layout.js';
+import { shop } from './shop.js';
+
+const awkward = {
+  vertices: [
+    { id: 'say "hi" <b> #1', role: 'informer' },
+    { id: '__proto__', role: 'constructor' },
+  ],
+  edges: [
+    { from: 'say "hi" <b> #1', to: '__proto__' },
+    { from: 'say "hi" <b> #1', to: '__proto__', port: 'a&b' },
+  ],
+};
+
+describe('draw', () => {
+  it('writes Mermaid, with names as text', () => {
+    expect(draw(awkward, 'mermaid').split('\n')).to.deep.equal([
+      'flowchart TD',
+      '  v0(["say #34;hi#34; #60;b#62; #35;1"])',
+      '  v1["__proto__"]',
+      '  v0 --> v1',
+      '  v0 -.->|"a#38;b"| v1',
+      '',
+    ]);
+  });
+
+  it('writes DOT, with names as text', () => {
+    expect(draw(awkward, 'dot').split('\n')).to.deep.equal([
+      'digraph {',
+      '  "say \\"hi\\" <b> #1" [shape=ellipse];',
+      '  "__proto__" [shape=box];',
+      '  "say \\"hi\\" <b> #1" -> "__proto__";',
+      '  "say \\"hi\\" <b> #1" -> "__proto__" [label="a&b", style=dashed];',
+      '}',
+      '',
+    ]);
+  });
+
+  it('writes SVG, with names as text', () => {
+    const svg = draw(awkward, 'svg');
+    expect(svg).to.include('>say &#34;hi&#34; &#60;b&#62; #1</text>').and.include('>a&#38;b</text>');
+    expect(svg.match(/class="edge"/g)).to.have.length(2);
+    expect(svg).not.to.match(/NaN|undefined/);
+  });
+
+  it('draws a graph with no vertices', () => {
+    expect(draw({ vertices: [], edges: [] }, 'svg')).to.include('viewBox="0 0 0 0"');
+  });
+
+  it('lays every edge out downwards, and no vertex over another', () => {
+    const { vertices, edges, width, height } = layout(shop().graph.describe());
+    const at = Object.fromEntries(vertices.map((vertex) => [vertex.id, vertex]));
+    for (const { from, to } of edges) expect(at[from].y + at[from].height).to.be.below(at[to].y);
+    for (const a of vertices) {
+      expect(a.x >= 0 && a.y >= 0 && a.x + a.width <= width && a.y + a.height <= height, a.id).to.equal(true);
+      const overlaps = (b) => b !== a && b.y === a.y && b.x < a.x + a.width && a.x < b.x + b.width;
+      expect(vertices.filter(overlaps)).to.deep.equal([]);
+    }
+  });
+});
