@@ -1,11 +1,12 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { documentLimits, printYaml, readDocuments, type Document } from '../formats/documents.js';
 import { celLimits } from '../slices/cel.js';
 import { objectsIn } from '../slices/input.js';
 import { packSet, setLimits } from '../slices/pack.js';
+import { dnsLabel, objectName } from './names.js';
 
 interface Options {
   name: string;
@@ -14,21 +15,12 @@ interface Options {
   allowEmpty?: boolean;
 }
 
-const label = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-
-function dnsName(pattern: string, length: number): (text: string) => string {
-  return (text) => {
-    if (text.length <= length && new RegExp(`^${pattern}$`).test(text)) return text;
-    throw new InvalidArgumentError(`Use up to ${length} lower-case letters, digits and inner dashes.`);
-  };
-}
-
 export const command: Command = new Command('slice')
   .description('Pack manifests into a set of ResourceSlices, and print it')
   .argument('<path...>', 'YAML or JSON files, folders of them, or - for standard input')
-  .requiredOption('--name <name>', 'the name of the set', dnsName(`${label}(\\.${label})*`, 253))
-  .option('-n, --namespace <name>', 'the namespace of the set, and of objects that name none', dnsName(label, 63))
-  .option('--cluster <name>', 'deliver the set to this cluster of the fleet', dnsName(label, 63))
+  .requiredOption('--name <name>', 'the name of the set', objectName())
+  .option('-n, --namespace <name>', 'the namespace of the set, and of objects that name none', dnsLabel)
+  .option('--cluster <name>', 'deliver the set to this cluster of the fleet', dnsLabel)
   .option('--allow-empty', 'accept input with no objects, which prunes all that the set holds')
   .addHelpText(
     'after',

@@ -1,4 +1,4 @@
-import { dump, load, YAMLException, type LoadOptions } from 'js-yaml';
+import { dump, load, YAMLException } from 'js-yaml';
 import { printingSchema, readingSchema } from './go-yaml.js';
 
 export const documentLimits = {
@@ -81,7 +81,7 @@ function yamlValues(text: string): unknown[] {
     maxDepth: 2 * documentLimits.nesting,
     maxTotalMergeKeys: 100_000,
   };
-  const value = load(text.replace(/^%YAML .*$(?=\s*$(?![^]))/m, ''), options as LoadOptions);
+  const value = load(text.replace(/^%YAML .*$(?=\s*$(?![^]))/m, ''), options);
   return value === undefined || value === null ? [] : [value];
 }
 

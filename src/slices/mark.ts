@@ -3,6 +3,7 @@ import type { KubeObject } from '../types/object.js';
 import { canonicalJson, digest } from './digest.js';
 import { identityOf } from './identity.js';
 import { markAnnotation, setLabel } from './names.js';
+import type { Rules } from './rules.js';
 
 const Mark = z.object({
   /** The key of the owning set's head. */
@@ -13,6 +14,7 @@ const Mark = z.object({
   hash: z.string().optional(),
   deletionGroup: z.number().optional(),
   deletionStrategy: z.enum(['orphan', 'foreground']).optional(),
+  keep: z.boolean().optional(),
   shared: z.object({ name: z.string(), version: z.string() }).optional(),
 });
 
@@ -28,6 +30,15 @@ export function markOf(object: KubeObject): Mark | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The rules that have to outlast the manifest. */
+export function deletionRules(rules: Rules | undefined): Pick<Mark, 'deletionGroup' | 'deletionStrategy' | 'keep'> {
+  return {
+    deletionGroup: rules?.deletionGroup,
+    deletionStrategy: rules?.deletionStrategy,
+    keep: rules?.keep || undefined,
+  };
 }
 
 export function withMark<T extends KubeObject>(manifest: T, mark: Mark): T {

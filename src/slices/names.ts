@@ -37,6 +37,10 @@ export const manifestAnnotations = {
   optional: 'weir.dev/optional',
   /** `"true"`: when the server refuses to change an immutable field, the object is deleted and made again. */
   recreate: 'weir.dev/recreate',
+  /** `"true"`: the object stays when it leaves the set, and when the set is deleted. */
+  keep: 'weir.dev/keep',
+  /** `"false"`: a field that another manager owns is the entry's error, and is not taken over. */
+  force: 'weir.dev/force',
   /** `NAME@VERSION`: among sets that list the object under one name, the highest version owns it. */
   shared: 'weir.dev/shared',
 } as const;

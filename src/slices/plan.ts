@@ -1,3 +1,4 @@
+import { CustomResourceDefinition } from '../types/builtin.js';
 import { kindOf, type Kind } from '../types/kind.js';
 import { keyOf, type KubeObject, type Unstructured } from '../types/object.js';
 import type { ResourceState } from '../types/resource-slice.js';
@@ -6,9 +7,9 @@ import { canonicalJson, digest } from './digest.js';
 import { isPatch, readEntry } from './entry.js';
 import { identityOf } from './identity.js';
 import { isFoundation, rankOf } from './kind-order.js';
-import type { Mark } from './mark.js';
+import { deletionRules, type Mark } from './mark.js';
 import { compileChecks, type Check } from './readiness.js';
-import type { Rules } from './rules.js';
+import { enoPrefix, type Rules } from './rules.js';
 import type { ListedObject, SetContent } from './set.js';
 
 /** An entry that can be carried out. */
@@ -44,6 +45,10 @@ export interface Plan {
   listed: Set<string>;
   /** False if some entry names no object. It may stand for any, so then nothing is pruned. */
   complete: boolean;
+  /** The lowest readiness group that a faulty entry names. It never becomes ready. */
+  brokenGroup: number;
+  /** The kinds that the set's own CRDs define, as `Widget.example.com`. */
+  defined: Set<string>;
 }
 
 export interface PlanOptions {
@@ -69,7 +74,16 @@ export function placed<T extends KubeObject>(object: T, namespace: string | unde
 
 export function planSet({ head, parts, entries: listedObjects }: SetContent, options: PlanOptions): Plan {
   const layout = new Map([...parts, head].map(({ metadata }) => [metadata.name, [] as string[]]));
-  const plan: Plan = { stages: [], entries: new Map(), faults: new Map(), layout, listed: new Set(), complete: true };
+  const plan: Plan = {
+    stages: [],
+    entries: new Map(),
+    faults: new Map(),
+    layout,
+    listed: new Set(),
+    complete: true,
+    brokenGroup: Infinity,
+    defined: new Set(),
+  };
   const programs = new Map<string, ReturnType<Compiler>>();
   const compile: Compiler = (text) => programs.get(text) ?? programs.set(text, options.compile!(text)).get(text)!;
 
@@ -91,9 +105,8 @@ export function planSet({ head, parts, entries: listedObjects }: SetContent, opt
     if (namespaced === undefined) plan.listed.add(identityOf(placed(object, undefined)));
     try {
       const { manifest, rules } = readEntry(located, head);
-      const { deletionGroup, deletionStrategy, shared } = rules;
       const hash = digest(canonicalJson(manifest));
-      const mark = { set: keyOf(head.metadata), id, hash, deletionGroup, deletionStrategy, shared };
+      const mark = { set: keyOf(head.metadata), id, hash, ...deletionRules(rules), shared: rules.shared };
       const first = plan.entries.get(id);
       if (repeated && !tombstone && first?.mark.hash !== hash)
         throw new Error(`${id} is listed twice, with different content`);
@@ -110,8 +123,12 @@ export function planSet({ head, parts, entries: listedObjects }: SetContent, opt
           tombstone,
           stored: state,
         });
+      if (CustomResourceDefinition.matches(manifest) && !tombstone)
+        plan.defined.add(`${manifest.spec?.names?.kind}.${manifest.spec?.group}`);
       return id;
     } catch (error) {
+      const group = Number.parseInt(object.metadata.annotations?.[`${enoPrefix}readiness-group`] ?? '');
+      if (group < plan.brokenGroup) plan.brokenGroup = group;
       return fault(repeated ? position : id, (error as Error).message);
     }
   };

@@ -19,6 +19,8 @@ export interface Rules {
   failOpen: boolean;
   optional: boolean;
   recreate: boolean;
+  keep: boolean;
+  force: boolean;
   shared: Share | undefined;
 }
 
@@ -50,7 +52,7 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
       throw new Error(`annotation ${name} must be ${expected}, not ${JSON.stringify(value.slice(0, 40))}`);
     return parsed;
   };
-  const flag = (name: string): boolean => read(name, '"true" or "false"', parseBoolean) ?? false;
+  const flag = (name: string, otherwise = false): boolean => read(name, '"true" or "false"', parseBoolean) ?? otherwise;
   const group = (name: string): number | undefined => read(enoPrefix + name, 'an integer', parseInteger);
 
   if (`${enoPrefix}overrides` in own) throw new Error(`annotation ${enoPrefix}overrides is not supported`);
@@ -70,6 +72,8 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
     failOpen: flag(`${enoPrefix}fail-open`),
     optional: flag(manifestAnnotations.optional),
     recreate: flag(manifestAnnotations.recreate),
+    keep: flag(manifestAnnotations.keep),
+    force: flag(manifestAnnotations.force, true),
     shared: read(manifestAnnotations.shared, 'NAME@VERSION, with a semantic version', parseShare),
   };
 }

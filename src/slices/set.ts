@@ -1,7 +1,7 @@
 import { groupOf, keyOf, type KubeObject, type Unstructured } from '../types/object.js';
 import type { ResourceSlice, ResourceState } from '../types/resource-slice.js';
 import { assertManifest } from './identity.js';
-import { headAnnotations, partAnnotation } from './names.js';
+import { headAnnotations, partAnnotation, recordAnnotations } from './names.js';
 import { partName } from './pack.js';
 
 export interface SliceSet {
@@ -65,6 +65,14 @@ function readManifest(text: string): Pick<ListedObject, 'object' | 'error'> {
 
 export function partNamesOf(head: KubeObject): string[] {
   return [...new Set(head.metadata.annotations?.[headAnnotations.parts]?.match(/[^,\s]+/g))];
+}
+
+export function recordedKinds(head: KubeObject): string[] {
+  return (
+    head.metadata.annotations?.[recordAnnotations.kinds]?.match(
+      /[a-z\d][a-z\d.-]*(\/[a-z\d-]+)?\/[A-Za-z][A-Za-z\d-]*(?=,|$)/g,
+    ) ?? []
+  );
 }
 
 export function isPart(slice: KubeObject): boolean {

@@ -1,4 +1,4 @@
-import { setCondition, type Condition } from '../types/conditions.js';
+import { findCondition, setCondition, type Condition } from '../types/conditions.js';
 import type { ResourceState, SliceStatus } from '../types/resource-slice.js';
 import type { ReadyReason, Summary } from './state.js';
 
@@ -16,10 +16,15 @@ export interface Outline {
   hold?: { reason: ReadyReason | (string & {}); message: string } | undefined;
   /** Worth a write that skips the throttle. */
   urgent: boolean;
+  /** Another cluster is at work on the set, which counts as syncing. */
+  delivering?: boolean | undefined;
 }
 
 /** The name under which the fold holds the outline, and errors of the set as a whole. No object has it. */
 export const wholeSet = '';
+
+/** How the error of an object that has left the set begins. */
+export const removalFault = 'cannot be removed: ';
 
 export type SetStatus = EntryStatus | Outline;
 
@@ -52,17 +57,21 @@ export function resourceStates(report: Report, entries: readonly string[], budge
 
 /** `Ready` and `Syncing` for the whole set. Times carry over from what is stored. */
 export function summarise(report: Report, stored: Summary, now: number): Summary {
-  const { slices, hold } = outlineOf(report)!;
+  const { slices, hold, delivering } = outlineOf(report)!;
   const entries = [...new Set(slices.flatMap(({ entries = [] }) => entries))];
+  // A set stays ready during a repair. It does not become ready until its run has ended, since that may still prune.
+  const wasReady =
+    stored.observedGeneration === report.revision && findCondition(stored.conditions, 'Ready')?.status === 'True';
   const ready = readyCondition(
     report,
     entries,
     report.errors,
-    hold ?? (report.syncing && stored.observedGeneration !== report.revision ? progressing : undefined),
+    hold ?? (report.syncing && !wasReady ? progressing : undefined),
   );
-  const syncing = report.syncing
-    ? ({ status: 'True', reason: 'Syncing', message: 'Applying and pruning' } as const)
-    : ({ status: 'False', reason: hold?.reason === 'Paused' ? 'Paused' : 'Idle' } as const);
+  const syncing =
+    report.syncing || delivering
+      ? ({ status: 'True', reason: 'Syncing', message: 'Applying and pruning' } as const)
+      : ({ status: 'False', reason: hold?.reason === 'Paused' ? 'Paused' : 'Idle' } as const);
   return conditioned(stored, report.revision, now, [ready, { type: 'Syncing', ...syncing }]);
 }
 

@@ -30,7 +30,7 @@ export interface Circumstances {
 }
 
 export function judge(entry: Entry, live: Applied | undefined, circumstances: Circumstances = {}): Verdict {
-  const verdict = live ? judgeLive(entry, live, circumstances) : ({ type: 'write' } as const);
+  const verdict: Verdict = live ? judgeLive(entry, live, circumstances) : { type: 'write' };
   if (verdict.type !== 'write' || verdict.drift || !live || !entry.rules.shared) return verdict;
   for (const { set, object } of circumstances.rivals?.() ?? []) {
     const lost = unserved(object, entry.manifest);

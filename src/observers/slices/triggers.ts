@@ -1,0 +1,24 @@
+import { filter, mergeMap, type OperatorFunction } from 'rxjs';
+import { keyOf, type Cache, type Change, type Predicate } from '../../index.js';
+import { finalizer, recordAnnotations } from '../../slices/names.js';
+import { headKeyOf, isPart } from '../../slices/set.js';
+import type { ResourceSlice } from '../../types/resource-slice.js';
+import { sameIntent } from './slice-cache.js';
+
+/** Drops the echo of Weir's own writes. A head that has lost Weir's records, as in a `kubectl replace`, passes. */
+export function setChanged(): Predicate<ResourceSlice> {
+  const recorded = ({ metadata }: ResourceSlice): boolean =>
+    Boolean(metadata.finalizers?.includes(finalizer)) && metadata.annotations?.[recordAnnotations.kinds] !== undefined;
+  return filter(
+    (change) =>
+      change.type !== 'updated' ||
+      !sameIntent(change.old, change.object) ||
+      (recorded(change.old) && !recorded(change.object)),
+  );
+}
+
+/** The key of a part, or those of all the parts that name a head as theirs. */
+export function toPartKeys(slices: Cache<ResourceSlice>): OperatorFunction<Change<ResourceSlice>, string> {
+  const parts = slices.index((slice) => (isPart(slice) ? headKeyOf(slice) : undefined));
+  return mergeMap(({ object }) => (isPart(object) ? [keyOf(object.metadata)] : parts.keys(keyOf(object.metadata))));
+}
