@@ -1,20 +1,16 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { printYaml } from '../formats/documents.js';
 import { readBundleFolder } from '../olm/catalog/folder.js';
 import { blueprintOf } from '../olm/render/blueprint.js';
 import { allNamespaces } from '../olm/render/placement.js';
 import { render } from '../olm/render/render.js';
 import { rankOf } from '../slices/kind-order.js';
+import { dnsLabel } from './names.js';
 
 interface Options {
   namespace: string;
   targetNamespace?: string[];
   output: 'yaml' | 'json';
-}
-
-function namespaceName(name: string): string {
-  if (/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(name)) return name;
-  throw new InvalidArgumentError('A namespace has up to 63 lower-case letters, digits and inner dashes.');
 }
 
 export const command: Command = new Command('render')
@@ -23,11 +19,11 @@ export const command: Command = new Command('render')
     'Print the objects that a bundle installs, under the names that OLM v1 gives them. Needs no cluster, and makes no certificates.',
   )
   .argument('<bundle-dir>', 'a folder with manifests/ and metadata/')
-  .option('-n, --namespace <name>', 'the namespace to install in', namespaceName, 'default')
+  .option('-n, --namespace <name>', 'the namespace to install in', dnsLabel, 'default')
   .option(
     '--target-namespace <name>',
     'a namespace for the operator to watch; repeat for several (default: all)',
-    (name, earlier: string[] = []) => [...earlier, namespaceName(name)],
+    (name, earlier: string[] = []) => [...earlier, dnsLabel(name)],
   )
   .addOption(
     new Option('-o, --output <format>', 'YAML documents, or a JSON List').choices(['yaml', 'json']).default('yaml'),

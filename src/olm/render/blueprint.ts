@@ -3,6 +3,7 @@ import type { Deployment } from '../../types/builtin.js';
 import type { Unstructured } from '../../types/object.js';
 import { opaque } from '../../types/olm/common.js';
 import { Refusal } from '../refusal.js';
+import { knownFields } from './known-fields.js';
 
 const list = <T extends z.ZodType>(item: T): z.ZodDefault<z.ZodArray<T>> => z.array(item).default([]);
 const strings = z.array(z.string()).optional();
@@ -79,7 +80,13 @@ const Blueprint = z.object({
     webhookdefinitions: list(Webhook),
     install: z.object({
       spec: z.object({
-        deployments: list(z.object({ name: z.string(), label: textMap.optional(), spec: deploymentSpec })),
+        deployments: list(
+          z.object({
+            name: z.string(),
+            label: textMap.optional(),
+            spec: deploymentSpec.transform((spec) => knownFields('V1DeploymentSpec', spec)),
+          }),
+        ),
         permissions: list(Permission),
         clusterPermissions: list(Permission),
       }),

@@ -22,6 +22,7 @@ export function renderDeployments(blueprint: Blueprint, placement: Placement): U
       ...spec.template.metadata?.annotations,
       'olm.targetNamespaces': targets.join(),
       'olm.operatorNamespace': namespace,
+      ...placement.podAnnotations?.(name),
     };
     return withoutNulls({
       apiVersion: 'apps/v1',

@@ -1,6 +1,8 @@
 import { CustomResourceDefinition } from '../../types/builtin.js';
+import { kindOf } from '../../types/kind.js';
 import { groupOf, type KubeObject, type Unstructured } from '../../types/object.js';
 import { withoutNulls, type Blueprint } from './blueprint.js';
+import { fieldsInSchema, knownFields } from './known-fields.js';
 import type { Placement } from './placement.js';
 import { conversionOf } from './webhooks.js';
 
@@ -41,19 +43,42 @@ export function isAddOn({ apiVersion }: KubeObject): boolean {
   return addOnGroups.has(groupOf(apiVersion));
 }
 
+export function crdsAmong(objects: readonly KubeObject[]): CustomResourceDefinition[] {
+  return objects.filter(CustomResourceDefinition.matches);
+}
+
 export function isCrd({ kind }: KubeObject): boolean {
   return kind === CustomResourceDefinition.kind;
 }
 
 /** A manifest of the bundle, in its place. Of its metadata, only what an author sets is kept. */
-export function renderShipped(manifest: Unstructured, blueprint: Blueprint, placement: Placement): Unstructured {
+export function renderShipped(
+  manifest: Unstructured,
+  siblings: readonly KubeObject[],
+  blueprint: Blueprint,
+  placement: Placement,
+): Unstructured {
   const { status, ...object } = manifest;
   const { name, labels, annotations } = object.metadata;
   const namespace = namespaced.has(object.kind) ? placement.namespace : undefined;
-  const conversion = isCrd(object) && conversionOf(name, blueprint, placement);
+  const conversion = conversionOf(name, blueprint, placement);
   return {
-    ...object,
+    ...(fieldsInSchema(schemaOf(object, siblings), object) as object),
+    apiVersion: object.apiVersion,
+    kind: object.kind,
     metadata: withoutNulls({ name, namespace, labels, annotations }),
-    ...(conversion && { spec: { ...(object.spec as object), conversion } }),
+    ...(isCrd(object) && {
+      spec: {
+        ...knownFields('V1CustomResourceDefinitionSpec', object.spec as object),
+        ...(conversion && { conversion }),
+      },
+    }),
   };
+}
+
+/** Bundles may not hold custom resources, but one whose kind is called Secret or Service passes for the built-in. */
+function schemaOf(object: KubeObject, siblings: readonly KubeObject[]): object | undefined {
+  const { group, version, kind } = kindOf(object);
+  const crd = crdsAmong(siblings).find(({ spec }) => spec?.group === group && spec.names?.kind === kind);
+  return crd?.spec.versions?.find(({ name }) => name === version)?.schema?.openAPIV3Schema;
 }

@@ -1,7 +1,7 @@
 import { CustomResourceDefinition } from '../../types/builtin.js';
 import type { Unstructured } from '../../types/object.js';
 import { invalidBundle, type Blueprint } from './blueprint.js';
-import { isCrd, mayBeShipped } from './shipped.js';
+import { crdsAmong, isCrd, mayBeShipped } from './shipped.js';
 import { webhookName } from './webhooks.js';
 
 const subdomain = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
@@ -63,7 +63,7 @@ function* webhookFaults({ spec }: Blueprint, objects: readonly Unstructured[]): 
   for (const name of converted) {
     if (!spec.customresourcedefinitions.owned.some((owned) => owned.name === name))
       yield `it converts the CRD ${name} and does not own it`;
-    const crd = objects.filter(CustomResourceDefinition.matches).find(({ metadata }) => metadata.name === name);
+    const crd = crdsAmong(objects).find(({ metadata }) => metadata.name === name);
     if (crd?.spec?.preserveUnknownFields) yield `it converts the CRD ${name}, which sets preserveUnknownFields`;
   }
 }

@@ -1,0 +1,168 @@
+import { canonicalJson, digest } from '../../slices/digest.js';
+import { identityOf } from '../../slices/identity.js';
+import { headAnnotations, manifestAnnotations } from '../../slices/names.js';
+import { packSet } from '../../slices/pack.js';
+import type { SliceSet } from '../../slices/set.js';
+import type { Secret } from '../../types/builtin.js';
+import type { Unstructured } from '../../types/object.js';
+import type { SubscriptionConfig } from '../../types/olm/index.js';
+import { annotations } from '../names.js';
+import { invalidBundle, withoutNulls, type Blueprint } from '../render/blueprint.js';
+import { certificateName } from '../render/names.js';
+import { defaultTargets, type Placement } from '../render/placement.js';
+import { renderUserRoles } from '../render/rbac.js';
+import { mergeTwins, render } from '../render/render.js';
+import { isAddOn, isCrd, renderShipped } from '../render/shipped.js';
+import { conversionOf, servingDeployments } from '../render/webhooks.js';
+import type { Release } from '../resolve/requirements.js';
+import { fingerprintOf } from './certificates.js';
+import type { Scope } from './group.js';
+import { headName, type Operator } from './operator.js';
+import { encodeRecipe, type Recipe } from './records.js';
+
+/** A bundle's content, from a catalog or recovered from a set. */
+export interface Material extends Pick<Recipe, 'blueprint' | 'content' | 'source' | 'replaces'> {
+  readonly release: Release;
+  readonly shipped: readonly Unstructured[];
+}
+
+/** What a set depends on besides its bundle. */
+export interface Inputs {
+  readonly cluster: string | undefined;
+  readonly scope: Scope;
+  readonly config: SubscriptionConfig | undefined;
+  /** By Deployment. */
+  readonly certificates: ReadonlyMap<string, Secret>;
+  readonly labels: Readonly<Record<string, string>>;
+}
+
+export interface Assembly {
+  readonly set: SliceSet;
+  readonly recipe: Recipe;
+}
+
+/** All of an object's annotations together may take 256 KiB. */
+const recipeLimit = 200 * 1024;
+const withImmutableFields = new Set(['Deployment', 'Service', 'RoleBinding', 'ClusterRoleBinding', 'PriorityClass']);
+
+export function inputsDigest({ certificates, ...rest }: Inputs): string {
+  return digest(canonicalJson({ ...rest, certificates: [...certificates.values()].map(fingerprintOf) }));
+}
+
+/** The set that installs a bundle on one cluster: v1's objects, v0's extras, and the records that go on its head. */
+export function assemble(operator: Operator, material: Material, inputs: Inputs): Assembly {
+  const { release, shipped, ...origin } = material;
+  const { cluster, scope, config, certificates, labels } = inputs;
+  const { namespace } = operator;
+  const { blueprint } = origin;
+  const targets = [...(scope.targets ?? defaultTargets(blueprint, namespace))];
+  const caBundles = new Map([...certificates].map(([deployment, { data }]) => [deployment, data?.['ca.crt'] ?? '']));
+  const podAnnotations = (deployment: string): Record<string, string> => {
+    const secret = certificates.get(deployment);
+    return {
+      ...(scope.operatorGroup && { 'olm.operatorGroup': scope.operatorGroup }),
+      ...(secret && { [annotations.certificate]: fingerprintOf(secret) }),
+    };
+  };
+  const placement: Placement = { namespace, targets, config, caBundles, podAnnotations, uniqueNames: true };
+
+  const own = shipped.filter((object) => !isCertificateOf(blueprint, object));
+  const objects = mergeTwins([
+    ...renderUserRoles(blueprint),
+    ...render(blueprint, own, placement),
+    ...(cluster ? broughtToFleet(namespace, certificates) : []),
+  ]).map((object) => annotate(object, handlingOf(object, operator, material, placement)));
+
+  const fromBundle = new Set(own.map((manifest) => identityOf(renderShipped(manifest, own, blueprint, placement))));
+  const listings = objects.map((object) => {
+    const { apiVersion, kind, metadata } = object;
+    const content = digest(canonicalJson(annotate(object, { [manifestAnnotations.shared]: '' })));
+    return {
+      apiVersion,
+      kind,
+      metadata: { name: metadata.name, namespace: metadata.namespace },
+      digest: content,
+      shipped: fromBundle.has(identityOf(object)),
+    };
+  });
+  const recipe: Recipe = withoutNulls({
+    ...origin,
+    config,
+    operatorGroup: scope.operatorGroup,
+    targets,
+    objects: listings,
+  });
+  const records = {
+    [annotations.operator]: operator.key,
+    [annotations.release]: JSON.stringify(release),
+    [annotations.recipe]: encodeRecipe(recipe),
+    [annotations.inputs]: inputsDigest(inputs),
+    ...(scope.serviceAccount && { [headAnnotations.serviceAccount]: scope.serviceAccount }),
+  };
+  if (records[annotations.recipe].length > recipeLimit)
+    throw invalidBundle(release.name, 'its install strategy is too large to record');
+  try {
+    return {
+      recipe,
+      set: packSet(objects, {
+        name: headName(operator.package, cluster),
+        namespace,
+        cluster,
+        labels,
+        annotations: records,
+      }),
+    };
+  } catch (error) {
+    throw invalidBundle(release.name, (error as Error).message);
+  }
+}
+
+/** A placeholder that a bundle ships under this name would overwrite the real certificate. */
+function isCertificateOf(blueprint: Blueprint, { apiVersion, kind, metadata }: Unstructured): boolean {
+  return (
+    apiVersion === 'v1' &&
+    kind === 'Secret' &&
+    servingDeployments(blueprint).map(certificateName).includes(metadata.name)
+  );
+}
+
+/** The hub cannot write to a cluster of the fleet, so what it would make itself has to travel in the set. */
+function broughtToFleet(namespace: string, certificates: Inputs['certificates']): Unstructured[] {
+  return [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
+    ...[...certificates].map(([deployment, { type, data }]) => ({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: certificateName(deployment), namespace },
+      type,
+      data,
+    })),
+  ];
+}
+
+function handlingOf(
+  object: Unstructured,
+  operator: Operator,
+  { release, blueprint }: Material,
+  placement: Placement,
+): Record<string, string> {
+  const { kind, metadata } = object;
+  const shared = !metadata.namespace && kind !== 'Namespace';
+  return {
+    ...(shared && { [manifestAnnotations.shared]: `${release.package}@${release.version}` }),
+    ...(isAddOn(object) && { [manifestAnnotations.optional]: 'true' }),
+    ...(withImmutableFields.has(kind) && !isCustom(object) && { [manifestAnnotations.recreate]: 'true' }),
+    ...(isCrd(object) &&
+      conversionOf(metadata.name, blueprint, placement) && { [annotations.convertedBy]: operator.key }),
+  };
+}
+
+/** Some bundles ship a resource of their own that is merely called Service. Making one again could destroy data. */
+function isCustom({ apiVersion }: Unstructured): boolean {
+  return /\..*\//.test(apiVersion) && !apiVersion.includes('.k8s.io/');
+}
+
+function annotate(object: Unstructured, added: Record<string, string>): Unstructured {
+  if (Object.keys(added).length === 0) return object;
+  return { ...object, metadata: { ...object.metadata, annotations: { ...object.metadata.annotations, ...added } } };
+}

@@ -1,0 +1,54 @@
+import { headAnnotations } from '../../slices/names.js';
+import { isPaused } from '../../slices/set.js';
+import { Subscription } from '../../types/olm/index.js';
+import { annotations, finalizer } from '../names.js';
+import type { Offer } from '../resolve/offers.js';
+import { patchMetadata, withFinalizers, type Change } from './changes.js';
+import { dnsName, isDeleted, type Operator } from './operator.js';
+
+/** Tells a pause that Weir copied to a head from one that somebody set there. */
+const inherited = 'by-subscription';
+
+export function uninstallsOnDelete({ metadata }: Subscription): boolean {
+  return metadata.annotations?.[annotations.uninstallOnDelete] === 'true';
+}
+
+/** Keeps the finalizer on just those Subscriptions that ask for it, until nothing is left to remove. */
+export function subscriptionFinalizers(operator: Operator, removing: boolean): Change[] {
+  return operator.subscriptions.flatMap((subscription) => {
+    const wanted = uninstallsOnDelete(subscription) && (removing || !isDeleted(subscription));
+    const added = wanted && !isDeleted(subscription) ? [finalizer] : [];
+    return withFinalizers(subscription, (name) => wanted || name !== finalizer, ...added);
+  });
+}
+
+/** Copies a Subscription's pause to its sets, and takes it off again. A pause ends with its Subscription. */
+export function pauses({ subscription, heads }: Operator): Change[] {
+  const wanted = subscription !== undefined && isPaused(subscription);
+  return heads
+    .filter((head) => (wanted ? !isPaused(head) : head.metadata.annotations?.[headAnnotations.paused] === inherited))
+    .map((head) => patchMetadata(head, { annotations: { [headAnnotations.paused]: wanted ? inherited : null } }));
+}
+
+/** As OLM makes it: Automatic, named for where it comes from, and left in place when the dependent goes. */
+export function dependencySubscription(
+  { namespace, subscription, labels }: Operator,
+  { source, channel, record }: Offer,
+): Subscription {
+  const clusters = subscription?.metadata.annotations?.[annotations.clusters];
+  const plain = `${record.package}-${channel}-${source.name}-${source.namespace}`;
+  const name = plain.split('.').map(dnsName).filter(Boolean).join('.');
+  return {
+    apiVersion: Subscription.apiVersion,
+    kind: Subscription.kind,
+    metadata: { name, namespace, labels, ...(clusters && { annotations: { [annotations.clusters]: clusters } }) },
+    spec: {
+      name: record.package,
+      channel,
+      source: source.name,
+      sourceNamespace: source.namespace,
+      startingCSV: record.name,
+      installPlanApproval: 'Automatic',
+    },
+  };
+}
