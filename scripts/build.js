@@ -10,6 +10,19 @@ const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'));
 /** What every command loads as it starts. Bundled, they keep only the code that is used, in a few files. */
 const loadedAtStart = ['@kubernetes/client-node', 'commander', 'js-yaml', 'p-queue', 'rxjs', 'semver', 'zod'];
 
+/** KubeConfig imports these for the generated API clients, which Weir does not use, and they are most of its weight. */
+const withoutApiClients = {
+  name: 'without-api-clients',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer }) =>
+      importer.endsWith('client-node/dist/config.js') ? { path: 'unused', namespace: 'unused' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export let createConfiguration, ServerConfiguration, Headers;',
+    }));
+  },
+};
+
 if (!process.argv.includes('--cli')) await buildLibrary();
 await buildCommand();
 
@@ -48,6 +61,7 @@ async function bundle(entry, outdir, inlined) {
     // A vertex takes its default name from its class.
     keepNames: true,
     legalComments: 'none',
+    plugins: [withoutApiClients],
     metafile: true,
     logLevel: 'warning',
   });

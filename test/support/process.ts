@@ -33,7 +33,13 @@ function watch(child: ReturnType<typeof spawn>) {
       if (process.env.WEIR_TEST_VERBOSE) process.stderr.write(text);
     });
   }
-  const exited = once(child, 'close').then(([code, signal]) => ({ code, signal, ...seen }));
+  const exited = once(child, 'close').then(([code, signal]) => ({
+    code,
+    signal,
+    stdout: seen.stdout,
+    stderr: seen.stderr,
+    output: seen.output,
+  }));
   return Object.assign(seen, { exited });
 }
 
