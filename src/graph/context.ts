@@ -1,5 +1,6 @@
 import { LazyAbort } from './lazy-abort.js';
 import { silent, type Logger } from './logger.js';
+import { alreadyDone, type Outcome } from './outcome.js';
 
 /** Why an event exists. It names an object, and never holds one. */
 export interface Cause {
@@ -41,6 +42,8 @@ export class Context {
   readonly run: Run | undefined;
   /** The concurrency gates that this work already holds. */
   readonly gates: readonly object[];
+  /** How all that was emitted with this context ends. Each vertex gets a context of its own. */
+  emitted: Promise<Outcome> = alreadyDone;
   readonly #options: ContextOptions;
   #abort: LazyAbort | undefined;
   #log: Logger | undefined;
@@ -74,8 +77,8 @@ export class Context {
   }
 
   /** The same work, with the same signal. */
-  with(changes: ContextOptions): Context {
-    const context = new Context({ ...this.#options, ...changes });
+  with(changes?: ContextOptions): Context {
+    const context = new Context(changes ? { ...this.#options, ...changes } : this.#options);
     context.#abort = this.#aborter;
     return context;
   }

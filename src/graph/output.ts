@@ -3,12 +3,8 @@ import type { Context } from './context.js';
 import { Edge, type Sink } from './edge.js';
 import type { TypedObserver } from './observer.js';
 import { alreadyDone, both, type Outcome } from './outcome.js';
-import type { Subject } from './subject.js';
 import { Tappable } from './tappable.js';
 import type { Vertex } from './vertex.js';
-
-/** No value has this type. It tells TypeScript the event type of a target that is made inside the call of `to`. */
-type Hint<T> = Subject<T, unknown> & { readonly hint: never };
 
 type EventOf<S> = S extends Sink<infer Event> ? Event : never;
 
@@ -36,7 +32,8 @@ export abstract class Output<T> extends Tappable<T> {
   }
 
   /** Adds an edge, through any RxJS operators, and returns its target so that the next edge can follow. */
-  to<S extends Sink<T>>(target: S | Hint<T>): S;
+  // `| Sink<T>` adds no target. It lets TypeScript infer the event type of one that is made inside the call.
+  to<S extends Sink<T>>(target: S | Sink<T>): S;
   to<Part extends T>(target: TypedObserver<Part>): TypedObserver<Part>;
   to<S extends Sink<never>>(target: S, a: Op<T, EventOf<S>>): S;
   to<S extends Sink<never>, A>(target: S, a: Op<T, A>, b: Op<A, EventOf<S>>): S;
@@ -64,6 +61,7 @@ export abstract class Output<T> extends Tappable<T> {
     if (this.#taps.observed) this.#taps.next(event);
     let outcome = alreadyDone;
     for (const edge of this.#edges) outcome = both(outcome, edge.deliver(event, context));
+    context.emitted = both(context.emitted, outcome);
     return outcome;
   }
 

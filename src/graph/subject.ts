@@ -4,10 +4,10 @@ import type { Sink } from './edge.js';
 import { alreadyDone, asOutcome, done, failed, type Outcome } from './outcome.js';
 import { Vertex, type Shutdown } from './vertex.js';
 
-/** What a handler returns. Nothing means done, and a throw means an error. */
+/** What a handler returns. Nothing means the outcome of all that it emitted, or done. A throw means an error. */
 export type Handled = Outcome | void | Promise<Outcome | void>;
 
-/** A vertex that receives and emits. A subclass writes `handle`, and returns the outcome of what it emits. */
+/** A vertex that receives and emits. A subclass writes `handle`, which calls `emit` any number of times. */
 export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<In>, RxObserver<In> {
   readonly role: string = 'subject';
   #running = 0;
@@ -22,14 +22,15 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
   protected abstract handle(event: In, context: Context): Handled;
 
   /** The acknowledged face: settles when everything downstream has finished, and never rejects. */
-  notify(event: In, context: Context = new Context({ log: this.log })): Promise<Outcome> {
+  notify(event: In, given?: Context): Promise<Outcome> {
+    const context = given?.with() ?? new Context({ log: this.log });
+    const began = performance.now();
     this.counters.received++;
     context.run?.path.push(this.id);
-    const began = performance.now();
     let result: Handled;
     try {
       if (this.#drained) throw new Error(`${this.id} has completed, and takes no more events.`);
-      result = this.handle(event, context);
+      result = this.handle(event, context) ?? context.emitted;
     } catch (error) {
       result = failed(error);
     }
@@ -65,13 +66,16 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
     return (this.#drained ??= idle().then(() => this.release?.(shutdown)));
   }
 
-  #await(result: PromiseLike<unknown>, context: Context, began: number): Promise<Outcome> {
+  async #await(pending: PromiseLike<unknown>, context: Context, began: number): Promise<Outcome> {
     this.#running++;
-    const settle = (value: unknown): Outcome => {
-      if (--this.#running === 0) this.#becameIdle?.();
-      return this.#acknowledge(value, context, began);
-    };
-    return Promise.resolve(result).then(settle, (error) => settle(failed(error)));
+    let result: unknown;
+    try {
+      result = (await pending) ?? (await context.emitted);
+    } catch (error) {
+      result = failed(error);
+    }
+    if (--this.#running === 0) this.#becameIdle?.();
+    return this.#acknowledge(result, context, began);
   }
 
   #acknowledge(result: unknown, context: Context, began: number): Outcome {

@@ -2,7 +2,7 @@ import { Subject, type Observable } from 'rxjs';
 import { kindOf, type Kind } from '../types/kind.js';
 import type { KubeObject, ObjectName } from '../types/object.js';
 import { Connection, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
-import { collectionPath, Discovery, objectPath, type Resource } from './discovery.js';
+import { collectionPath, Discovery, objectPath, requireNamespace, type Resource } from './discovery.js';
 import { ApiError, type Status } from './errors.js';
 import {
   listPages,
@@ -227,8 +227,9 @@ export class Client {
       dryRun: dryRun ? 'All' : undefined,
     };
     const object = await this.#on(kind, (served) => {
-      const named = objectPath(kind, served, name, subresource);
-      const path = request.method === 'POST' && !subresource ? collectionPath(kind, served, name.namespace) : named;
+      const creates = request.method === 'POST' && !subresource;
+      const path = creates ? collectionPath(kind, served, name.namespace) : objectPath(kind, served, name, subresource);
+      if (creates) requireNamespace(kind, served, name);
       return this.request<T>({ ...request, path, query, signal, timeout });
     });
     if (!dryRun && kind.matches(object)) this.#shared.writes.next({ object, gone: isFinalized(object) });

@@ -102,7 +102,7 @@ export class Connection {
     return (this.#server ??= findTarget(this.options).then((target) => {
       const url = URL.parse(target.cluster.server);
       if (!url?.protocol.startsWith('http')) throw new Error(`The server "${target.cluster.server}" is not a URL.`);
-      return { target, url, credentials: new Credentials(target) };
+      return { target, url, credentials: new Credentials(target, this.scheduler) };
     }));
   }
 

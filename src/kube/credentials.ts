@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { isDeepStrictEqual } from 'node:util';
+import type { TimestampProvider } from 'rxjs';
 import type { KubeConfig } from './client-node.js';
 import type { Target } from './kubeconfig.js';
 
@@ -21,13 +22,16 @@ const idleConnectionLifetime = 45_000;
 export class Credentials {
   #config: KubeConfig | undefined;
   #current: Access | undefined;
-  #expiresAt = 0;
+  #expiresAt = -Infinity;
   #loading: Promise<Access> | undefined;
 
-  constructor(private readonly target: Target) {}
+  constructor(
+    private readonly target: Target,
+    private readonly clock: TimestampProvider,
+  ) {}
 
   get(): Access | Promise<Access> {
-    if (this.#current && performance.now() < this.#expiresAt) return this.#current;
+    if (this.#current && this.clock.now() < this.#expiresAt) return this.#current;
     return (this.#loading ??= this.#load().finally(() => (this.#loading = undefined)));
   }
 
@@ -35,7 +39,7 @@ export class Credentials {
   reject(access: Access): void {
     if (access !== this.#current) return;
     this.#config = undefined;
-    this.#expiresAt = 0;
+    this.#expiresAt = -Infinity;
   }
 
   close(): void {
@@ -55,7 +59,7 @@ export class Credentials {
     const identity = ({ ca, cert, key }: Access): unknown[] => [ca, cert, key];
     if (previous && isDeepStrictEqual(identity(previous), identity(access))) access.agent = previous.agent;
     else keepAlive(access.agent);
-    this.#expiresAt = performance.now() + lifetime;
+    this.#expiresAt = this.clock.now() + lifetime;
     return (this.#current = access);
   }
 }

@@ -70,9 +70,13 @@ export function objectPath(
   { name, namespace }: ObjectName,
   subresource?: string,
 ): string {
-  if (resource.namespaced && !namespace) throw new Error(`${kind.kind} "${name}" needs a namespace.`);
+  requireNamespace(kind, resource, { name, namespace });
   const path = `${collectionPath(kind, resource, namespace)}/${segment(name, 'name')}`;
   return subresource ? `${path}/${segment(subresource, 'subresource')}` : path;
+}
+
+export function requireNamespace({ kind }: Kind, { namespaced }: Resource, { name, namespace }: ObjectName): void {
+  if (namespaced && !namespace) throw new Error(`${kind} "${name}" needs a namespace.`);
 }
 
 function rootOf(apiVersion: string): string {

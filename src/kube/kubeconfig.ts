@@ -78,7 +78,7 @@ function select(files: KubeconfigFile[], wanted: string | undefined): Target {
     );
     const found = entries.find((entry) => entry.name === name);
     if (found) return found;
-    const known = entries.map((entry) => entry.name).join(', ') || 'none';
+    const known = [...new Set(entries.map((entry) => entry.name))].join(', ') || 'none';
     throw new Error(
       `The kubeconfig ${where} has no ${name ? `${what} "${name}"` : `current ${what}`}. It has: ${known}.`,
     );

@@ -80,7 +80,9 @@ export class LeaderElection {
       if (this.leading) await this.#attempt(signal, Math.min(this.#times.renewDeadline / 3, left()));
     }
     if (signal.aborted) return;
-    throw new NotLeaderError(`Lost the Lease ${this.name}: ${this.problem ?? 'it was not renewed in time.'}`);
+    const holder = this.#seen?.lease.spec?.holderIdentity;
+    const why = holder === this.identity ? 'it was not renewed in time.' : `${holder} holds it.`;
+    throw new NotLeaderError(`Lost the Lease ${this.name}: ${this.problem ?? why}`);
   }
 
   /** Lets a candidate take over at once. Call it only after all work has stopped. */

@@ -15,8 +15,8 @@ export function parseLabelSelector(selector: string): (labels?: Labels) => boole
     const { absent, bare, key = bare!, operator, value, set, values = value } = parts;
     const read = (labels: Labels): string | undefined => (Object.hasOwn(labels, key) ? labels[key] : undefined);
     if (bare) return (labels) => (read(labels) === undefined) === (absent === '!');
-    if (operator === '<') return (labels) => Number(read(labels)) < Number(value);
-    if (operator === '>') return (labels) => Number(read(labels)) > Number(value);
+    if (operator === '<') return (labels) => Number(read(labels) || NaN) < Number(value);
+    if (operator === '>') return (labels) => Number(read(labels) || NaN) > Number(value);
     const listed: unknown[] = values!.split(',').map((each) => each.trim());
     return (labels) => listed.includes(read(labels)) !== (operator === '!=' || set === 'notin');
   });

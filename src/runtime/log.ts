@@ -15,8 +15,8 @@ function describeError(error: unknown): object {
   return { type: error.name, message: error.message, ...(isBug(error) && { stack: error.stack }) };
 }
 
-/** JSON lines on standard error. */
-export function createLogger(level: LogLevel = 'info'): Logger {
+/** JSON lines, in a file or on standard error. */
+export function createLogger(level: LogLevel = 'info', dest: string | number = 2): Logger {
   const options = {
     level,
     base: null,
@@ -24,5 +24,5 @@ export function createLogger(level: LogLevel = 'info'): Logger {
     formatters: { level: (label: string) => ({ level: label }) },
     serializers: { err: describeError },
   };
-  return pino(options, destination({ dest: 2, sync: true }));
+  return pino(options, destination({ dest, sync: true }));
 }

@@ -77,7 +77,7 @@ export class Manager {
 
   constructor(private readonly options: ManagerOptions = {}) {
     const { name = 'weir', log, scheduler = systemScheduler, kubeconfig, context, leaderElection } = options;
-    const client = options.client ?? new Client({ kubeconfig, context, fieldManager: name });
+    const client = options.client ?? new Client({ kubeconfig, context, fieldManager: name, scheduler });
     this.name = name;
     this.scheduler = scheduler;
     this.log = typeof log === 'object' ? log : createLogger(log);

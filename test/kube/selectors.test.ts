@@ -1,0 +1,45 @@
+import { expect } from 'chai';
+import { ConfigMap } from '../../src/index.js';
+import { parseLabelSelector, selects } from '../../src/kube/selectors.js';
+import { configMap } from '../runtime/support.js';
+import { useCluster } from '../support/index.js';
+
+describe('selectors', () => {
+  const cluster = useCluster();
+
+  it('agree with the API server', async () => {
+    const namespace = await cluster.namespace();
+    const labels = [{}, { a: '' }, { a: '1' }, { a: '2', 'x.example/b': 'y' }];
+    const objects = await Promise.all(
+      labels.map((each, n) => cluster.client.create(configMap(namespace, `n${n}`, {}, each))),
+    );
+    const byLabel = [
+      'a',
+      '!a',
+      'a=',
+      'a=1',
+      'a == 2',
+      'a!=1',
+      'a in (1, 2)',
+      'a notin (1),x.example/b',
+      'a>1',
+      'a<2',
+      'constructor',
+    ];
+    const byField = ['metadata.name=n1', 'metadata.name==n1', 'metadata.name!=n1,metadata.name!=n2'];
+    const names = (list) => list.map(({ metadata }) => metadata.name);
+    for (const selection of [
+      ...byLabel.map((labelSelector) => ({ labelSelector })),
+      ...byField.map((fieldSelector) => ({ fieldSelector })),
+    ]) {
+      const served = await cluster.client.list(ConfigMap, { namespace, ...selection });
+      expect(names(objects.filter(selects(selection))), JSON.stringify(selection)).to.deep.equal(names(served));
+    }
+  });
+
+  it('name the part that is not a requirement', () => {
+    expect(() => parseLabelSelector('a=1,b in 2')).to.throw(
+      '"b in 2" in the label selector "a=1,b in 2" is not a requirement.',
+    );
+  });
+});
