@@ -4,10 +4,13 @@ import { Command } from 'commander';
 
 /** Only the command that is asked for is loaded, so `weir run` does not carry the demo. */
 const commands = new Map<string, () => Promise<{ command: Command }>>([
+  ['demo', () => import('./demo.js')],
   ['run', () => import('./run.js')],
+  ['status', () => import('./status.js')],
   ['slice', () => import('./slice.js')],
   ['catalog', () => import('./catalog.js')],
   ['render', () => import('./render.js')],
+  ['graph', () => import('./graph.js')],
 ]);
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {

@@ -1,22 +1,21 @@
-import { filter, map, tap } from 'rxjs';
+import { filter, map, mergeMap, tap } from 'rxjs';
 import {
   CacheLookup,
-  changed,
-  ConfigMap,
   keyOf,
   observer,
   RetryQueue,
-  scraped,
   Secret,
   toKey,
   toKeys,
-  type Change,
   type Manager,
   type ObjectName,
 } from '../index.js';
-import { CatalogLoader } from '../observers/catalog-loader.js';
-import { catalogStatusWriter } from '../observers/catalog-status.js';
-import { surroundingsOf } from '../observers/catalog-surroundings.js';
+import { CatalogLoader } from '../observers/catalog/loader.js';
+import { measureCatalogs } from '../observers/catalog/metrics.js';
+import { catalogStatusWriter } from '../observers/catalog/status.js';
+import { surroundingsOf } from '../observers/catalog/surroundings.js';
+import { configMapNames, specChanged, statusWiped } from '../observers/catalog/watches.js';
+import { watchForOlm, type OlmPresence } from '../observers/operator/olm-presence.js';
 import { BundleCache } from '../olm/catalog/bundle-cache.js';
 import type { Catalogs } from '../olm/catalog/catalogs.js';
 import type { Registries } from '../olm/catalog/oci/registries.js';
@@ -30,71 +29,50 @@ export interface CatalogOptions {
   /** Load only the catalogs that this namespace can see. */
   namespace?: string | undefined;
   registries?: Registries | undefined;
+  olm?: OlmPresence;
 }
 
 /** Loads each CatalogSource into memory, and reports on it. */
 export function wireCatalogs(manager: Manager, options: CatalogOptions = {}): Catalogs {
-  const { globalNamespace = 'olm', namespace, registries = {} } = options;
-  const { scheduler } = manager;
+  const { globalNamespace = 'olm', namespace, registries = {}, olm = watchForOlm(manager) } = options;
+  const { client, scheduler } = manager;
   const sources = manager.informer(CatalogSource, { namespace: '' });
-  const configMaps = manager.informer(ConfigMap, { namespace: '', metadataOnly: true, transform: nameOnly });
-  manager.permit(Secret, ['list']);
-  manager.permit(CatalogSource, ['patch'], 'status');
-
-  const store = new CatalogStore();
-  const bundles = new BundleCache();
-  const around = (source: ObjectName) =>
-    surroundingsOf(manager.client, registries, source.namespace, () => sources.cache.get(source)?.spec.secrets);
+  const ours = filter((key: string) => !namespace || [namespace, globalNamespace].includes(key.split('/')[0]!));
+  const around = (source: ObjectName) => surroundingsOf(client, registries, source, sources.cache);
+  const [store, bundles] = [new CatalogStore(), new BundleCache()];
   const loader = new CatalogLoader(store, around);
-  const ours = filter<Change<CatalogSource>>(
-    ({ object }) => !namespace || [namespace, globalNamespace].includes(object.metadata.namespace!),
-  );
 
   const backoff = { first: 1000, max: 60_000 };
   const loads = new RetryQueue('catalogs', { workers: 16, backoff, deadline: 600_000, scheduler });
-  const lookup = new CacheLookup(sources.cache);
-  sources.to(
-    loads,
-    ours,
-    changed(({ spec }) => spec),
-    toKey(),
-    tap((key) => loader.supersede(key)),
-  );
-  configMaps.to(
+  const supersede = tap((key: string) => loader.supersede(key));
+  sources.to(loads, specChanged(), toKey(), ours, supersede);
+  configMapNames(manager).to(
     loads,
     toKeys(({ metadata }) => loader.readersOf(metadata)),
   );
   manager.source('lost gRPC connections', loader.disconnected).to(loads);
-  loads.to(lookup).to(loader);
+  const everySource = mergeMap(() => (sources.cache.synced ? sources.cache.keys() : []));
+  for (const informer of olm.informers) informer.to(loads, everySource, ours);
+  const lookup = loads.to(new CacheLookup(sources.cache));
+  lookup.to(olm.unlessRunning<CatalogSource>()).to(loader);
   lookup.missing.to(observer('forget catalog', (key: string) => loader.forget(key)));
 
-  // A status that is there starts no run, so two shards that see one image at different times cannot fight over it.
   const reports = new RetryQueue('catalog-status', { workers: 4, backoff: { first: 50, max: 30_000 }, scheduler });
-  sources.to(
-    reports,
-    ours,
-    changed(({ status }) => !status?.connectionState),
-    toKey(),
-  );
+  sources.to(reports, statusWiped(), toKey(), ours);
   manager.source('catalog loads', store.changes).to(reports, map(keyOf));
-  reports.to(new CacheLookup(sources.cache)).to(catalogStatusWriter(manager, store));
+  for (const informer of olm.informers) informer.to(reports, everySource, ours);
+  reports
+    .to(new CacheLookup(sources.cache))
+    .to(olm.unlessRunning<CatalogSource>())
+    .to(catalogStatusWriter(manager, store));
 
-  const metric = { name: 'weir_catalogs', help: 'CatalogSources by state.', labelNames: ['state', 'reason'] };
-  scraped(manager.registry, metric, () =>
-    (sources.cache.synced ? sources.cache.list() : []).map(({ status }) => {
-      return [{ state: status?.connectionState?.lastObservedState ?? 'CONNECTING', reason: status?.reason ?? '' }, 1];
-    }),
-  );
-
+  manager.permit(Secret, ['list']);
+  manager.permit(CatalogSource, ['patch'], 'status');
+  measureCatalogs(manager, sources.cache);
   return {
     globalNamespace,
     changes: store.changes,
     visibleFrom: (from) => store.views(sources.cache.list(), from, globalNamespace),
     loadBundle: (source, record, signal) => bundles.get(record, () => fetchBundle(record, around(source), signal)),
   };
-}
-
-/** Annotations go too, since kubectl copies a ConfigMap's whole content into one. */
-function nameOnly({ apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } }: ConfigMap): ConfigMap {
-  return { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } };
 }

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
+import { filter, firstValueFrom } from 'rxjs';
 import { wireCatalogs } from '../../src/controllers/catalogs.js';
 import { Manager } from '../../src/index.js';
 import { packCatalog } from '../../src/olm/catalog/pack.js';
@@ -95,7 +96,7 @@ describeUnderBothCrds('the catalog graph', (cluster) => {
     await eventually(() => world.manager.graph.vertices().every((vertex) => !vertex.gauges?.().running));
     await world.manager.stop();
     const others = relay.requests.filter(({ method, path }) => {
-      return method !== 'GET' || !/\/(v1|v1alpha1|configmaps|catalogsources)(\?|$)/.test(url);
+      return method !== 'GET' || !/\/(v1|v1alpha1|configmaps|catalogsources|deployments)$/.test(path);
     });
     expect(others).to.deep.equal([]);
     await relay.close();
@@ -156,6 +157,26 @@ describe('catalogs', () => {
   it('take the name of a ConfigMap as text', async () => {
     await world.apply(configMap(packageYaml('a')), source({ ...fromConfigMap, configMap: 'm,metadata.name=m' }));
     await world.reaches('TRANSIENT_FAILURE', /it does not exist/);
+  });
+
+  it('are left to OLM while it runs', async () => {
+    const labels = { app: 'olm' };
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'olm', image: 'olm' }] } };
+    const spec = { selector: { matchLabels: labels }, template };
+    await world.apply({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'catalog-operator' }, spec });
+    try {
+      const queue = world.manager.graph.vertices().find(({ name }) => name === 'catalog-status');
+      const ran = firstValueFrom(queue.runs.pipe(filter(({ key }) => key === `${world.namespace}/c`)));
+      await world.apply(configMap(packageYaml('a')), source(fromConfigMap));
+      await ran;
+      expect(await cluster.kubectl(['get', '-n', world.namespace, 'catsrc/c', '-o', 'jsonpath={.status}'])).to.equal(
+        '',
+      );
+      expect(world.view().settled).to.equal(false);
+    } finally {
+      await cluster.kubectl(['delete', '-n', world.namespace, 'deployment/catalog-operator']);
+    }
+    await world.reaches('READY');
   });
 
   it('follow a gRPC server through a restart', async () => {

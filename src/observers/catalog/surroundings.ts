@@ -1,14 +1,24 @@
-import { ConfigMap, Secret, type Client, type Kind, type KubeObject } from '../index.js';
-import type { Registries } from '../olm/catalog/oci/registries.js';
-import type { Surroundings } from '../olm/catalog/source.js';
+import {
+  ConfigMap,
+  Secret,
+  type Cache,
+  type Client,
+  type Kind,
+  type KubeObject,
+  type ObjectName,
+} from '../../index.js';
+import type { Registries } from '../../olm/catalog/oci/registries.js';
+import type { Surroundings } from '../../olm/catalog/source.js';
+import type { CatalogSource } from '../../types/olm/index.js';
 
 /** What a catalog may read in its own namespace. Nothing is cached, so Weir holds no other ConfigMap and no Secret. */
 export function surroundingsOf(
   client: Client,
   registries: Registries,
-  namespace: string | undefined,
-  secretNames: () => readonly string[] | undefined,
+  { namespace, name }: ObjectName,
+  sources: Cache<CatalogSource>,
 ): Surroundings {
+  const secretNames = () => sources.get({ namespace, name })?.spec.secrets ?? [];
   // A list of one name takes any text for that name, and keeps a restart to lists and watches.
   const find = async <T extends KubeObject>(kind: Kind<T>, name: string): Promise<T | undefined> => {
     const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
@@ -18,7 +28,7 @@ export function surroundingsOf(
     registries,
     configMap: (name) => find(ConfigMap, name),
     async secrets() {
-      const secrets = await Promise.all((secretNames() ?? []).map((name) => find(Secret, name)));
+      const secrets = await Promise.all(secretNames().map((name) => find(Secret, name)));
       return secrets.filter((secret) => secret !== undefined);
     },
   };

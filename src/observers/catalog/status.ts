@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ApiError, observer, type Manager, type TypedObserver } from '../index.js';
-import { statusOf } from '../olm/catalog/status.js';
-import type { CatalogStore } from '../olm/catalog/store.js';
-import { CatalogSource } from '../types/olm/index.js';
+import { ApiError, observer, type Manager, type TypedObserver } from '../../index.js';
+import { statusOf } from '../../olm/catalog/status.js';
+import type { CatalogStore } from '../../olm/catalog/store.js';
+import { CatalogSource } from '../../types/olm/index.js';
 
 /** The one writer of a CatalogSource's status. It writes what the store holds now, and only if that is news. */
 export function catalogStatusWriter({ client, scheduler }: Manager, store: CatalogStore): TypedObserver<CatalogSource> {

@@ -12,11 +12,11 @@ import {
   type Context,
   type ObjectName,
   type Outcome,
-} from '../index.js';
-import { ContentError } from '../olm/catalog/errors.js';
-import { originOf, pollingOf, readOrigin, type Origin, type Surroundings } from '../olm/catalog/source.js';
-import type { CatalogStore } from '../olm/catalog/store.js';
-import type { CatalogSource } from '../types/olm/index.js';
+} from '../../index.js';
+import { ContentError } from '../../olm/catalog/errors.js';
+import { originOf, pollingOf, readOrigin, type Origin, type Surroundings } from '../../olm/catalog/source.js';
+import type { CatalogStore } from '../../olm/catalog/store.js';
+import type { CatalogSource } from '../../types/olm/index.js';
 
 const minute = 60_000;
 
@@ -31,7 +31,7 @@ export class CatalogLoader extends Observer<CatalogSource> {
   readonly disconnected: Observable<string> = this.#connections.pipe(
     mergeMap(({ key, address }) => {
       if (address === undefined) return [];
-      const lost = defer(async () => (await import('../olm/catalog/grpc/client.js')).connectionLost(address));
+      const lost = defer(async () => (await import('../../olm/catalog/grpc/client.js')).connectionLost(address));
       const superseded = this.#connections.pipe(filter((next) => next.key === key));
       // The delay gives a restarting server time, and keeps one that drops every connection from causing a spin.
       return lost.pipe(

@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { Command } from 'commander';
+import {
+  delay,
+  distinctUntilChanged,
+  firstValueFrom,
+  map,
+  NEVER,
+  of,
+  share,
+  switchMap,
+  timeout,
+  type Observable,
+} from 'rxjs';
+import type { Client, KubeObject } from '../index.js';
+import type { Catalog, CatalogPackage } from '../olm/catalog/model.js';
+import { packCatalog } from '../olm/catalog/pack.js';
+import { readCatalog } from '../olm/catalog/paths.js';
+import { annotations } from '../olm/names.js';
+import { dnsName } from '../olm/operator/operator.js';
+import { progressLines, treeLines } from '../olm/overview/print.js';
+import { healthOf, type Health, type Node } from '../olm/overview/tree.js';
+import { Subscription } from '../types/olm/index.js';
+import { Stage } from './demo/stage.js';
+import { suggestionsFor } from './demo/suggestions.js';
+import { prepareTerminal } from './demo/terminal.js';
+import { watchOverview } from './support/overview.js';
+
+interface Options {
+  catalog?: string[];
+  package?: string;
+  fleet?: boolean;
+  exit?: boolean;
+  registriesConfig?: string;
+  uiBindAddress: string;
+}
+
+const example = fileURLToPath(new URL('../../examples/greeter-operator', import.meta.url));
+const source = { name: 'demo', namespace: 'olm' };
+const namespace = 'operators';
+/** How long each health has to last, in milliseconds, to be the outcome. A failure often heals at the next retry. */
+const verdictAfter: Partial<Record<Health, number>> = { Ready: 200, Failed: 10_000 };
+
+const say = (line: string): void => console.log(line);
+
+export const command: Command = new Command('demo')
+  .description('Install an operator on a local control plane, and stay up to be explored')
+  .option('--catalog <path...>', 'bundle folders or file-based catalogs, in place of the example operator')
+  .option('--package <name>', 'the package to install, if the catalog has several')
+  .option('--fleet', 'install on two clusters from a hub, over MQTT')
+  .option('--exit', "print the Subscription's state once the operator is installed, and end")
+  .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts, for a catalog that names bundle images')
+  .option('--ui-bind-address <address>', 'where to serve the live graph', '127.0.0.1:0')
+  .action(async (options: Options) => {
+    // `npm start` moves to the package's folder, and notes where the user was.
+    if (process.env.npm_lifecycle_event === 'start') process.chdir(process.env.INIT_CWD ?? '.');
+    const { catalog, archive } = await readCatalog(options.catalog ?? [example]);
+    const chosen = choosePackage(catalog, options.package);
+    const stage = new Stage();
+    try {
+      await play(stage, chosen, archive, options);
+    } finally {
+      await stage.stop();
+    }
+  });
+
+async function play(stage: Stage, chosen: CatalogPackage, archive: Buffer, options: Options): Promise<void> {
+  const packageName = chosen.name;
+  const clusters = options.fleet ? ['east', 'west'] : [];
+  const { plane, page, log } = await stage.start({ ...options, clusters, say });
+
+  let latest: Node[] = [];
+  const overviews = watchOverview(plane.client, namespace).pipe(share());
+  const narration = overviews.subscribe((nodes) => {
+    for (const line of progressLines(latest, nodes)) say(`  ${line}`);
+    latest = nodes;
+  });
+  try {
+    say(`Applying a CatalogSource and a Subscription to ${packageName}${options.fleet ? ', for east and west' : ''}:`);
+    const subscription = subscriptionTo(chosen, clusters);
+    const [installed] = await Promise.all([outcomeOf(overviews), apply(plane.client, archive, subscription)]);
+    say(['', ...latest.flatMap((node) => treeLines(node)), ''].join('\n'));
+
+    const { name } = subscription.metadata;
+    if (options.exit && !installed) throw new Error(`${packageName} did not install. The tree above says why.`);
+    if (options.exit) return say(latest.find((node) => node.name === name)!.state);
+
+    const interrupted = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+    say(installed ? `${packageName} is installed.` : `${packageName} is not installed yet, and Weir keeps trying.`);
+    say(`The live graph: ${page}\nThe controller's log: ${log}\n`);
+    say(`For kubectl and weir in a second terminal:\n\n  ${await prepareTerminal(stage.planes, namespace)}\n`);
+    say('Then try:\n');
+    for (const [what, line] of suggestionsFor({ subscription: name, example: !options.catalog, clusters })) {
+      say(`  # ${what}\n  ${line}\n`);
+    }
+    say('Changes show here. Press Ctrl-C to stop and remove everything.');
+    await interrupted;
+  } finally {
+    narration.unsubscribe();
+  }
+}
+
+function choosePackage({ packages }: Catalog, asked: string | undefined): CatalogPackage {
+  const names = [...packages.keys()];
+  const chosen = packages.get(asked ?? (names.length === 1 ? names[0]! : ''));
+  if (chosen) return chosen;
+  const fault = asked === undefined ? 'Choose a package with --package' : `The catalog has no package ${asked}`;
+  throw new Error(`${fault}. It has ${names.join(', ')}.`);
+}
+
+function subscriptionTo({ name, defaultChannel }: CatalogPackage, clusters: readonly string[]): Subscription {
+  const placement = clusters.length > 0 && { annotations: { [annotations.clusters]: clusters.join() } };
+  return {
+    apiVersion: Subscription.apiVersion,
+    kind: Subscription.kind,
+    metadata: { name: dnsName(name), namespace, ...placement },
+    spec: { name, channel: defaultChannel, source: source.name, sourceNamespace: source.namespace },
+  };
+}
+
+async function apply(client: Client, archive: Buffer, subscription: Subscription): Promise<void> {
+  const namespaces = [source.namespace, namespace].map((name) => ({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name },
+  }));
+  const objects: KubeObject[] = [...namespaces, ...packCatalog(archive, source), subscription];
+  for (const object of objects) await client.apply(object);
+}
+
+/** Whether everything became ready, as opposed to failing for a while or taking minutes. */
+function outcomeOf(overviews: Observable<Node[]>): Promise<boolean> {
+  return firstValueFrom(
+    overviews.pipe(
+      map((nodes) => (nodes.length > 0 ? healthOf(nodes) : 'Progressing')),
+      distinctUntilChanged(),
+      switchMap((health) => (verdictAfter[health] ? of(health === 'Ready').pipe(delay(verdictAfter[health])) : NEVER)),
+      timeout({ first: 300_000, with: () => of(false) }),
+    ),
+  );
+}

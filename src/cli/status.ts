@@ -1,0 +1,95 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { debounceTime, distinctUntilChanged, filter, firstValueFrom, map, takeUntil, tap, timer } from 'rxjs';
+import { Client } from '../index.js';
+import { progressLines, treeLines } from '../olm/overview/print.js';
+import { healthOf, type Node } from '../olm/overview/tree.js';
+import { kubeconfigFlags } from '../runtime/command.js';
+import { parseDuration } from '../types/duration.js';
+import { dnsLabel } from './names.js';
+import { readOverview, watchOverview } from './support/overview.js';
+
+interface Options {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  allNamespaces?: boolean;
+  output: 'tree' | 'json';
+  wait?: boolean;
+  timeout: number;
+}
+
+/** A Subscription's status does not say which spec it describes, so "ready" counts only once it has held this long. */
+const steadyFor = 1000;
+
+function duration(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined || milliseconds >= 2 ** 31)
+    throw new InvalidArgumentError('Use a form such as 90s or 5m.');
+  return milliseconds;
+}
+
+export const command: Command = kubeconfigFlags(new Command('status'))
+  .description('Show Subscriptions and sets of slices, down to the objects that are not ready')
+  .argument('[name...]', 'only these Subscriptions or sets')
+  .option('-n, --namespace <name>', "default: the context's namespace", dnsLabel)
+  .option('-A, --all-namespaces', 'look in every namespace')
+  .addOption(new Option('-o, --output <format>', 'how to print it').choices(['tree', 'json']).default('tree'))
+  .option('-w, --wait', 'wait until all of it is ready, with progress on standard error')
+  .addOption(new Option('--timeout <duration>', 'how long to wait').argParser(duration).default(300_000, '5m'))
+  .addHelpText(
+    'after',
+    `
+Exit codes:
+  0  The status was read. With --wait, all of it is ready.
+  1  It could not be read, a name does not exist, or there is nothing to wait for.
+  2  With --wait: time ran out, and something has failed.
+  3  With --wait: time ran out, and something is still under way, paused or waiting for approval.`,
+  )
+  .action(async (names: string[], options: Options) => {
+    const client = new Client({ kubeconfig: options.kubeconfig, context: options.context });
+    try {
+      await showStatus(client, names, options);
+    } finally {
+      await client.close();
+    }
+  });
+
+async function showStatus(client: Client, names: string[], options: Options): Promise<void> {
+  const namespace = options.allNamespaces ? undefined : (options.namespace ?? (await client.defaultNamespace()));
+  const where = namespace === undefined ? 'in any namespace' : `in namespace ${namespace}`;
+  const chosen = (nodes: Node[]) => (names.length > 0 ? nodes.filter(({ name }) => names.includes(name)) : nodes);
+  const absence = (nodes: Node[]): string | undefined => {
+    const missing = names.filter((name) => !nodes.some((node) => node.name === name));
+    if (missing.length > 0) return `There is no Subscription or set named ${missing.join(' or ')} ${where}.`;
+    return nodes.length === 0 ? `There are no Subscriptions or sets ${where}.` : undefined;
+  };
+
+  let nodes = chosen(await readOverview(client, namespace));
+  if (options.wait && !absence(nodes)) {
+    let reported: Node[] = [];
+    const ended = watchOverview(client, namespace).pipe(
+      map(chosen),
+      tap((latest) => {
+        for (const line of progressLines(reported, latest)) console.error(line);
+        nodes = reported = latest;
+      }),
+      map((latest) => healthOf(latest) === 'Ready'),
+      distinctUntilChanged(),
+      debounceTime(steadyFor),
+      filter(Boolean),
+      takeUntil(timer(options.timeout)),
+    );
+    await firstValueFrom(ended, { defaultValue: false });
+  }
+
+  const absent = absence(nodes);
+  if (absent && (options.wait || names.length > 0)) throw new Error(absent);
+  const health = healthOf(nodes);
+  if (options.output === 'json') console.log(JSON.stringify({ health, items: nodes }, undefined, 2));
+  else if (absent) console.error(absent);
+  else console.log(nodes.flatMap((node) => treeLines(node)).join('\n'));
+  if (options.wait && health !== 'Ready') {
+    console.error('weir: Time ran out before everything was ready.');
+    process.exitCode = health === 'Failed' ? 2 : 3;
+  }
+}
