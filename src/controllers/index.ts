@@ -36,7 +36,12 @@ export async function wireControllers(manager: Manager, options: WeirOptions = {
   const registries = registriesConfig
     ? await (await import('../olm/catalog/oci/registries.js')).readRegistries(registriesConfig)
     : undefined;
-  const catalogs = wireCatalogs(manager, { namespace, globalNamespace: options.globalCatalogNamespace, registries });
+  const catalogs = wireCatalogs(manager, {
+    namespace,
+    globalNamespace: options.globalCatalogNamespace,
+    registries,
+    olm,
+  });
   if (!wanted('subscriptions')) return;
 
   const slices = sliceInformer(manager, shard);

@@ -12,7 +12,7 @@ import { certificateName } from '../render/names.js';
 import { defaultTargets, type Placement } from '../render/placement.js';
 import { renderUserRoles } from '../render/rbac.js';
 import { mergeTwins, render } from '../render/render.js';
-import { isAddOn, isCrd, renderShipped } from '../render/shipped.js';
+import { isAddOn, isCrd, isSample, renderShipped } from '../render/shipped.js';
 import { conversionOf, servingDeployments } from '../render/webhooks.js';
 import type { Release } from '../resolve/requirements.js';
 import { fingerprintOf } from './certificates.js';
@@ -66,14 +66,14 @@ export function assemble(operator: Operator, material: Material, inputs: Inputs)
   };
   const placement: Placement = { namespace, targets, config, caBundles, podAnnotations, uniqueNames: true };
 
-  const own = shipped.filter((object) => !isCertificateOf(blueprint, object));
+  const own = shipped.filter((object) => !isCertificateOf(blueprint, object) && !isSample(object, shipped));
   const objects = mergeTwins([
     ...renderUserRoles(blueprint),
     ...render(blueprint, own, placement),
     ...(cluster ? broughtToFleet(namespace, certificates) : []),
   ]).map((object) => annotate(object, handlingOf(object, operator, material, placement)));
 
-  const fromBundle = new Set(own.map((manifest) => identityOf(renderShipped(manifest, own, blueprint, placement))));
+  const fromBundle = new Set(own.map((manifest) => identityOf(renderShipped(manifest, blueprint, placement))));
   const listings = objects.map((object) => {
     const { apiVersion, kind, metadata } = object;
     const content = digest(canonicalJson(annotate(object, { [manifestAnnotations.shared]: '' })));
@@ -151,15 +151,10 @@ function handlingOf(
   return {
     ...(shared && { [manifestAnnotations.shared]: `${release.package}@${release.version}` }),
     ...(isAddOn(object) && { [manifestAnnotations.optional]: 'true' }),
-    ...(withImmutableFields.has(kind) && !isCustom(object) && { [manifestAnnotations.recreate]: 'true' }),
+    ...(withImmutableFields.has(kind) && { [manifestAnnotations.recreate]: 'true' }),
     ...(isCrd(object) &&
       conversionOf(metadata.name, blueprint, placement) && { [annotations.convertedBy]: operator.key }),
   };
-}
-
-/** Some bundles ship a resource of their own that is merely called Service. Making one again could destroy data. */
-function isCustom({ apiVersion }: Unstructured): boolean {
-  return /\..*\//.test(apiVersion) && !apiVersion.includes('.k8s.io/');
 }
 
 function annotate(object: Unstructured, added: Record<string, string>): Unstructured {

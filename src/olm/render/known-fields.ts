@@ -55,28 +55,3 @@ export function knownFields<T>(model: keyof typeof models, data: T): T {
     }),
   ) as T;
 }
-
-interface Schema {
-  properties?: Record<string, Schema>;
-  additionalProperties?: Schema | boolean;
-  items?: Schema;
-  'x-kubernetes-preserve-unknown-fields'?: boolean;
-  'x-kubernetes-embedded-resource'?: boolean;
-}
-
-/** The same for a custom resource, by its CRD's schema. The server drops these from a create, and refuses an apply. */
-export function fieldsInSchema(schema: Schema | undefined, data: unknown): unknown {
-  if (!schema || schema['x-kubernetes-embedded-resource']) return data;
-  if (Array.isArray(data)) return data.map((item) => fieldsInSchema(schema.items, item));
-  if (!isMap(data)) return data;
-  const { properties = {}, additionalProperties: others } = schema;
-  const open = others || schema['x-kubernetes-preserve-unknown-fields'];
-  return Object.fromEntries(
-    Object.entries(data)
-      .filter(([field]) => open || Object.hasOwn(properties, field))
-      .map(([field, value]) => [
-        field,
-        fieldsInSchema(properties[field] ?? (isMap(others) ? others : undefined), value),
-      ]),
-  );
-}

@@ -12,7 +12,7 @@ export function render(blueprint: Blueprint, shipped: readonly Unstructured[], p
   assertInstallable(blueprint, shipped);
   assertModeSupported(blueprint, placement);
   return mergeTwins([
-    ...shipped.map((manifest) => renderShipped(manifest, shipped, blueprint, placement)),
+    ...shipped.map((manifest) => renderShipped(manifest, blueprint, placement)),
     ...renderRbac(blueprint, placement),
     ...renderServices(blueprint, placement),
     ...renderDeployments(blueprint, placement),

@@ -1,8 +1,7 @@
 import { CustomResourceDefinition } from '../../types/builtin.js';
-import { kindOf } from '../../types/kind.js';
 import { groupOf, type KubeObject, type Unstructured } from '../../types/object.js';
 import { withoutNulls, type Blueprint } from './blueprint.js';
-import { fieldsInSchema, knownFields } from './known-fields.js';
+import { knownFields } from './known-fields.js';
 import type { Placement } from './placement.js';
 import { conversionOf } from './webhooks.js';
 
@@ -52,20 +51,13 @@ export function isCrd({ kind }: KubeObject): boolean {
 }
 
 /** A manifest of the bundle, in its place. Of its metadata, only what an author sets is kept. */
-export function renderShipped(
-  manifest: Unstructured,
-  siblings: readonly KubeObject[],
-  blueprint: Blueprint,
-  placement: Placement,
-): Unstructured {
+export function renderShipped(manifest: Unstructured, blueprint: Blueprint, placement: Placement): Unstructured {
   const { status, ...object } = manifest;
   const { name, labels, annotations } = object.metadata;
   const namespace = namespaced.has(object.kind) ? placement.namespace : undefined;
   const conversion = conversionOf(name, blueprint, placement);
   return {
-    ...(fieldsInSchema(schemaOf(object, siblings), object) as object),
-    apiVersion: object.apiVersion,
-    kind: object.kind,
+    ...object,
     metadata: withoutNulls({ name, namespace, labels, annotations }),
     ...(isCrd(object) && {
       spec: {
@@ -76,9 +68,10 @@ export function renderShipped(
   };
 }
 
-/** Bundles may not hold custom resources, but one whose kind is called Secret or Service passes for the built-in. */
-function schemaOf(object: KubeObject, siblings: readonly KubeObject[]): object | undefined {
-  const { group, version, kind } = kindOf(object);
-  const crd = crdsAmong(siblings).find(({ spec }) => spec?.group === group && spec.names?.kind === kind);
-  return crd?.spec.versions?.find(({ name }) => name === version)?.schema?.openAPIV3Schema;
+/**
+ * Bundles may not hold custom resources, but a sample slips through when its kind is called Secret or Service. It holds
+ * placeholders, which the server may refuse or the operator may act on.
+ */
+export function isSample({ apiVersion }: KubeObject, siblings: readonly KubeObject[]): boolean {
+  return crdsAmong(siblings).some(({ spec }) => spec?.group === groupOf(apiVersion));
 }
