@@ -29,12 +29,18 @@ export function metadataOf({ extensions: { metadata } }: CloudEvent): Metadata {
 }
 
 /** The extensions that say which resource an event is about. */
-export function resourceExtensions(id: string, version: number, metadata: Metadata = {}): Record<string, string> {
+export function resourceExtensions(
+  cluster: string,
+  id: string,
+  version: number,
+  metadata: Metadata = {},
+): Record<string, string> {
   const { name = id, labels, annotations } = metadata;
   return {
+    clustername: cluster,
     resourceid: id,
     resourceversion: String(version),
-    metadata: JSON.stringify({ name, uid: id, generation: version, labels, annotations }),
+    metadata: JSON.stringify({ name, namespace: cluster, uid: id, generation: version, labels, annotations }),
   };
 }
 

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import type { Registry } from 'prom-client';
 import { retry, Subject as RxSubject, timer, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import { Source, TokenBucket, TerminalError, type Syncable } from '../graph/index.js';
@@ -164,7 +164,9 @@ export class Link extends Source<Arrival | 'connected'> {
   #lost(error: Error): number {
     if (this.online && this.scheduler.now() - this.#connectedAt! > reconnectBackoff.max) this.#failures = 0;
     this.#send = undefined;
-    const delay = Math.round(delayAt(reconnectBackoff, ++this.#failures) * (0.5 + Math.random() / 2));
+    // Each client has its own share of the delay, so a fleet does not return all at once.
+    const share = 0.5 + hash('sha256', this.endpoint.id, 'buffer')[0]! / 512;
+    const delay = Math.round(delayAt(reconnectBackoff, ++this.#failures) * share);
     const why = error.message || (error as NodeJS.ErrnoException).code;
     this.log.warn({ retryIn: delay }, `No connection to the broker: ${why}`);
     return delay;

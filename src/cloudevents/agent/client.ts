@@ -182,8 +182,7 @@ export class AgentClient<Spec, Status> extends Client {
     const known = asked === undefined ? last?.hash === hash && last.version === version : asked === hash;
     if (!known) {
       const extensions = {
-        ...resourceExtensions(id, version, metadata),
-        clustername: cluster,
+        ...resourceExtensions(cluster, id, version, metadata),
         originalsource: source,
         sequenceid: String(this.#nextSequenceId()),
         statushash: hash,

@@ -238,10 +238,7 @@ export class SourceClient<Spec, Status> extends Client {
 
     const { version, metadata } = outgoing;
     const cause = conversation.sending(id, 'spec' in outgoing ? version : 'delete', this.#now);
-    const about = (version: number): Record<string, string> => ({
-      clustername: cluster,
-      ...resourceExtensions(id, version, metadata),
-    });
+    const about = (version: number): Record<string, string> => resourceExtensions(cluster, id, version, metadata);
     if (!('spec' in outgoing)) {
       const deletiontimestamp = new Date(this.#now).toISOString();
       return this.link.send('spec.delete_request', { ...about(version), deletiontimestamp }, undefined, signal);

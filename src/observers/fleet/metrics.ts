@@ -1,0 +1,19 @@
+import { scraped, type Manager } from '../../index.js';
+import type { Reach } from '../../slices/fleet/report.js';
+import type { HubStore } from './hub-store.js';
+
+export function measureClusters({ registry }: Manager, store: HubStore, reach: Reach): void {
+  const metric = {
+    name: 'weir_clusters',
+    help: 'Clusters that have sets, by whether they answer.',
+    labelNames: ['state'],
+  };
+  const stateOf = (silent: boolean | undefined): string =>
+    silent === undefined ? 'Unknown' : silent ? 'Silent' : 'Answering';
+  scraped(registry, metric, () => [
+    ...[undefined, true, false].map((silent) => [{ state: stateOf(silent) }, 0] as const),
+    ...(store.synced ? store.clusters() : []).map(
+      (cluster) => [{ state: stateOf(reach.isSilent(cluster)) }, 1] as const,
+    ),
+  ]);
+}
