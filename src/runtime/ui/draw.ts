@@ -25,7 +25,7 @@ function toMermaid({ vertices, edges }: GraphDescription): string {
       ({ from, to, port }) => `${names.get(from)} ${port ? `-.->|${quote(port)}|` : '-->'} ${names.get(to)}`,
     ),
   ];
-  return `flowchart TD\n${indent(lines)}`;
+  return `flowchart LR\n${indent(lines)}`;
 }
 
 function toDot({ vertices, edges }: GraphDescription): string {
@@ -36,7 +36,7 @@ function toDot({ vertices, edges }: GraphDescription): string {
       ({ from, to, port }) => `${quote(from)} -> ${quote(to)}${port ? ` [label=${quote(port)}, style=dashed]` : ''};`,
     ),
   ];
-  return `digraph {\n${indent(lines)}}\n`;
+  return `digraph {\n  rankdir=LR;\n${indent(lines)}}\n`;
 }
 
 function indent(lines: string[]): string {

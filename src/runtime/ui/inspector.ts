@@ -85,6 +85,12 @@ export class Inspector {
     };
   }
 
+  /** The ids of the vertices that feed a queue, and of those that it feeds. */
+  around(queueId: string): Set<string> | undefined {
+    const queue = this.#queues.get(queueId);
+    return queue && new Set([...reachable([queue], 'upstream'), ...verticesBehind(queue)].map(({ id }) => id));
+  }
+
   close(): void {
     this.#subscription.unsubscribe();
   }

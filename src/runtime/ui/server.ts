@@ -40,14 +40,19 @@ export async function serveUi(graph: Graph, address: string): Promise<Listening>
   return { url: server.url, close: () => server.close().finally(() => inspector.close()) };
 }
 
-/** The picture comes with the numbers that belong to it, and only when the page asks for it. */
+/** The picture is of one queue's part of the graph, or of all of it. It is sent only when the page asks for it. */
 function stateOf(graph: Graph, inspector: Inspector, query: URLSearchParams): object {
   const description = graph.describe();
   const [queue, key] = [query.get('queue'), query.get('key')];
+  const around = inspector.around(queue ?? '');
+  const shown = (id: string): boolean => around?.has(id) ?? true;
+  const vertices = description.vertices.filter(({ id }) => shown(id));
+  const edges = description.edges.filter(({ from, to }) => shown(from) && shown(to));
   return {
     now: systemScheduler.now(),
     ...description,
-    picture: query.has('picture') ? toSvg(description) : undefined,
+    shown: vertices.map(({ id }) => id),
+    picture: query.has('picture') ? toSvg({ vertices, edges }) : undefined,
     waitingFor: graph.waitingFor().map(({ name, problem }) => ({ name, problem })),
     listing: inspector.list(query.get('search') ?? ''),
     explanation: queue === null || key === null ? undefined : inspector.explain(queue, key),

@@ -33,14 +33,14 @@ export function toSvg(description: GraphDescription): string {
   ].join('\n');
 }
 
-function drawVertex({ id, role, width, height, ...corner }: Layout['vertices'][number]): string {
+function drawVertex({ id, label, role, width, height, ...corner }: Layout['vertices'][number]): string {
   const { colour, icon } = looks.get(role) ?? (role === 'informer' ? informer : otherwise);
   return [
-    `<g class="vertex" transform="translate(${at(corner)})" color="${colour}">`,
+    `<g class="vertex" transform="translate(${at(corner)})" color="${colour}"><title>${escape(id)}</title>`,
     `<rect class="card" width="${width}" height="${height}" rx="9" fill="#fff" stroke="#cbd5e1"/>`,
     `<path transform="translate(10,9)" d="${icon}" fill="none" stroke="currentColor" stroke-width="1.7" stroke-linecap="round" stroke-linejoin="round"/>`,
-    `<text class="name" x="33" y="22" font-size="13" font-weight="600" fill="#0f172a">${escape(id)}</text>`,
-    `<text class="detail" x="12" y="40" font-size="11" fill="#64748b">${escape(role)}</text>`,
+    `<text class="name" x="33" y="22" font-size="13" font-weight="600" fill="#0f172a">${escape(label)}</text>`,
+    `<text class="detail" x="12" y="39" font-size="11" fill="#64748b">${escape(role)}</text>`,
     '</g>',
   ].join('');
 }

@@ -17,7 +17,7 @@ const awkward = {
 describe('draw', () => {
   it('writes Mermaid, with names as text', () => {
     expect(draw(awkward, 'mermaid').split('\n')).to.deep.equal([
-      'flowchart TD',
+      'flowchart LR',
       '  v0(["say #34;hi#34; #60;b#62; #35;1"])',
       '  v1["__proto__"]',
       '  v0 --> v1',
@@ -29,6 +29,7 @@ describe('draw', () => {
   it('writes DOT, with names as text', () => {
     expect(draw(awkward, 'dot').split('\n')).to.deep.equal([
       'digraph {',
+      '  rankdir=LR;',
       '  "say \\"hi\\" <b> #1" [shape=ellipse];',
       '  "__proto__" [shape=box];',
       '  "say \\"hi\\" <b> #1" -> "__proto__";',
@@ -45,17 +46,22 @@ describe('draw', () => {
     expect(svg).not.to.match(/NaN|undefined/);
   });
 
+  it('shortens a name on its card, and keeps the whole as its title', () => {
+    const svg = draw({ vertices: [{ id: 'Ingress.networking.k8s.io lookup', role: 'lookup' }], edges: [] }, 'svg');
+    expect(svg).to.include('>Ingress lookup</text>').and.include('<title>Ingress.networking.k8s.io lookup</title>');
+  });
+
   it('draws a graph with no vertices', () => {
     expect(draw({ vertices: [], edges: [] }, 'svg')).to.include('viewBox="0 0 0 0"');
   });
 
-  it('lays every edge out downwards, and no vertex over another', () => {
+  it('lays every edge out to the right, and no vertex over another', () => {
     const { vertices, edges, width, height } = layout(shop().graph.describe());
     const at = Object.fromEntries(vertices.map((vertex) => [vertex.id, vertex]));
-    for (const { from, to } of edges) expect(at[from].y + at[from].height).to.be.below(at[to].y);
+    for (const { from, to } of edges) expect(at[from].x + at[from].width).to.be.below(at[to].x);
     for (const a of vertices) {
       expect(a.x >= 0 && a.y >= 0 && a.x + a.width <= width && a.y + a.height <= height, a.id).to.equal(true);
-      const overlaps = (b) => b !== a && b.y === a.y && b.x < a.x + a.width && a.x < b.x + b.width;
+      const overlaps = (b) => b !== a && b.x === a.x && b.y < a.y + a.height && a.y < b.y + b.height;
       expect(vertices.filter(overlaps)).to.deep.equal([]);
     }
   });

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { observer } from '../../../src/graph/index.js';
+import { observer, RetryQueue } from '../../../src/graph/index.js';
 import { serveUi } from '../../../src/runtime/ui/server.js';
 import { useChromium } from '../../support/browser.js';
 import { eventually } from '../../support/index.js';
@@ -52,6 +52,14 @@ describe('the live page', () => {
     world.lookup.to(observer('audit', () => {}));
     await shows('.vertex .name', [...vertices, 'audit']);
     expect(requested.filter((url) => !url.startsWith(server.url))).to.deep.equal([]);
+  });
+
+  it("narrows the picture to one queue's part of the graph", async () => {
+    world.changes.to(new RetryQueue('invoices')).to(observer('send invoice', () => {}));
+    await page.locator('#views a', { hasText: 'invoices' }).click();
+    await shows('.vertex .name', ['Order', 'invoices', 'send invoice']);
+    await page.locator('#views a', { hasText: 'Whole graph' }).click();
+    await shows('.vertex .name', [...vertices, 'invoices', 'send invoice']);
   });
 
   it('shows rates, queue depths and errors as they change', async () => {
@@ -115,7 +123,7 @@ describe('the live page', () => {
     await pick('<img');
     await shows('.run .message', [markup]);
     await shows('h2 .key', [markup]);
-    expect(await texts('.vertex .name')).to.include(markup);
+    expect(await texts('.vertex title')).to.include(markup);
     expect(await page.locator('img').count()).to.equal(0);
   });
 

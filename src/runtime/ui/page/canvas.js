@@ -4,11 +4,11 @@ const canvas = document.querySelector('#canvas');
 const card = document.querySelector('#vertex');
 const largestFit = 1.15;
 
-let svg;
+let svg = document.createElementNS('http://www.w3.org/2000/svg', 'svg');
 let shown = { vertices: [], edges: [] };
 let view = { x: 0, y: 0, scale: 1 };
-/** The vertices to keep in view, or undefined once the user has moved the picture. */
-let framed = [];
+/** Until the user moves the picture, all of it is kept in view. */
+let moved = false;
 let hovered;
 
 const partsOf = (kind) => [...svg.querySelectorAll(`.${kind}`)];
@@ -17,6 +17,7 @@ export function showPicture(markup) {
   svg = document.adoptNode(new DOMParser().parseFromString(markup, 'image/svg+xml').documentElement);
   canvas.replaceChildren(svg);
   hovered = undefined;
+  fit();
   partsOf('vertex').forEach((vertex, index) => {
     vertex.tabIndex = 0;
     for (const type of ['pointerenter', 'focus']) vertex.addEventListener(type, () => describe(index));
@@ -45,13 +46,6 @@ export function showNumbers({ vertices, edges }, run) {
     node.style.setProperty('--flow', Math.min(3.5, 1.6 + Math.log10(1 + rate)));
   });
   describe(hovered);
-  refit();
-}
-
-/** Brings these vertices into view, or all of them if none is given. */
-export function frame(ids = []) {
-  framed = ids;
-  refit();
 }
 
 function summaryOf({ role, rate, counters, gauges }) {
@@ -76,34 +70,18 @@ function describe(index) {
   fill(card, terms([[vertex.role, element('strong', {}, vertex.id)], ['rate', `${count(vertex.rate)}/s`], ...rows]));
 }
 
-function refit() {
-  if (!svg || !framed) return place();
-  const all = partsOf('vertex');
-  const wanted = all.filter((_, index) => framed.includes(shown.vertices[index]?.id));
-  const boxes = (wanted.length > 0 ? wanted : all).map((node) => {
-    const { e: x, f: y } = node.transform.baseVal[0].matrix;
-    const { width, height } = node.querySelector('.card');
-    return { x, y, right: x + width.baseVal.value, bottom: y + height.baseVal.value };
-  });
-  if (boxes.length === 0) return;
-  const [x, y] = ['x', 'y'].map((side) => Math.min(...boxes.map((box) => box[side])));
-  const [right, bottom] = ['right', 'bottom'].map((side) => Math.max(...boxes.map((box) => box[side])));
-  const { clientWidth: width, clientHeight: height } = canvas;
-  const scale = Math.min(largestFit, (width - 64) / (right - x), (height - 64) / (bottom - y));
-  view = { scale, x: (width - (x + right) * scale) / 2, y: (height - (y + bottom) * scale) / 2 };
-  place();
-}
-
-function place() {
-  if (!svg) return;
-  svg.classList.toggle('framed', framed !== undefined);
-  svg.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
+function fit() {
+  const { width, height } = svg.viewBox.baseVal;
+  const { clientWidth, clientHeight } = canvas;
+  const scale = Math.min(largestFit, clientWidth / width, clientHeight / height);
+  move({ scale, x: (clientWidth - width * scale) / 2, y: (clientHeight - height * scale) / 2 });
+  moved = false;
 }
 
 function move(next) {
-  framed = undefined;
+  moved = true;
   view = next;
-  place();
+  svg.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
 }
 
 function zoom(factor, x = canvas.clientWidth / 2, y = canvas.clientHeight / 2) {
@@ -127,5 +105,5 @@ canvas.addEventListener('pointermove', ({ pointerId, movementX, movementY }) => 
 });
 document.querySelector('#zoom-in').addEventListener('click', () => zoom(1.3));
 document.querySelector('#zoom-out').addEventListener('click', () => zoom(1 / 1.3));
-document.querySelector('#zoom-fit').addEventListener('click', () => frame());
-new ResizeObserver(refit).observe(canvas);
+document.querySelector('#zoom-fit').addEventListener('click', fit);
+new ResizeObserver(() => moved || fit()).observe(canvas);

@@ -1,5 +1,5 @@
-import { frame, showNumbers, showPicture } from './canvas.js';
-import { picked, showExplanation, showObjects, tracedRun } from './objects.js';
+import { showNumbers, showPicture } from './canvas.js';
+import { picked, showExplanation, showObjects, showViews, tracedRun } from './objects.js';
 import { count, fill, terms } from './text.js';
 
 const refreshEvery = 1000;
@@ -12,10 +12,9 @@ const [search, connection, notice, totals] = ['search', 'connection', 'notice', 
 let recent = [];
 let latestRequest = 0;
 let timer;
-let framedFor;
 
-const wiringOf = ({ vertices, edges }) =>
-  JSON.stringify([vertices.map(({ id }) => id), edges.map(({ from, to, port }) => [from, to, port])]);
+const wiringOf = ({ shown, vertices, edges }) =>
+  JSON.stringify([shown, vertices.map(({ id }) => id), edges.map(({ from, to, port }) => [from, to, port])]);
 
 async function load(extra) {
   const query = new URLSearchParams({ ...picked(), search: search.value, ...extra });
@@ -41,15 +40,16 @@ function show(state) {
   if (state.picture) showPicture(state.picture);
   recent = [...(state.picture ? [] : recent.filter(({ now }) => state.now - now < rateWindow)), state];
   const numbers = withRates(recent[0], state);
-  const run = tracedRun(state.explanation);
+  const isShown = (id) => state.shown.includes(id);
+  const vertices = numbers.vertices.filter(({ id }) => isShown(id));
+  const edges = numbers.edges.filter(({ from, to }) => isShown(from) && isShown(to));
+  const queues = numbers.vertices.filter(({ role }) => role === 'queue');
 
-  showNumbers(numbers, run);
+  showNumbers({ vertices, edges }, tracedRun(state.explanation));
+  showViews(queues.toSorted((a, b) => a.id.localeCompare(b.id)));
   showObjects(state.listing, state.now);
   showExplanation(state.explanation, state.now);
-  showTotals(numbers.vertices, state.listing);
-
-  if (framedFor !== location.hash) frame(run && [run.cause?.source, run.queue, ...run.path]);
-  framedFor = location.hash;
+  showTotals(numbers.vertices, queues, state.listing);
 
   const caches = state.waitingFor.map(({ name, problem }) => (problem ? `${name} (${problem})` : name));
   notice.hidden = caches.length === 0;
@@ -69,9 +69,8 @@ function withRates(then, now) {
   };
 }
 
-function showTotals(vertices, { failing }) {
+function showTotals(vertices, queues, { failing }) {
   const sum = (some, value) => count(some.reduce((total, vertex) => total + value(vertex), 0));
-  const queues = vertices.filter(({ role }) => role === 'queue');
   const sources = vertices.filter(({ counters }) => counters.received === 0);
   fill(
     totals,

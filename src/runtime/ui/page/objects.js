@@ -1,6 +1,7 @@
 import { ago, count, duration, element, fill, plural } from './text.js';
 
 const list = document.querySelector('#objects');
+const views = document.querySelector('#views');
 const panel = document.querySelector('#explanation');
 
 /** What is picked lives in the address, so that a link to it can be shared. */
@@ -8,13 +9,23 @@ export const picked = () => Object.fromEntries(new URLSearchParams(location.hash
 const linkTo = (choice) => `#${new URLSearchParams(choice)}`;
 const span = (className, ...children) => element('span', { className }, ...children);
 
+export function showViews(queues) {
+  const view = (name, choice) =>
+    element('a', { href: linkTo(choice), ariaCurrent: String(choice.queue === picked().queue) }, name);
+  fill(
+    views,
+    view('Whole graph', {}),
+    queues.map(({ id }) => view(id, { queue: id })),
+  );
+}
+
 export function showObjects({ objects, total }, now) {
   const choice = picked();
   const rows = objects.map(({ queue, key, health, ranAt }) => {
     const current = queue === choice.queue && key === choice.key;
     const link = element(
       'a',
-      { href: current ? '#' : linkTo({ queue, key }), className: health, ariaCurrent: String(current) },
+      { href: linkTo(current ? { queue } : { queue, key }), className: health, ariaCurrent: String(current) },
       element('span', { className: 'dot', role: 'img', ariaLabel: health }),
       span('key', key),
       span('queue', queue),
