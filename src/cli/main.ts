@@ -6,6 +6,7 @@ import { Command } from 'commander';
 const commands = new Map<string, () => Promise<{ command: Command }>>([
   ['demo', () => import('./demo.js')],
   ['run', () => import('./run.js')],
+  ['agent', () => import('./agent.js')],
   ['status', () => import('./status.js')],
   ['slice', () => import('./slice.js')],
   ['catalog', () => import('./catalog.js')],

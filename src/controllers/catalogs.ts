@@ -15,7 +15,7 @@ import { measureCatalogs } from '../observers/catalog/metrics.js';
 import { catalogStatusWriter } from '../observers/catalog/status.js';
 import { surroundingsOf } from '../observers/catalog/surroundings.js';
 import { configMapNames, specChanged, statusWiped } from '../observers/catalog/watches.js';
-import { watchForOlm, type OlmPresence } from '../observers/operator/olm-presence.js';
+import type { OlmPresence } from '../observers/operator/olm-presence.js';
 import { BundleCache } from '../olm/catalog/bundle-cache.js';
 import type { Catalogs } from '../olm/catalog/catalogs.js';
 import type { Registries } from '../olm/catalog/oci/registries.js';
@@ -29,12 +29,12 @@ export interface CatalogOptions {
   /** Load only the catalogs that this namespace can see. */
   namespace?: string | undefined;
   registries?: Registries | undefined;
-  olm?: OlmPresence;
+  olm: OlmPresence;
 }
 
 /** Loads each CatalogSource into memory, and reports on it. */
-export function wireCatalogs(manager: Manager, options: CatalogOptions = {}): Catalogs {
-  const { globalNamespace = 'olm', namespace, registries = {}, olm = watchForOlm(manager) } = options;
+export function wireCatalogs(manager: Manager, options: CatalogOptions): Catalogs {
+  const { globalNamespace = 'olm', namespace, registries = {}, olm } = options;
   const { client, scheduler } = manager;
   const sources = manager.informer(CatalogSource, { namespace: '' });
   const ours = filter((key: string) => !namespace || [namespace, globalNamespace].includes(key.split('/')[0]!));

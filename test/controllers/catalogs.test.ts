@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { filter, firstValueFrom } from 'rxjs';
 import { wireCatalogs } from '../../src/controllers/catalogs.js';
 import { Manager } from '../../src/index.js';
+import { watchForOlm } from '../../src/observers/operator/olm-presence.js';
 import { packCatalog } from '../../src/olm/catalog/pack.js';
 import { bundleFiles, csv, failureOf, packageDocuments, packageYaml } from '../olm/catalog/support/fixtures.js';
 import { messagesOf, serveRegistry } from '../olm/catalog/support/grpc-server.js';
@@ -19,8 +20,12 @@ function useCatalogs(cluster) {
     changes: [],
     async start(options = {}, kubeconfig = cluster.kubeconfig) {
       await world.manager?.stop();
-      world.manager = new Manager({ kubeconfig, log: 'silent', shutdownGrace: 100 });
-      world.catalogs = wireCatalogs(world.manager, { namespace: world.namespace, ...options });
+      world.manager = new Manager({ kubeconfig, log: 'silent', shutdownGrace: 600_000 });
+      world.catalogs = wireCatalogs(world.manager, {
+        namespace: world.namespace,
+        olm: watchForOlm(world.manager),
+        ...options,
+      });
       world.changes = [];
       world.catalogs.changes.subscribe(({ name }) => world.changes.push(name));
       await world.manager.start();
@@ -234,6 +239,14 @@ describe('catalogs', () => {
       requests.length = 0;
       expect((await load()).csv).to.deep.equal(csv('a', '1.0.0'));
       expect(requests).to.deep.equal([]);
+    });
+
+    it('give up a pull when the controller stops, and do not call that a failure', async () => {
+      const { host, requests } = await front(() => true);
+      await world.apply(source({ sourceType: 'grpc', image: `${host}/silent` }));
+      await eventually(() => requests.length > 0);
+      await world.manager.stop();
+      expect(world.changes).to.deep.equal([]);
     });
 
     it('do not wait for a silent registry: not other catalogs, and not a corrected spec', async () => {

@@ -1,7 +1,10 @@
 import { join } from 'node:path';
-import { destination, pino } from 'pino';
+import { loadTransport } from '../../cloudevents/index.js';
+import { wireAgent } from '../../controllers/agent.js';
 import { wireControllers } from '../../controllers/index.js';
 import { Manager, type Logger } from '../../index.js';
+import { createLogger } from '../../runtime/log.js';
+import { Broker } from '../../testing/broker.js';
 import { ControlPlane } from '../../testing/control-plane.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { servedKinds } from '../../types/served.js';
@@ -26,7 +29,7 @@ export class Stage {
     say(`Starting etcd and kube-apiserver on loopback${fleet ? ' for the hub' : ''}. Your own kubeconfig is not used.`);
     const plane = await this.#plane(fleet ? 'hub' : 'demo', { crds: servedKinds, onProgress: say });
     const path = join(plane.folder, 'weir.log');
-    const log = pino(destination({ dest: path, sync: true }));
+    const log = createLogger('info', path);
     const cloudeventsConfig = fleet ? await this.#fleet(options, log) : undefined;
 
     say('There is no kubelet, so no pod runs: a stand-in marks Deployments as rolled out.');
@@ -44,13 +47,14 @@ export class Stage {
 
   async #fleet({ clusters, say }: StageOptions, log: Logger): Promise<string> {
     say('Starting an MQTT broker.');
-    const broker = await (await import('../../testing/broker.js')).Broker.start({ onProgress: say });
+    const broker = await Broker.start({ onProgress: say });
     this.#stops.push(() => broker.stop());
     const config = await broker.writeConfig();
     for (const cluster of clusters) {
       say(`Starting cluster ${cluster}, with an agent that reaches the hub through the broker alone.`);
       const { kubeconfig } = await this.#plane(cluster, { crds: [ResourceSlice] });
       const manager = new Manager({ kubeconfig, log: log.child({ cluster }), shutdownGrace: 2000 });
+      wireAgent(manager, { transport: await loadTransport(config), cluster });
       await this.#run(manager);
     }
     return config;

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { defer, delay, filter, map, mergeAll, mergeMap, Subject, takeUntil, type Observable } from 'rxjs';
+import { defer, delay, filter, finalize, map, mergeAll, mergeMap, Subject, takeUntil, type Observable } from 'rxjs';
 import {
   ApiError,
   ConnectionError,
+  DeadlineError,
   done,
   failed,
   keyOf,
@@ -26,6 +27,7 @@ export class CatalogLoader extends Observer<CatalogSource> {
   /** The ConfigMaps that each source's latest load asked for, whether or not they existed. */
   readonly #configMaps = new Map<string, Set<string>>();
   readonly #connections = new Subject<{ key: string; address?: string }>();
+  #stopped = false;
 
   /** The keys of sources whose gRPC server has gone since it was read. */
   readonly disconnected: Observable<string> = this.#connections.pipe(
@@ -40,6 +42,11 @@ export class CatalogLoader extends Observer<CatalogSource> {
         map(() => key),
         takeUntil(superseded),
       );
+    }),
+    // The graph unsubscribes when it stops intake. Loads write nothing, and a long one must not delay a new leader.
+    finalize(() => {
+      this.#stopped = true;
+      for (const load of this.#loads.values()) load.abort();
     }),
   );
 
@@ -67,27 +74,28 @@ export class CatalogLoader extends Observer<CatalogSource> {
   }
 
   protected async handle(source: CatalogSource, context: Context): Promise<Outcome> {
+    if (this.#stopped) return done;
     const key = keyOf(source.metadata);
     const origin = originOf(source);
     const { interval } = pollingOf(source);
     const { good } = this.store.get(source) ?? {};
-    const superseded = new AbortController();
-    this.#loads.set(key, superseded);
+    const load = new AbortController();
+    this.#loads.set(key, load);
     this.#connections.next({ key });
     try {
       if ('invalid' in origin) throw new TerminalError(`The spec is not valid: ${origin.invalid}`);
       const last = good && (isDeepStrictEqual(good.origin, origin) ? good.revision : { ...good.revision, digest: '' });
-      const signal = AbortSignal.any([context.signal, superseded.signal]);
+      const signal = AbortSignal.any([context.signal, load.signal]);
       const revision = await readOrigin(origin, this.#noting(source.metadata), last, signal);
       this.store.set(source, { good: { origin, revision } });
-      if (revision !== last)
-        context.log.info({ digest: revision.digest }, `Read ${revision.catalog.packages.size} packages`);
+      const { digest, catalog } = revision;
+      if (revision !== last) context.log.info({ digest, packages: catalog.packages.size }, 'Read the catalog');
       if ('address' in origin) this.#connections.next({ key, address: origin.address });
       return interval ? requeueAfter(interval) : done;
     } catch (error) {
-      if (superseded.signal.aborted) return done;
-      // A shutdown says nothing about the catalog.
-      if (!context.signal.aborted) this.store.set(source, { good, error: (error as Error).message });
+      if (load.signal.aborted) return done;
+      const late = context.signal.reason instanceof DeadlineError;
+      this.store.set(source, { good, error: late ? 'Reading the catalog took too long' : (error as Error).message });
       return afterFailure(error as Error, origin, interval, context);
     } finally {
       this.#loads.delete(key);

@@ -13,7 +13,7 @@ export interface Bundle {
   /** Every manifest but the ClusterServiceVersion. */
   readonly objects: readonly Unstructured[];
   /** From `metadata/annotations.yaml`. Empty for a bundle that a catalog inlines. */
-  readonly annotations: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, unknown>>;
   /** From `metadata/properties.yaml` and `metadata/dependencies.yaml`, spelled as a catalog spells them. */
   readonly properties: readonly Property[];
 }
@@ -23,7 +23,7 @@ export const bundleAnnotation = (name: string): string => `operators.operatorfra
 const Manifest = z.object({ apiVersion: z.string(), kind: z.string(), metadata: z.object({ name: z.string() }) });
 const List = z.object({ kind: z.literal('List'), items: z.array(z.unknown()) });
 const Metadata = z.object({
-  annotations: z.record(z.string(), z.coerce.string()).nullish(),
+  annotations: z.record(z.string(), z.unknown()).nullish(),
   dependencies: Properties,
   properties: Properties,
 });
@@ -63,7 +63,8 @@ export async function readBundle(files: Files): Promise<Bundle> {
   const metadata = documentsIn('metadata/').map(({ value, origin }) => checked(Metadata, value, origin));
   const annotations = Object.fromEntries(metadata.flatMap((file) => Object.entries(file.annotations ?? {})));
   const format = annotations[bundleAnnotation('mediatype')] ?? 'registry+v1';
-  if (format !== 'registry+v1') throw new Error(`it is a ${format} bundle, and only registry+v1 is supported`);
+  if (format !== 'registry+v1')
+    throw new Error(`its format is ${JSON.stringify(format)}, and only registry+v1 is supported`);
   return {
     ...bundleOf(manifestsOf(documentsIn('manifests/'))),
     annotations,

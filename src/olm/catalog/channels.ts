@@ -15,23 +15,30 @@ export interface Member {
 }
 
 export function memberOf(bundle: Bundle): Member {
-  const annotation = (name: string) => bundle.annotations[bundleAnnotation(name)]?.trim() || undefined;
-  const required = (name: string, value = annotation(name)): string => {
-    if (value === undefined) throw new Error(`metadata/annotations.yaml does not give ${bundleAnnotation(name)}`);
-    return value;
-  };
-  const packageName = required('package');
-  const defaultChannel = annotation('channel.default');
-  const channels = required('channels', annotation('channels')?.replace(/^[,\s]+$/, '') || defaultChannel).split(',');
+  const packageName = annotationOf(bundle, 'package') ?? missing('package');
+  const defaultChannel = annotationOf(bundle, 'channel.default');
+  const channels = (annotationOf(bundle, 'channels') ?? '').split(/\s*,\s*/).filter(Boolean);
+  if (channels.length === 0) missing('channels');
   const entry = entryOf(bundle.csv);
   return {
     package: packageName,
     version: recordOf({ name: entry.name, package: packageName }, propertiesOf(bundle, packageName)).version,
-    channels: channels.map((channel) => channel.trim()).filter(Boolean),
+    channels,
     defaultChannel,
     entry,
     document: bundleDocument(bundle, packageName),
   };
+}
+
+function annotationOf({ annotations }: Bundle, name: string): string | undefined {
+  const value = annotations[bundleAnnotation(name)] ?? '';
+  if (typeof value === 'string') return value.trim() || undefined;
+  // YAML has by now turned a channel named 4.10 into 4.1.
+  throw new Error(`${bundleAnnotation(name)} is not text in metadata/annotations.yaml; put it in quotes`);
+}
+
+function missing(name: string): never {
+  throw new Error(`metadata/annotations.yaml does not give ${bundleAnnotation(name)}`);
 }
 
 /** The file-based catalog that some bundles make up. The order in which they are given does not matter. */

@@ -19,7 +19,7 @@ const ChannelDocument = z.object({ name, entries: listOf(Entry) });
 const BundleDocument = z.object({ name, image: text, properties: Properties });
 const subjects = { 'olm.package': 'package', 'olm.channel': 'channel', 'olm.bundle': 'bundle' } as const;
 const Reference = z.object({ schema: z.enum(['olm.package', 'olm.channel', 'olm.bundle']), name: text });
-const DeprecationsDocument = z.object({ entries: listOf(z.object({ reference: Reference, message: z.string() })) });
+const DeprecationsDocument = z.object({ entries: listOf(z.object({ reference: Reference, message: text })) });
 const InlinedObject = z.object({ data: z.string() });
 
 /**
@@ -116,7 +116,11 @@ function interpret({ value }: Document, packageName: string): [Declaration, inli
     return [{ package: packageName, bundle }, properties.some(({ type }) => type === 'olm.bundle.object')];
   }
   const deprecations = checked(DeprecationsDocument, value, what).entries.map(({ reference, message }) => {
-    return { of: subjects[reference.schema], name: reference.name ?? undefined, message };
+    return {
+      of: subjects[reference.schema],
+      name: reference.name ?? undefined,
+      message: message || 'No reason is given.',
+    };
   });
   return [{ package: packageName, deprecations }];
 }

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { withOneHead } from '../../../src/olm/catalog/channels.js';
 import { readCatalog } from '../../../src/olm/catalog/paths.js';
-import { bundleFiles, folderOf } from './support/fixtures.js';
+import { bundleFiles, failureOf, folderOf } from './support/fixtures.js';
 
 const headsOf = (entries) =>
   entries.filter(({ name }) => !entries.some(({ replaces, skips = [] }) => replaces === name || skips.includes(name)));
@@ -23,6 +23,13 @@ describe('the channels of bundle folders', () => {
       { name: 'a.v1.9.0' },
       { name: 'a.v1.10.0', replaces: 'a.v1.9.0' },
     ]);
+  });
+
+  it('are never guessed from a value that is empty, or that YAML reads as a number', async () => {
+    expect(await failureOf(packageOf(bundleFiles('a', '1.0.0', { channels: null })))).to.contain('does not give');
+    expect(await failureOf(packageOf(bundleFiles('a', '1.0.0', { channels: 4.1 })))).to.contain('put it in quotes');
+    const { channels } = await packageOf(bundleFiles('a', '1.0.0', { channels: '4.10', annotations: { other: 4.6 } }));
+    expect(channels).to.have.keys('4.10');
   });
 
   it('keep edges that already give one head, even against version order', () => {

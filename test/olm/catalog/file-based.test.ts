@@ -58,7 +58,7 @@ describe('a file-based catalog', () => {
     const entries = [
       { reference: { schema: 'olm.package' }, message: 'use b\n' },
       { reference: { schema: 'olm.channel', name: 'stable' }, message: 'use fast' },
-      { reference: { schema: 'olm.bundle', name: 'a.v1.0.0' }, message: 'upgrade' },
+      { reference: { schema: 'olm.bundle', name: 'a.v1.0.0' } },
       { reference: { schema: 'olm.bundle', name: 'a.v0.1.0' }, message: 'long gone' },
     ];
     const { packages } = await readDocuments(
@@ -67,7 +67,7 @@ describe('a file-based catalog', () => {
     );
     const { deprecation, channels, bundles } = packages.get('a');
     const messages = [deprecation, ...[...channels.values(), ...bundles.values()].map((one) => one.deprecation)];
-    expect(messages).to.deep.equal(['use b', 'use fast', 'upgrade']);
+    expect(messages).to.deep.equal(['use b', 'use fast', 'No reason is given.']);
   });
 
   it('obeys an .indexignore that comes after the files it excludes, and lets a deeper one overrule it', async () => {

@@ -59,7 +59,7 @@ describe('a bundle folder', () => {
     'exactly one ClusterServiceVersion, and this one has 0': { 'manifests/csv.yaml': '' },
     'exactly one ClusterServiceVersion, and this one has 2': { 'manifests/2.yaml': printYaml([csv('a', '2.0.0')]) },
     'manifests/x.yaml, document 1 is not valid at metadata': { 'manifests/x.yaml': 'apiVersion: v1\nkind: Service' },
-    'it is a helm bundle, and only registry+v1 is supported': {
+    'its format is "helm", and only registry+v1 is supported': {
       'metadata/annotations.yaml': 'annotations: {operators.operatorframework.io.bundle.mediatype.v1: helm}',
     },
     'the bundle is larger than the limit of 32 MiB': { 'manifests/x.yaml': Buffer.alloc(33 * 2 ** 20) },
