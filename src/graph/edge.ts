@@ -6,6 +6,8 @@ import type { Vertex } from './vertex.js';
 /** The receiving end of an edge: a subject or an observer. */
 export interface Sink<in T> {
   readonly vertex: Vertex;
+  /** False for an event that is not meant for it. Such an event is done, and is not counted as having arrived. */
+  takes?(event: unknown): boolean;
   /** Settles when everything downstream has finished, and never rejects. */
   readonly notify: (event: T, context?: Context) => Promise<Outcome>;
 }
@@ -55,6 +57,7 @@ export class Edge extends Subscription {
   }
 
   #arrive(event: unknown, context: Context): Promise<Outcome> {
+    if (this.sink.takes?.(event) === false) return alreadyDone;
     this.events++;
     return this.sink.notify(event, context);
   }

@@ -37,8 +37,12 @@ export class TypedObserver<T> extends Observer<T> {
     super(`${matcher.name} observer`);
   }
 
+  takes(event: unknown): boolean {
+    return this.matcher.matches(event);
+  }
+
   protected handle(event: T, context: Context): Handled {
-    if (this.matcher.matches(event)) return this.handler(event, context);
+    if (this.takes(event)) return this.handler(event, context);
   }
 }
 

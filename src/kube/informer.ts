@@ -166,8 +166,10 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     if (problem && !isPassing(error)) this.#settle();
     if (problem === this.#cache.problem) return;
     this.#cache.problem = problem;
-    if (problem) this.log.warn({ vertex: this.id }, `Cannot watch ${this.name}, and will try again: ${problem}`);
-    else this.log.info({ vertex: this.id }, `Watching ${this.name} again`);
+    // A server that has just begun to serve a kind answers its first watch with 429.
+    const level = ApiError.is(error, 429) ? 'debug' : 'warn';
+    if (problem) this.log[level]({ vertex: this.id }, `Cannot watch ${this.name}, and will try again: ${problem}`);
+    else this.log.debug({ vertex: this.id }, `Watching ${this.name} again`);
   }
 
   #warn(what: string, err: unknown, key: string): void {

@@ -116,6 +116,7 @@ describe('subjects and observers', () => {
       done,
     );
     expect(taken).to.deep.equal(['map a', 'secret b']);
+    expect([...events.outputs].map((edge) => edge.events)).to.deep.equal([1, 1]);
   });
 
   it('returning without emitting is done', async () => {

@@ -124,12 +124,17 @@ describe('Informer', () => {
 
   it('gets bookmarks from the server', async () => {
     const { resourceVersion } = await cluster.client.listAt(ConfigMap, { namespace }, () => {});
-    await cluster.client.apply(configMap('default', `elsewhere-${namespace}`));
     const types = new Set();
-    await cluster.client.watch(ConfigMap, { namespace, resourceVersion, timeoutSeconds: 6 }, ({ type }) =>
-      types.add(type),
-    );
-    expect([...types]).to.deep.equal(['BOOKMARK']);
+    // The server does not promise one for every watch.
+    await eventually(async () => {
+      const watch = { namespace, resourceVersion, timeoutSeconds: 5 };
+      const ended = cluster.client.watch(ConfigMap, watch, ({ type }) => types.add(type));
+      await Promise.all([
+        ended,
+        cluster.client.create({ ...configMap(), metadata: { namespace: 'default', generateName: 'other-' } }),
+      ]);
+      expect([...types]).to.deep.equal(['BOOKMARK']);
+    });
   });
 
   it('survives a TCP reset, with no new list (javascript#1496)', async () => {
