@@ -1,0 +1,151 @@
+import { messageOf } from '../kube/errors.js';
+import type { Kind } from '../types/kind.js';
+import type { KubeObject } from '../types/object.js';
+import type { ControlPlane } from './control-plane.js';
+import { comparable, differences, readObjects, type State } from './end-state.js';
+import { eventually } from './eventually.js';
+import { CountedLifeline, type Lifeline } from './lifeline.js';
+
+export type { Lifeline };
+
+interface Running {
+  stop(): unknown;
+}
+
+export interface SweepOptions {
+  /** Each round begins with the objects that it holds when `sweep` is called. */
+  plane: ControlPlane;
+  /** Further clusters that the story reaches. They too are put back and compared. */
+  otherPlanes?: readonly ControlPlane[];
+  /** Every object of these kinds is compared. */
+  kinds: readonly Kind[];
+  /** Gives the controller its work, before it starts. If it returns something running, that is stopped after the round. */
+  change(): Promise<Running | void>;
+  /** Starts a controller. It should resolve once that has read the cluster, as `Manager.start` does. */
+  start(lifeline: Lifeline): Promise<Running>;
+  /** Throws or returns `false` until the last of the work is done. */
+  finished(): unknown;
+  /** Edits what rightly differs between runs, such as a generated key, out of an object. */
+  normalize?(object: KubeObject): void;
+  /** Reads whatever else is to be compared, by name. `change` has to reset it. */
+  outside?(): Record<string, unknown> | Promise<Record<string, unknown>>;
+  /** Milliseconds that each controller has to finish. Default 45,000. */
+  timeout?: number;
+}
+
+/**
+ * Runs a controller through one change undisturbed. Then, for each of its writes in turn, goes back, cuts it off after
+ * that write and lets a new one finish. Rejects at the first round that ends in another state. Resolves with the write
+ * after which each round was cut, and leaves the clusters as the last round did.
+ */
+export async function sweep(options: SweepOptions): Promise<string[]> {
+  const story = await Story.from(options);
+  const undisturbed = await story.round(Infinity).catch((error: unknown) => {
+    throw new Error(`The undisturbed run did not finish: ${messageOf(error)}`, { cause: error });
+  });
+  if (undisturbed.writes.length === 0) throw new Error('The controller wrote nothing, so there is nothing to sweep.');
+
+  // Batching and retries make some runs longer than others, so it goes on until one needs no more writes.
+  const cuts: string[] = [];
+  for (let allowed = 1; ; allowed++) {
+    const cut = (await story.round(allowed, undisturbed.state)).writes[allowed - 1];
+    if (cut) cuts.push(cut);
+    else if (allowed > undisturbed.writes.length) return cuts;
+  }
+}
+
+class Story {
+  private constructor(
+    private readonly options: SweepOptions,
+    private readonly read: () => Promise<State<KubeObject>>,
+    private readonly before: State<KubeObject>,
+    private readonly checkpoints: readonly (() => Promise<void>)[],
+  ) {}
+
+  static async from(options: SweepOptions): Promise<Story> {
+    const planes = [options.plane, ...(options.otherPlanes ?? [])];
+    const clients = planes.map(({ client }) => client);
+    const read = (): Promise<State<KubeObject>> => readObjects(clients, options.kinds);
+    return new Story(options, read, await read(), await Promise.all(planes.map((plane) => plane.checkpoint())));
+  }
+
+  async round(allowed: number, expected?: State): Promise<{ writes: string[]; state: State }> {
+    const { options } = this;
+    await Promise.all(this.checkpoints.map((goBack) => goBack()));
+    const peer = await options.change();
+    const relay = await options.plane.relay();
+    const lifeline = new CountedLifeline(relay, allowed);
+    const stopping: Promise<unknown>[] = [];
+    try {
+      stopping.push((await this.#live(lifeline, expected)).stopped);
+      if (lifeline.writes.length < allowed) await stopping[0];
+      if (lifeline.writes.length >= allowed) await this.#succeed(expected);
+      // Once more, since a controller can reach the right state and then leave it.
+      return { writes: lifeline.writes, state: await this.#compared(expected) };
+    } catch (error) {
+      throw expected ? failure(lifeline.writes, allowed, error) : error;
+    } finally {
+      await Promise.all(stopping);
+      await relay.close();
+      await peer?.stop();
+    }
+  }
+
+  async #succeed(expected: State | undefined): Promise<void> {
+    const relay = await this.options.plane.relay();
+    try {
+      const { stopped } = await this.#live(new CountedLifeline(relay, Infinity), expected);
+      await stopped;
+    } finally {
+      await relay.close();
+    }
+  }
+
+  /** Runs a controller until it has finished or is cut off. One that is cut off may take its time to stop. */
+  async #live(lifeline: Lifeline, expected: State | undefined): Promise<{ stopped: Promise<unknown> }> {
+    const { options } = this;
+    const { signal } = lifeline;
+    const unlessCut = (error: unknown): undefined => {
+      if (!signal.aborted) throw error;
+    };
+    const controller = await options.start(lifeline).catch(unlessCut);
+    const stop = async (): Promise<unknown> => await controller?.stop();
+    try {
+      const over = async (): Promise<boolean> => {
+        if (signal.aborted) return true;
+        if ((await options.finished()) === false) throw new Error('finished() is still false');
+        await this.#compared(expected);
+        return true;
+      };
+      await eventually(over, { timeout: options.timeout });
+    } catch (error) {
+      await stop();
+      await this.#compared(expected);
+      throw error;
+    }
+    return { stopped: stop().catch(unlessCut) };
+  }
+
+  /** The present state. Throws if it is not the expected one. */
+  async #compared(expected: State | undefined): Promise<State> {
+    const objects = await this.read();
+    for (const object of Object.values(objects)) this.options.normalize?.(object);
+    const state = { ...comparable(objects, this.before), ...structuredClone(await this.options.outside?.()) };
+    const found = expected ? differences(state, expected) : [];
+    if (found.length > 0) throw new Error(found.join('\n'));
+    return state;
+  }
+}
+
+function failure(writes: readonly string[], allowed: number, cause: unknown): Error {
+  const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
+  const lines = [
+    writes.length < allowed
+      ? 'Two undisturbed runs end differently. If they rightly do, edit the difference out with normalize:'
+      : `Cut off after write ${allowed}, ${writes[allowed - 1]}, the controller does not end as an undisturbed one:`,
+    ...indented(messageOf(cause).split('\n')),
+    'Its writes until then:',
+    ...indented(writes.map((write, index) => `${index + 1}. ${write}`)),
+  ];
+  return new Error(lines.join('\n'), { cause });
+}
