@@ -1,0 +1,70 @@
+import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readDocuments } from '../src/formats/documents.js';
+import { findCondition, type KubeObject } from '../src/index.js';
+import { packSet } from '../src/slices/pack.js';
+import { CatalogSource, ClusterServiceVersion } from '../src/types/olm/index.js';
+import { ResourceSlice } from '../src/types/resource-slice.js';
+import type { Rig } from './rig.js';
+
+export const times = <T>(count: number, make: (index: number) => T): T[] =>
+  Array.from({ length: count }, (_, index) => make(index));
+
+export const objectsIn = (text: string): KubeObject[] =>
+  readDocuments(text, 'output').map(({ value }) => value as KubeObject);
+
+export function smallMaps(namespace: string, count: number, prefix = 'map'): KubeObject[] {
+  return times(count, (n) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { namespace, name: `${prefix}-${n}` },
+    data: { n: `${n}` },
+  }));
+}
+
+/** Applies a set for each list of objects, and gives the seconds until every head says that it is ready. */
+export function applySets(rig: Rig, namespace: string, contents: KubeObject[][]): Promise<number> {
+  const sets = contents.map((objects, n) => packSet(objects, { name: `set-${n}`, namespace }));
+  const isReady = ({ metadata, status }: ResourceSlice): boolean =>
+    metadata.namespace === namespace && findCondition(status?.conditions, 'Ready')?.status === 'True';
+  return rig.timeUntil(ResourceSlice, sets.length, isReady, () =>
+    rig.applyAll(sets.flatMap(({ head, parts }) => [...parts, head])),
+  );
+}
+
+/** Copies of the example operator, each with a package, an API group and a CRD of its own. Returns their folders. */
+export async function operators(rig: Rig, names: string[]): Promise<string[]> {
+  const folders = names.map((name) => join(rig.folder, name));
+  for (const [index, folder] of folders.entries()) {
+    await cp(join(import.meta.dirname, '../examples/greeter-operator/0.1.0'), folder, { recursive: true });
+    for (const file of (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.yaml'))) {
+      const text = await readFile(join(folder, file), 'utf8');
+      await writeFile(
+        join(folder, file),
+        text.replaceAll('greeter', names[index]).replaceAll('demo.weir.dev', `${names[index]}.weir.dev`),
+      );
+    }
+  }
+  return folders;
+}
+
+/** Publishes a catalog of that many operators. The function that it returns subscribes to all, and times them. */
+export async function prepareSubscriptions(rig: Rig, namespace: string, count: number): Promise<() => Promise<number>> {
+  const names = times(count, (n) => `${namespace}${n}`);
+  const catalog = objectsIn(
+    await rig.weir('catalog', ...(await operators(rig, names)), '--name=catalog', `--namespace=${namespace}`),
+  );
+  const isReady = ({ metadata, status }: CatalogSource): boolean =>
+    metadata.namespace === namespace && status?.connectionState?.lastObservedState === 'READY';
+  await rig.timeUntil(CatalogSource, 1, isReady, () => rig.applyAll(catalog));
+
+  const subscriptions = names.map((name) => ({
+    apiVersion: 'operators.coreos.com/v1alpha1',
+    kind: 'Subscription',
+    metadata: { namespace, name },
+    spec: { name: `${name}-operator`, source: 'catalog', sourceNamespace: namespace },
+  }));
+  const hasSucceeded = ({ metadata, status }: ClusterServiceVersion): boolean =>
+    metadata.namespace === namespace && status?.phase === 'Succeeded';
+  return () => rig.timeUntil(ClusterServiceVersion, count, hasSucceeded, () => rig.applyAll(subscriptions));
+}
