@@ -19,8 +19,8 @@ import { planReports } from '../../olm/status/plan-status.js';
 import type { Report } from '../../olm/status/report.js';
 import { subscriptionReports } from '../../olm/status/subscription-status.js';
 
-/** Timers drift while a machine sleeps, and a cluster's version changes with no event. */
-const longestWait = 10 * 60_000;
+/** A certificate's renewal is further off than a timer can reach. */
+const longestWait = 3600_000;
 
 /**
  * Decides an operator's next step and emits its changes in order. Each of those comes back as a watch event, which
@@ -48,15 +48,8 @@ export class Planner extends Subject<Operator, Change> {
 
     const fault = decision.sites.find((site) => site.fault)?.fault;
     if (fault) throw fault;
-    const { now } = this.clock();
-    const next = Math.min(
-      ...decision.sites.flatMap(({ health, renewAt, hop }) => [
-        health?.recheckAt ?? Infinity,
-        renewAt ?? Infinity,
-        hop?.outcome instanceof Error ? now + longestWait : Infinity,
-      ]),
-    );
-    return next === Infinity ? done : requeueAfter(Math.min(Math.max(0, next - now), longestWait));
+    const wait = decision.recheckAt - this.clock().now;
+    return wait === Infinity ? done : requeueAfter(Math.min(Math.max(0, wait), longestWait));
   }
 
   async #report(decision: Decision, refusedWrite: Error | undefined, context: Context): Promise<void> {

@@ -13,7 +13,8 @@ import { defaultTargets, type Placement } from '../render/placement.js';
 import { renderUserRoles } from '../render/rbac.js';
 import { mergeTwins, render } from '../render/render.js';
 import { isAddOn, isCrd, isSample, renderShipped } from '../render/shipped.js';
-import { conversionOf, servingDeployments } from '../render/webhooks.js';
+import { subdomain } from '../render/validate.js';
+import { convertedCrds, servingDeployments } from '../render/webhooks.js';
 import type { Release } from '../resolve/requirements.js';
 import { fingerprintOf } from './certificates.js';
 import type { Scope } from './group.js';
@@ -34,6 +35,7 @@ export interface Inputs {
   /** By Deployment. */
   readonly certificates: ReadonlyMap<string, Secret>;
   readonly labels: Readonly<Record<string, string>>;
+  readonly retiring?: boolean | undefined;
 }
 
 export interface Assembly {
@@ -52,9 +54,11 @@ export function inputsDigest({ certificates, ...rest }: Inputs): string {
 /** The set that installs a bundle on one cluster: v1's objects, v0's extras, and the records that go on its head. */
 export function assemble(operator: Operator, material: Material, inputs: Inputs): Assembly {
   const { release, shipped, ...origin } = material;
-  const { cluster, scope, config, certificates, labels } = inputs;
+  const { cluster, scope, config, certificates, labels, retiring } = inputs;
   const { namespace } = operator;
   const { blueprint } = origin;
+  if (!subdomain.test(release.name))
+    throw invalidBundle(release.name, 'that is not a valid name for a ClusterServiceVersion');
   const targets = [...(scope.targets ?? defaultTargets(blueprint, namespace))];
   const caBundles = new Map([...certificates].map(([deployment, { data }]) => [deployment, data?.['ca.crt'] ?? '']));
   const podAnnotations = (deployment: string): Record<string, string> => {
@@ -64,14 +68,20 @@ export function assemble(operator: Operator, material: Material, inputs: Inputs)
       ...(secret && { [annotations.certificate]: fingerprintOf(secret) }),
     };
   };
-  const placement: Placement = { namespace, targets, config, caBundles, podAnnotations, uniqueNames: true };
+  const placement: Placement = { namespace, targets, config, caBundles, podAnnotations, retiring, uniqueNames: true };
 
+  const converted = convertedCrds(blueprint);
   const own = shipped.filter((object) => !isCertificateOf(blueprint, object) && !isSample(object, shipped));
   const objects = mergeTwins([
     ...renderUserRoles(blueprint),
     ...render(blueprint, own, placement),
     ...(cluster ? broughtToFleet(namespace, certificates) : []),
-  ]).map((object) => annotate(object, handlingOf(object, operator, material, placement)));
+  ]).map((object) =>
+    annotate(
+      object,
+      handlingOf(object, release, !cluster && converted.includes(object.metadata.name) ? operator.key : undefined),
+    ),
+  );
 
   const fromBundle = new Set(own.map((manifest) => identityOf(renderShipped(manifest, blueprint, placement))));
   const listings = objects.map((object) => {
@@ -140,20 +150,15 @@ function broughtToFleet(namespace: string, certificates: Inputs['certificates'])
   ];
 }
 
-function handlingOf(
-  object: Unstructured,
-  operator: Operator,
-  { release, blueprint }: Material,
-  placement: Placement,
-): Record<string, string> {
+/** `converter` is set for a CRD of this cluster that calls the operator's webhook. */
+function handlingOf(object: Unstructured, release: Release, converter: string | undefined): Record<string, string> {
   const { kind, metadata } = object;
   const shared = !metadata.namespace && kind !== 'Namespace';
   return {
     ...(shared && { [manifestAnnotations.shared]: `${release.package}@${release.version}` }),
     ...(isAddOn(object) && { [manifestAnnotations.optional]: 'true' }),
     ...(withImmutableFields.has(kind) && { [manifestAnnotations.recreate]: 'true' }),
-    ...(isCrd(object) &&
-      conversionOf(metadata.name, blueprint, placement) && { [annotations.convertedBy]: operator.key }),
+    ...(isCrd(object) && converter && { [annotations.convertedBy]: converter }),
   };
 }
 

@@ -35,3 +35,7 @@ export function withFinalizers(object: KubeObject, keep: (finalizer: string) => 
   const finalizers = [...new Set([...present.filter(keep), ...added])];
   return finalizers.join() === present.join() ? [] : [patchMetadata(object, { finalizers })];
 }
+
+export function deletions(objects: readonly KubeObject[]): Action[] {
+  return objects.filter(({ metadata }) => !metadata.deletionTimestamp).map((object) => ({ action: 'delete', object }));
+}

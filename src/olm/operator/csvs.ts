@@ -18,7 +18,7 @@ export function isBeingReplaced({ metadata }: ClusterServiceVersion, sites: read
  * The sets say what is installed, and the ClusterServiceVersions follow them: one for each version in use, and one
  * for a version that is being replaced. Without any set they stay, as the only record that is left.
  */
-export function csvChanges(operator: Operator, sites: readonly Site[]): Change[] {
+export function csvChanges(operator: Operator, sites: readonly Site[], now: number): Change[] {
   const inUse = new Map(
     sites.flatMap(({ installed }) => (installed ? [[installed.release.name, installed] as const] : [])),
   );
@@ -29,7 +29,8 @@ export function csvChanges(operator: Operator, sites: readonly Site[]): Change[]
     const [wanted, present] = [recordOf(operator, installed), csvOf(operator, name)];
     if (!present) return leaving(name) ? [] : [wanted];
     // While it has a Subscription, a deleted one is let go and then made again. The operator never notices.
-    if (isDeleted(present)) return leaving(name) || !operator.subscription ? [] : release(present);
+    if (isDeleted(present))
+      return leaving(name) || !operator.subscription || now < restoreAt(present) ? [] : release(present);
     const { annotations: notes = {}, finalizers = [] } = present.metadata;
     const agrees = Object.entries(wanted.metadata.annotations ?? {}).every(([key, value]) => notes[key] === value);
     if (agrees && finalizers.includes(finalizer)) return [];
@@ -49,7 +50,12 @@ export function csvChanges(operator: Operator, sites: readonly Site[]): Change[]
   return [...records, ...retired];
 }
 
-export function release(csv: ClusterServiceVersion): Change[] {
+/** A script that uninstalls may delete the ClusterServiceVersion a moment before the Subscription. */
+export function restoreAt({ metadata }: ClusterServiceVersion): number {
+  return metadata.deletionTimestamp ? Date.parse(metadata.deletionTimestamp) + 3000 : Infinity;
+}
+
+function release(csv: ClusterServiceVersion): Change[] {
   return withFinalizers(csv, notOurs);
 }
 
@@ -59,7 +65,7 @@ function deletion(csv: ClusterServiceVersion): Change {
 }
 
 /** It names no Deployment and no permission: it is there to be read, and nothing can be installed from it. */
-export function recordOf(
+function recordOf(
   { namespace, key }: Operator,
   { release, recipe }: Pick<Installed, 'release' | 'recipe'>,
 ): ClusterServiceVersion {

@@ -18,6 +18,7 @@ export interface Bench {
   readonly site: Site;
   readonly read: Readers;
   readonly now: number;
+  readonly retiring?: boolean;
 }
 
 /** A set, and the certificates that must be issued before it may be written. */
@@ -126,7 +127,7 @@ export function prepare(bench: Bench, material: Material): Prepared {
 
 /** An operator that has lost its Subscription keeps the last one's config. */
 export function inputsFor(
-  { operator, site, now }: Bench,
+  { operator, site, now, retiring }: Bench,
   blueprint: Recipe['blueprint'],
 ): { inputs: Inputs; certificates: Certificates } {
   const { scope, subscription, labels } = operator;
@@ -134,5 +135,5 @@ export function inputsFor(
   const { cluster, installed } = site;
   const config = subscription ? subscription.spec.config : installed?.recipe.config;
   const certificates = certificatesFor(operator, cluster, blueprint, now);
-  return { inputs: { cluster, scope, config, labels, certificates: certificates.usable }, certificates };
+  return { inputs: { cluster, scope, config, labels, retiring, certificates: certificates.usable }, certificates };
 }

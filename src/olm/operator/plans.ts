@@ -5,7 +5,7 @@ import { annotations } from '../names.js';
 import type { Version } from '../resolve/channel.js';
 import type { Offer } from '../resolve/offers.js';
 import { releaseOf } from '../resolve/requirements.js';
-import type { Change } from './changes.js';
+import { deletions, type Change } from './changes.js';
 import type { Operator } from './operator.js';
 import { olmLabel, releaseOn } from './records.js';
 
@@ -64,9 +64,7 @@ export function stalePlans(
   const kept = own.filter((plan) => !superseded(plan)).slice(-plansKept);
   const needed = (plan: InstallPlan): boolean =>
     own.includes(plan) && wanted?.includes(releaseOn(plan)?.name ?? '') === true;
-  return operator.plans
-    .filter((plan) => !kept.includes(plan) && !needed(plan))
-    .map((object) => ({ action: 'delete', object }));
+  return deletions(operator.plans.filter((plan) => !kept.includes(plan) && !needed(plan)));
 }
 
 function newPlan(operator: Operator, { record }: Offer, generation: number): InstallPlan {

@@ -1,4 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import valid from 'semver/functions/valid.js';
 import { z } from 'zod';
 import { keyOf, type KubeObject } from '../../types/object.js';
 import { opaque } from '../../types/olm/common.js';
@@ -8,12 +9,19 @@ import { annotations } from '../names.js';
 import type { Blueprint } from '../render/blueprint.js';
 import type { Release } from '../resolve/requirements.js';
 
+const StoredConstraint: z.ZodType<Constraint> = z.lazy(() => {
+  const compound = z.object({ constraints: z.array(StoredConstraint) });
+  const gvk = z.object({ group: z.string(), version: z.string(), kind: z.string() });
+  const pkg = z.object({ packageName: z.string(), versionRange: z.string() });
+  return z.object({ gvk, package: pkg, all: compound, any: compound, not: compound }).partial();
+});
+
 const StoredRelease = z.object({
   package: z.string(),
   name: z.string(),
-  version: z.string(),
+  version: z.string().refine(valid),
   provides: z.array(z.string()),
-  requires: z.array(opaque<Constraint>()),
+  requires: z.array(StoredConstraint),
 });
 
 const Listing = z.object({

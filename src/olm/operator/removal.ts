@@ -1,46 +1,60 @@
+import { isPaused } from '../../slices/set.js';
+import type { KubeObject } from '../../types/object.js';
 import { annotations, finalizer } from '../names.js';
-import { servingDeployments } from '../render/webhooks.js';
-import { secretName } from './certificates.js';
-import type { Change } from './changes.js';
-import { isDeleted, type Operator, type Site } from './operator.js';
-import { uninstallsOnDelete } from './subscriptions.js';
-import type { Progress } from './site.js';
 import { Refusal } from '../refusal.js';
+import { convertedCrds, servingDeployments } from '../render/webhooks.js';
+import { secretName } from './certificates.js';
+import { deletions, type Change } from './changes.js';
+import { isDeleted, type Operator, type Site } from './operator.js';
+import type { Progress } from './site.js';
+import { uninstallsOnDelete } from './subscriptions.js';
+
+export interface Removal {
+  readonly sites: readonly Site[];
+  /** The deleted Subscriptions and ClusterServiceVersions that ask for it. */
+  readonly requestedBy: readonly KubeObject[];
+  /** Whether no site is left afterwards. */
+  readonly whole: boolean;
+}
 
 /**
- * An operator is removed when it has no Subscription and its ClusterServiceVersion is deleted, or with a
- * Subscription that asks for that. `dropped` are the sites that its Subscription no longer names.
+ * An operator leaves the clusters that its Subscription no longer names. With no Subscription left, it goes if the
+ * last one asked for that, or when its ClusterServiceVersion is deleted.
  */
-export function uninstalls(operator: Operator, sites: readonly Site[], dropped: readonly Site[]): Change[] {
-  const { namespace, subscription, subscriptions, csvs } = operator;
-  const asking = subscriptions.filter(
-    (each) => uninstallsOnDelete(each) && each.metadata.finalizers?.includes(finalizer),
-  );
-  const deletedCsvs = csvs.filter((csv) => isDeleted(csv) && csv.metadata.finalizers?.includes(finalizer));
-  const isAt = ({ installed }: Site, { metadata }: (typeof csvs)[number]): boolean =>
-    installed?.release.name === metadata.name;
+export function removalOf(
+  { subscription, subscriptions, csvs }: Operator,
+  present: readonly Site[],
+  named: readonly Site[],
+): Removal {
+  if (subscription) {
+    const sites = isPaused(subscription) ? [] : present.filter((site) => !named.includes(site));
+    return { sites, requestedBy: [], whole: false };
+  }
+  const isHeld = (object: KubeObject): boolean =>
+    isDeleted(object) && object.metadata.finalizers?.includes(finalizer) === true;
+  const asking = subscriptions.filter((each) => isHeld(each) && uninstallsOnDelete(each));
+  const deletedAt = ({ installed }: Site): KubeObject[] =>
+    csvs.filter((csv) => isHeld(csv) && csv.metadata.name === installed?.release.name);
+  const sites = present.filter((site) => asking.length > 0 || deletedAt(site).length > 0);
+  const requestedBy = [...new Set([...asking, ...present.flatMap(deletedAt)])];
+  return { sites, requestedBy, whole: requestedBy.length > 0 && sites.length === present.length };
+}
 
-  const requestedBy = subscription
-    ? []
-    : [...asking, ...deletedCsvs.filter((csv) => sites.some((site) => isAt(site, csv)))];
-  const going = subscription
-    ? dropped
-    : sites.filter((site) => asking.length > 0 || deletedCsvs.some((csv) => isAt(site, csv)));
+export function uninstall(operator: Operator, { requestedBy, whole }: Removal, retired: readonly Site[]): Change[] {
+  const { namespace, subscriptions, csvs } = operator;
   // Every record goes before the last set does, or one that was being replaced would be left to pass for installed.
-  const records = requestedBy.length > 0 && going.length === sites.length ? csvs : [];
-  const objects = [...records, ...going.map(({ head }) => head!)].filter((object) => !isDeleted(object));
+  const objects = [...(whole ? csvs : []), ...retired.map(({ head }) => head!)].filter((object) => !isDeleted(object));
   return objects.length > 0
     ? [{ action: 'uninstall', namespace, package: operator.package, subscriptions, requestedBy, objects }]
     : [];
 }
 
 /** Clears away what a webhook leaves behind: its certificate, and any CRD's call to it, which would make that unreadable. */
-export function leftovers(operator: Operator, sites: readonly Progress[]): Change[] {
+export function leftovers(operator: Operator, sites: readonly Omit<Progress, 'changes'>[]): Change[] {
   const local = sites.find(({ cluster }) => !cluster);
   if (sites.some(({ head, installed, paused }) => head && (!installed || paused))) return [];
 
-  const converted =
-    local?.installed?.recipe.blueprint.spec.webhookdefinitions.flatMap(({ conversionCRDs }) => conversionCRDs) ?? [];
+  const converted = local?.installed ? convertedCrds(local.installed.recipe.blueprint) : [];
   const stillCalled = local?.head && !isDeleted(local.head) && !local.installed?.state.applied;
   const crds = stillCalled ? [] : operator.convertedCrds.filter(({ metadata }) => !converted.includes(metadata.name));
   const conversionOff = {
@@ -54,8 +68,5 @@ export function leftovers(operator: Operator, sites: readonly Progress[]): Chang
       .map((deployment) => secretName(deployment, cluster)),
   );
   const secrets = stillCalled ? [] : operator.certificates.filter(({ metadata }) => !inUse.includes(metadata.name));
-  return [
-    ...crds.map((object): Change => ({ action: 'patch', object, patch: conversionOff })),
-    ...secrets.map((object): Change => ({ action: 'delete', object })),
-  ];
+  return [...crds.map((object): Change => ({ action: 'patch', object, patch: conversionOff })), ...deletions(secrets)];
 }

@@ -3,6 +3,7 @@ import { identityOf } from '../../slices/identity.js';
 import { isPaused } from '../../slices/set.js';
 import { annotations } from '../names.js';
 import { Refusal } from '../refusal.js';
+import { convertedCrds } from '../render/webhooks.js';
 import type { Version } from '../resolve/channel.js';
 import { dependenciesOf, type Dependencies } from '../resolve/dependencies.js';
 import { offerOf, type Feed, type Offer } from '../resolve/offers.js';
@@ -53,45 +54,73 @@ export async function advance(bench: Bench, course: Course): Promise<Progress> {
   progress.paused = [operator.subscription, head].some((object) => object && isPaused(object));
   progress.health = installed && healthOf(operator, cluster, installed, { now, patience: course.patience });
 
-  const note = (field: 'unresolved' | 'stale') => (error: unknown) => {
+  if (course.feed) await moveOn(bench, course.feed, course.known, progress).catch(noteIn(progress, 'unresolved'));
+  // A dependency may be in a catalog that is still loading.
+  progress.undecided ||= progress.unresolved !== undefined && isLoading(bench);
+  const moving = progress.changes.some((change) => 'action' in change);
+  if (installed && !moving && !progress.paused)
+    await maintain(bench, installed, course.feed, progress).catch(noteIn(progress, 'stale'));
+  return progress;
+}
+
+/**
+ * Readies a site for the deletion of its set. The hub cannot reach a CRD on another cluster once the set has gone, so
+ * there the set itself first turns conversion off, and the resources stay readable.
+ */
+export async function retire(bench: Bench): Promise<Progress & { retired: boolean }> {
+  const { cluster, head, installed } = bench.site;
+  const progress: Progress = { ...bench.site, changes: [] };
+  if (!cluster || !installed || isDeleted(head!) || convertedCrds(installed.recipe.blueprint).length === 0)
+    return { ...progress, retired: true };
+  await maintain({ ...bench, retiring: true }, installed, undefined, progress).catch(noteIn(progress, 'stale'));
+  if (progress.fault) throw progress.fault;
+  const heard = installed.state.applied || installed.state.reason === 'Failed';
+  return { ...progress, retired: progress.changes.length === 0 && (heard || progress.stale !== undefined) };
+}
+
+function noteIn(progress: Progress, field: 'unresolved' | 'stale'): (error: unknown) => void {
+  return (error) => {
     if (error instanceof Refusal) progress[field] = error;
     else progress.fault ??= error as Error;
   };
-  if (course.feed) await moveOn(bench, course.feed, course.known, progress).catch(note('unresolved'));
-  const moving = progress.changes.some((change) => 'action' in change);
-  if (installed && !moving && !progress.paused)
-    await maintain(bench, installed, course.feed, progress).catch(note('stale'));
-  return progress;
+}
+
+function isLoading({ operator }: Bench): boolean {
+  return operator.catalogs.some(({ settled }) => !settled);
 }
 
 /** Chooses the next hop, and starts it if it is approved and its dependencies are there. */
 async function moveOn(bench: Bench, feed: Feed, known: Version | undefined, progress: Progress): Promise<void> {
   const { operator, site } = bench;
+  const installed = site.installed?.release;
   const { offers, heldBy } = optionsFor(bench, feed, known);
-  const current = site.installed && offerOf(feed, site.installed.release.name);
-  const dependent = ({ record }: Offer): boolean =>
-    record.requiredApis.length + record.requiredPackages.length + record.constraints.length > 0;
   progress.heldBy = heldBy;
-  progress.undecided =
-    [...offers, current ?? []].flat().some(dependent) && operator.catalogs.some(({ settled }) => !settled);
-  if (progress.paused) progress.queued = offers[0];
-  if (progress.undecided || progress.paused) return;
 
-  if (offers.length === 0 || progress.health?.settled === false) {
+  if (offers.length === 0 || progress.paused || progress.health?.settled === false) {
     progress.queued = offers[0];
-    if (current && dependent(current))
-      subscribe(bench, dependenciesOf(current, operator.neighbourhood(site.cluster)), progress);
+    // A dependency that has been removed since is brought back.
+    const current =
+      installed?.requires.length && !progress.paused && !isLoading(bench) && offerOf(feed, installed.name);
+    if (current) subscribe(bench, dependenciesOf(current, operator.neighbourhood(site.cluster)), progress);
     return;
   }
-  const hop = await chooseHop(bench, feed, offers, (site.installed?.release ?? known)?.name);
-  const { record } = hop.offer;
-  // What another cluster already runs was approved then.
-  const planned = !known || (record.name !== known.name && compare(record.version, known.version) >= 0);
-  const approved = !planned || isApproved(operator, record.name);
+  const hop = await chooseHop(bench, feed, offers, (installed ?? known)?.name);
+  const { offer, dependencies, outcome } = hop;
+  // Only the best offer, with dependencies from its own catalog, is sure not to lose to a catalog that is loading.
+  progress.undecided =
+    isLoading(bench) &&
+    (offer !== offers[0] || dependencies.missing.some(({ source }) => source.uid !== offer.source.uid));
+  if (progress.undecided) return;
+
+  // What another cluster has already reached, or what is on record as installed, was approved then.
+  const lagging =
+    installed && known && installed.name !== known.name && compare(offer.record.version, known.version) < 0;
+  const planned = !lagging && offer.record.name !== known?.name;
+  const approved = !planned || isApproved(operator, offer.record.name);
   progress.hop = { ...hop, approved, planned };
-  if (!approved || hop.outcome instanceof Refusal) return;
-  subscribe(bench, hop.dependencies, progress);
-  if (hop.dependencies.awaited.length === 0) write(bench, hop.outcome, progress);
+  if (!approved || outcome instanceof Refusal) return;
+  subscribe(bench, dependencies, progress);
+  if (dependencies.awaited.length === 0) write(bench, outcome, progress);
 }
 
 /** Keeps the installed version in step with its config, its OperatorGroup and its certificates. */

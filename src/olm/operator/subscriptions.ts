@@ -14,7 +14,10 @@ export function uninstallsOnDelete({ metadata }: Subscription): boolean {
 }
 
 /** Keeps the finalizer on just those Subscriptions that ask for it, until nothing is left to remove. */
-export function subscriptionFinalizers(operator: Operator, removing: boolean): Change[] {
+export function subscriptionFinalizers(operator: Operator): Change[] {
+  const { heads, csvs, certificates, convertedCrds } = operator;
+  const removing =
+    !operator.subscription && [heads, csvs, certificates, convertedCrds].some(({ length }) => length > 0);
   return operator.subscriptions.flatMap((subscription) => {
     const wanted = uninstallsOnDelete(subscription) && (removing || !isDeleted(subscription));
     const added = wanted && !isDeleted(subscription) ? [finalizer] : [];

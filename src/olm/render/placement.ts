@@ -15,6 +15,8 @@ export interface Placement {
   readonly uniqueNames?: boolean;
   /** By Deployment: the authority, in base64, that its webhooks' callers trust. */
   readonly caBundles?: ReadonlyMap<string, string>;
+  /** Turns the conversion webhooks off, for CRDs that are about to outlive them. */
+  readonly retiring?: boolean | undefined;
   /** Further annotations for a Deployment's pods. */
   podAnnotations?(deployment: string): Record<string, string>;
 }

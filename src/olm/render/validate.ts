@@ -2,9 +2,9 @@ import { CustomResourceDefinition } from '../../types/builtin.js';
 import type { Unstructured } from '../../types/object.js';
 import { invalidBundle, type Blueprint } from './blueprint.js';
 import { crdsAmong, isCrd, mayBeShipped } from './shipped.js';
-import { webhookName } from './webhooks.js';
+import { convertedCrds, webhookName } from './webhooks.js';
 
-const subdomain = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
+export const subdomain = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
 const webhookConfigurations = /^(\*|(mutating|validating)webhookconfigurations?)$/i;
 
 /** Refuses a bundle that could not work, or whose webhooks could lock the cluster's administrators out. */
@@ -33,7 +33,8 @@ function* objectFaults({ spec }: Blueprint, objects: readonly Unstructured[]): G
   }
 }
 
-function* webhookFaults({ spec }: Blueprint, objects: readonly Unstructured[]): Generator<string> {
+function* webhookFaults(blueprint: Blueprint, objects: readonly Unstructured[]): Generator<string> {
+  const { spec } = blueprint;
   const ofType = (type: string): typeof spec.webhookdefinitions =>
     spec.webhookdefinitions.filter((webhook) => webhook.type === type);
   yield* nameFaults('validating webhook', ofType('ValidatingAdmissionWebhook').map(webhookName));
@@ -55,7 +56,7 @@ function* webhookFaults({ spec }: Blueprint, objects: readonly Unstructured[]): 
     }
   }
 
-  const converted = ofType('ConversionWebhook').flatMap(({ conversionCRDs }) => conversionCRDs);
+  const converted = convertedCrds(blueprint);
   yield* nameFaults('converted CRD', converted);
   if (converted.length > 0 && spec.installModes.some(({ type, supported }) => supported && type !== 'AllNamespaces')) {
     yield 'it has a conversion webhook, and supports an install mode besides AllNamespaces';

@@ -66,6 +66,7 @@ export function conversionOf(crd: string, { spec }: Blueprint, placement: Placem
     ({ type, conversionCRDs }) => type === 'ConversionWebhook' && conversionCRDs.includes(crd),
   );
   if (!webhook) return undefined;
+  if (placement.retiring) return { strategy: 'None' };
   const clientConfig = clientOf({ webhookPath: '/', ...webhook }, placement);
   return { strategy: 'Webhook', webhook: { clientConfig, conversionReviewVersions: webhook.admissionReviewVersions } };
 }
@@ -85,4 +86,10 @@ function clientOf(
 ): object {
   const service = { name: serviceName(deploymentName), namespace, path: webhookPath, port: containerPort };
   return withoutNulls({ service, caBundle: caBundles?.get(deploymentName) });
+}
+
+export function convertedCrds({ spec }: Blueprint): string[] {
+  return spec.webhookdefinitions.flatMap(({ type, conversionCRDs }) =>
+    type === 'ConversionWebhook' ? conversionCRDs : [],
+  );
 }

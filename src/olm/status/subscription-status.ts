@@ -41,16 +41,13 @@ export function subscriptionReports(decision: Decision, refusedWrite: Error | un
 
 function standingOf(decision: Decision, refusedWrite: Error | undefined): Standing {
   const { operator, sites, feed } = decision;
-  const installed = newest(operator.csvs.map(versionOf));
-  // A plan that is still there stands, even while its catalog cannot be read.
-  const planned = plansOf(operator)
-    .slice(-1)
-    .flatMap((plan) => releaseOn(plan) ?? []);
-  const current = newest([
-    ...sites.flatMap(({ hop }) => hop?.offer.record ?? []),
-    ...planned,
-    ...(installed ? [installed] : []),
-  ]);
+  const recorded = operator.csvs.map(versionOf);
+  const inUse = recorded.filter(({ name }) => sites.some((site) => site.installed?.release.name === name));
+  const installed = newest(inUse) ?? newest(recorded);
+  // A plan that has not run still stands while its catalog cannot be read.
+  const last = plansOf(operator).at(-1);
+  const waiting = last && last.status?.phase !== 'Complete' ? releaseOn(last) : undefined;
+  const current = newest(sites.flatMap(({ hop }) => (hop?.planned ? hop.offer.record : []))) ?? waiting ?? installed;
   const arrived =
     current?.name === installed?.name && sites.every((site) => hasArrived(operator, site) && !site.hop && !site.fault);
   const queued = sites.filter((site) => site.queued);
