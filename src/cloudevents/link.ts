@@ -2,6 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import type { Registry } from 'prom-client';
 import { retry, Subject as RxSubject, timer, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import { Source, TokenBucket, TerminalError, type Syncable } from '../graph/index.js';
+import { onAbort } from '../graph/lazy-abort.js';
 import { delayAt, sleep, systemScheduler } from '../graph/time.js';
 import {
   asBadEvent,
@@ -98,7 +99,7 @@ export class Link extends Source<Arrival | 'connected'> {
       assertSendable(event);
       this.options.beforeSend?.();
       if (!this.#send) throw new Error('Not connected to the broker');
-      await this.#send(event);
+      await unlessAborted(this.#send(event), signal);
     } catch (error) {
       throw error instanceof BadEvent ? new TerminalError(`Cannot send ${kind}: ${error.message}`) : error;
     }
@@ -171,4 +172,12 @@ export class Link extends Source<Arrival | 'connected'> {
     this.log.warn({ retryIn: delay }, `No connection to the broker: ${why}`);
     return delay;
   }
+}
+
+/** A frozen broker acknowledges nothing, and must not hold up a shutdown until the keep-alive notices. */
+function unlessAborted(sending: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, () => reject(signal.reason as Error));
+    void sending.then(resolve, reject).finally(stopListening);
+  });
 }

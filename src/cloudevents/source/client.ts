@@ -146,15 +146,16 @@ export class SourceClient<Spec, Status> extends Client {
 
   #hear(arrival: Arrival | 'connected', context: Context): void {
     if (arrival === 'connected') return this.#clusters().forEach((cluster) => this.resync(cluster));
+    const { event, type } = arrival;
+    const cluster = event.extensions.clustername ?? '';
+    const isResync = type.action === 'resync_request';
+    // Nothing is kept about a cluster without resources, so no name that a peer invents costs memory or a metric.
+    const [served] = this.#conversations.has(cluster) ? [true] : this.options.store.list(cluster);
+    if (!served && isResync && type.subresource === 'spec' && isClusterName(cluster)) return;
     const status = this.link.accept(arrival, () => {
-      const { event, type } = arrival;
-      const cluster = event.extensions.clustername ?? '';
       if (!isClusterName(cluster)) throw new BadEvent('misaddressed', `${quote(cluster)} is not a cluster name`);
-      const isResync = type.action === 'resync_request';
       if (isResync !== (type.subresource === 'spec')) throw new BadEvent('misaddressed', 'only an agent can take it');
-      // Nothing is kept about a cluster without resources, so no name that a peer invents costs memory.
-      const [any] = this.#conversations.has(cluster) ? [true] : this.options.store.list(cluster);
-      if (!any) throw new BadEvent('unknown', `this source has nothing for the cluster ${cluster}`);
+      if (!served) throw new BadEvent('unknown', `this source has nothing for the cluster ${cluster}`);
       const result = isResync
         ? this.#hearVersions(cluster, arrival, context)
         : this.#hearStatus(cluster, arrival, context);

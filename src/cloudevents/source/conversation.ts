@@ -9,7 +9,7 @@ interface Question {
   since: number;
   due: number;
   tries: number;
-  /** What was last sent: a version, or a delete. */
+  /** What was last sent, or is about to be: a version, or a delete. */
   sent?: number | 'delete';
   /** Why it was asked, where that changes what is sent or what silence means. */
   cause?: 'resync' | 'reset' | 'liveness' | undefined;
@@ -77,7 +77,7 @@ export class Conversation {
     const held = this.#seen.has(id) ? this.#seen.get(id)!.version === version : Boolean(statusHash);
     const covered = deleting ? sent === 'delete' : version > 0 && (sent === undefined ? held : sent === version);
     if (covered && !again) return false;
-    Object.assign(this.#ask(id, now), { due: now + this.pace.retry, tries: 0 });
+    Object.assign(this.#ask(id, now), { due: now + this.pace.retry, tries: 0, sent: deleting ? 'delete' : version });
     return true;
   }
 

@@ -44,6 +44,10 @@ export class DeliveryRecorder extends Subject<string, SliceSet> {
     super('record deliveries');
   }
 
+  override gauges(): Record<string, number> {
+    return { statuses: this.inbox.size };
+  }
+
   protected async handle(key: string, context: Context): Promise<Outcome> {
     const { store, inbox } = this;
     const before = store.setAt(key);

@@ -67,6 +67,8 @@ export interface SetReport {
   hold: Hold | undefined;
   /** Some slice is on its way. */
   syncing: boolean;
+  /** The next step of the delivery, or whoever made the set, is waiting for it. */
+  urgent: boolean;
 }
 
 /** The state of each slice: from its new status, else as stored under a receipt, else not applied. */
@@ -74,7 +76,13 @@ export function reportOf(
   parcels: readonly Parcel[],
   statusOf: (slice: KubeObject) => RemoteStatus | undefined,
 ): SetReport {
-  const report: SetReport = { states: new Map(), annotations: new Map(), hold: undefined, syncing: false };
+  const report: SetReport = {
+    states: new Map(),
+    annotations: new Map(),
+    hold: undefined,
+    syncing: false,
+    urgent: false,
+  };
   let failing = false;
   for (const parcel of parcels) {
     const { slice, entries, faults } = parcel;
@@ -98,6 +106,7 @@ export function reportOf(
       );
       report.annotations.set(name, { [fleetAnnotations.receipt]: canonicalJson(receipt) });
       report.hold ??= hold;
+      report.urgent ||= (settled && !stored?.settled) || (!hold && [...reports.values()].every(({ ready }) => ready));
     } else if (stored) report.hold ??= stored.hold;
     else
       report.states.set(

@@ -1,0 +1,60 @@
+import { expect } from 'chai';
+import { useCertificate } from '../../olm/catalog/support/certificate.js';
+import { eventually } from '../../support/index.js';
+import { startGrpcRelay } from '../support/grpc-relay.js';
+import { notes } from '../support/notes.js';
+import { useClients } from '../support/pair.js';
+
+describe('The gRPC transport', () => {
+  const clients = useClients();
+  const tls = useCertificate('localhost');
+  let relay: Awaited<ReturnType<typeof startGrpcRelay>>;
+  afterEach(() => relay.stop());
+
+  it('carries specs, statuses and deletes, with typed attributes', async () => {
+    relay = await startGrpcRelay();
+    const [source, agent] = [await clients.source({ url: relay.url }), await clients.agent({ url: relay.url })];
+    source.client.publish(source.store.put('east', 'a', 'héllo', 0));
+    await eventually(() => expect(source.store.find('east', 'a')!.seen).to.equal('héllo'));
+    source.client.publish(source.store.remove('east', 'a'));
+    await eventually(() => expect([agent.store.rows.size, source.store.list('east')]).to.eql([0, []]));
+
+    const { dataType } = notes;
+    expect([...relay.streams].map(({ request }) => request)).to.have.deep.members([
+      { source: 'hub', dataType },
+      { clusterName: 'east', dataType },
+    ]);
+    const { attributes, binaryData } = relay.published.find(({ type }) => type!.endsWith('delete_request'))!;
+    expect(attributes).to.deep.include({ 'ce-resourceversion': { integer: 0 }, 'ce-originalsource': { string: '' } });
+    expect([attributes!['ce-deletiontimestamp']!.timestamp!.seconds! > 1e9, binaryData]).to.eql([true, undefined]);
+  });
+
+  it('turns TLS on with a CA, and sends its token with every call', async () => {
+    relay = await startGrpcRelay(tls);
+    const url = relay.url.replace('127.0.0.1', 'localhost');
+    await clients.agent({ url, caData: Buffer.from(tls.cert).toString('base64'), token: 'secret' });
+    await eventually(() => relay.published.length > 0);
+    expect([...relay.tokens]).to.eql(['Bearer secret']);
+  });
+
+  it('subscribes and resyncs again when the stream ends, and takes heartbeats and bad events in its stride', async () => {
+    relay = await startGrpcRelay();
+    const { warnings } = await clients.agent({ url: relay.url });
+    await eventually(() => relay.published.length === 1);
+    const [stream] = relay.streams;
+    stream!.write({ id: '1', specVersion: '1.0', type: 'io.open-cluster-management.cloudevents.heartbeat' });
+    stream!.write({ id: '2' });
+    relay.streams.delete(stream!.end());
+    await eventually(() => relay.published.length === 2);
+    expect(warnings).to.eql([
+      'Dropped an event: it is not a CloudEvent of version 1.0',
+      `No connection to the broker: ${relay.url} ended the stream`,
+    ]);
+  });
+
+  it('gives up on a server without heartbeats, if told to expect them', async () => {
+    relay = await startGrpcRelay();
+    const { warnings } = await clients.agent({ url: relay.url, serverHealthinessTimeout: '300ms' });
+    await eventually(() => expect(warnings.join()).to.contain('went silent'));
+  });
+});
