@@ -1,15 +1,31 @@
 import { Command, Option } from 'commander';
+import { NEVER } from 'rxjs';
+import type { Transport } from '../cloudevents/index.js';
+import { wireAgent } from '../controllers/agent.js';
 import { controllerNames, wireControllers, type ControllerName } from '../controllers/index.js';
 import { Manager } from '../index.js';
 import { draw, type PictureFormat } from '../runtime/ui/draw.js';
 import { parseControllers } from './run.js';
 
+interface Flags {
+  output: PictureFormat;
+  controllers?: ControllerName[];
+  agent?: boolean;
+}
+
+/** The graph is never started, so the fleet needs no configuration. */
+const transport: Transport = { connect: () => NEVER };
+
 export const command: Command = new Command('graph')
   .description("Print the controller's wiring. It needs no cluster")
-  .addOption(new Option('-o, --output <format>').choices(['mermaid', 'dot', 'svg']).default('mermaid'))
+  .addOption(
+    new Option('-o, --output <format>', 'how to draw it').choices(['mermaid', 'dot', 'svg']).default('mermaid'),
+  )
   .option('--controllers <names>', `a comma list from ${controllerNames.join(', ')} (default: all)`, parseControllers)
-  .action(async ({ output, controllers }: { output: PictureFormat; controllers?: ControllerName[] }) => {
+  .addOption(new Option('--agent', "the agent's wiring instead").conflicts('controllers'))
+  .action(async ({ output, controllers, agent }: Flags) => {
     const manager = new Manager();
-    await wireControllers(manager, { controllers });
+    if (agent) wireAgent(manager, { transport, cluster: 'cluster' });
+    else await wireControllers(manager, { controllers, transport });
     process.stdout.write(draw(manager.graph.describe(), output));
   });
