@@ -1,4 +1,3 @@
-import { mergeMap } from 'rxjs';
 import { CacheLookup, ConcurrencyLimit, observer, RetryQueue, StatusFold, toKeys, WriteBuffer } from '../index.js';
 import type { Informer, KubeObject, Manager, Sink } from '../index.js';
 import { AppliedObjects } from '../observers/slices/applied-objects.js';
@@ -7,12 +6,11 @@ import { Listings } from '../observers/slices/listings.js';
 import { objectWriters, type ObjectChange } from '../observers/slices/object-change.js';
 import { RemoteStatus, type RemoteReport } from '../observers/slices/remote-status.js';
 import { sliceInformer, type SliceScope } from '../observers/slices/slice-cache.js';
-import { measureSets, restore, updatesFor } from '../observers/slices/status-flow.js';
+import { measureSets, restoreFrom, toLastUpdate, toUpdate } from '../observers/slices/status-flow.js';
 import { partSweeper } from '../observers/slices/sweep-parts.js';
 import { SyncSet } from '../observers/slices/sync-set.js';
-import { setChanged, toPartKeys } from '../observers/slices/triggers.js';
+import { setChanged, toPartKeys, toSetKeys } from '../observers/slices/triggers.js';
 import { statusWriter } from '../observers/slices/write-status.js';
-import { markOf } from '../slices/mark.js';
 import { headKeyOf } from '../slices/set.js';
 import type { Report, SetStatus } from '../slices/status.js';
 import type { ResourceSlice } from '../types/resource-slice.js';
@@ -37,49 +35,29 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
   const slices = sliceInformer(manager, options);
   const { cache } = slices;
   const listings = new Listings(cache);
+  const userOf = async (head: ResourceSlice): Promise<string | undefined> =>
+    options.userOf?.(head) ?? userFor(client, head, options.defaultServiceAccount);
 
   const queue = new RetryQueue('slices', { workers: 32, backoff: { first: 50, max: 30_000 }, scheduler });
   slices.to(queue, setChanged(), toKeys(headKeyOf));
-  const objects = new AppliedObjects(manager, (informer) =>
-    informer.to(
-      queue,
-      toKeys((object) => [markOf(object)?.set ?? [], listings.mentioning(object)].flat()),
-    ),
-  );
+  const objects = new AppliedObjects(manager, (informer) => informer.to(queue, toSetKeys(listings)));
   objects.warmWhileStandingBy(slices);
 
-  const userOf = async (head: ResourceSlice): Promise<string | undefined> =>
-    options.userOf?.(head) ?? userFor(client, head, options.defaultServiceAccount);
   const lookup = queue.to(new CacheLookup(cache));
   const sync = lookup.to(new SyncSet({ manager, slices: cache, objects, listings, userOf }));
   lookup.missing.to(observer<string>('forget set', (key, context) => sync.forget(key, context)));
   const limit = sync.to(new ConcurrencyLimit<ObjectChange>(64, { name: 'object writes' }));
-  for (const writer of objectWriters()) limit.to(writer);
+  for (const { writer, only } of objectWriters()) limit.to(writer, only);
 
-  const fold = new StatusFold<SetStatus>('slice status', {
-    restore: (key) => restore(cache.get(key)),
-    gather: 100,
-    scheduler,
-  });
+  const fold = new StatusFold<SetStatus>('slice status', { restore: restoreFrom(cache), gather: 100, scheduler });
   const buffer = new WriteBuffer<Report>('slice status writes', { throttle: { first: 200, max: 8000 }, scheduler });
-  sync.status
-    .to(fold)
-    .to(
-      buffer,
-      mergeMap((snapshot) => updatesFor(snapshot)),
-    )
-    .to(statusWriter(manager, cache));
+  sync.status.to(fold).to(buffer, toUpdate()).to(statusWriter(manager, cache));
   // A status that someone else has changed, such as the last leader, is put right without a run.
-  slices.to(
-    buffer,
-    toKeys(headKeyOf),
-    mergeMap((key) => updatesFor(fold.snapshots.get(key), false)),
-  );
+  slices.to(buffer, toKeys(headKeyOf), toLastUpdate(fold));
   measureSets(manager, cache, fold);
 
-  slices
-    .to(new RetryQueue('parts', { workers: 4, scheduler }), setChanged(), toPartKeys(cache))
-    .to(partSweeper(manager, cache));
+  const parts = new RetryQueue('parts', { workers: 4, scheduler });
+  slices.to(parts, setChanged(), toPartKeys(cache)).to(partSweeper(manager, cache));
 
   let remote: RemoteStatus | undefined;
   return {

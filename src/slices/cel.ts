@@ -57,15 +57,16 @@ function compile(environment: Environment, variable: string, expression: string)
   const { error } = environment.check(expression);
   if (error) throw new Error(error.message.split('\n')[0]);
   const evaluate = environment.parse(expression);
-  let tooCostly = false;
+  let restsUntil = 0;
   return (object) => {
     const variables = { [variable]: withIntegers(object) };
     try {
-      if (!tooCostly) return withinTimeLimit(() => evaluate(variables));
+      if (performance.now() >= restsUntil) return withinTimeLimit(() => evaluate(variables));
     } catch (error) {
       // The error is not passed on: it may quote the object.
       if (!(error instanceof TooCostly)) return undefined;
-      tooCostly = true;
+      // Many entries may share the expression, and each would cost as much.
+      restsUntil = performance.now() + 10_000;
     }
     throw new Error(`it needs more than ${celLimits.milliseconds} ms of processor time`);
   };

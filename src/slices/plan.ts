@@ -9,7 +9,7 @@ import { identityOf } from './identity.js';
 import { isFoundation, rankOf } from './kind-order.js';
 import { deletionRules, type Mark } from './mark.js';
 import { compileChecks, type Check } from './readiness.js';
-import { enoPrefix, type Rules } from './rules.js';
+import { enoPrefix, isCheck, type Rules } from './rules.js';
 import type { ListedObject, SetContent } from './set.js';
 
 /** An entry that can be carried out. */
@@ -70,6 +70,11 @@ export function kindFromId(id: string): Kind {
 export function placed<T extends KubeObject>(object: T, namespace: string | undefined): T {
   const { namespace: given, ...metadata } = object.metadata;
   return { ...object, metadata: { ...metadata, ...(namespace && { namespace }) } };
+}
+
+/** Whether planning this set needs the CEL library. */
+export function hasChecks({ entries }: SetContent): boolean {
+  return entries.some(({ object }) => Object.keys(object?.metadata.annotations ?? {}).some(isCheck));
 }
 
 export function planSet({ head, parts, entries: listedObjects }: SetContent, options: PlanOptions): Plan {

@@ -60,7 +60,7 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
   const byDefault = flag(`${enoPrefix}use-default-reconcile-interval`) ? 300_000 : undefined;
   return {
     checks: Object.keys(own)
-      .filter((name) => /^eno\.azure\.io\/readiness(-(?!group$).+)?$/.test(name))
+      .filter(isCheck)
       .map((name) => [name, read(name, 'a CEL expression', (text) => text || undefined) ?? '']),
     readinessGroup: group('readiness-group'),
     deletionGroup: group('deletion-group'),
@@ -76,6 +76,10 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
     force: flag(manifestAnnotations.force, true),
     shared: read(manifestAnnotations.shared, 'NAME@VERSION, with a semantic version', parseShare),
   };
+}
+
+export function isCheck(annotation: string): boolean {
+  return /^eno\.azure\.io\/readiness(-(?!group$).+)?$/.test(annotation);
 }
 
 function parseBoolean(text: string): boolean | undefined {

@@ -24,7 +24,7 @@ export interface Circumstances {
   /** The differences that were left in the server's reply to the last write. */
   settled?: ReadonlySet<string> | undefined;
   /** The set that the mark names no longer exists. */
-  abandoned?: boolean;
+  abandoned?: boolean | undefined;
   /** What other sets list for this object. */
   rivals?: () => { set: string; object: KubeObject }[];
 }

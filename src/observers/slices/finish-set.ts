@@ -20,39 +20,40 @@ export const paused = { reason: 'Paused', message: 'The annotation weir.dev/paus
 const pruneDelay = 1000;
 
 /** Puts the finalizer and the kinds in use on the head. This comes before any apply, so that no object is ever lost. */
-export async function recordKinds(run: SetRun): Promise<void> {
+export async function recordKinds(run: SetRun, kindIds: Iterable<string> = run.on.memory.kinds): Promise<void> {
   const head = run.current();
   const { resourceVersion, annotations, finalizers = [] } = head.metadata;
-  const kinds = [...run.on.memory.kinds].sort().join();
+  const kinds = [...kindIds].sort().join();
   if (hasFinalizer(head, finalizer) && annotations?.[recordAnnotations.kinds] === kinds) return;
   const metadata = {
     resourceVersion,
     finalizers: [...new Set([...finalizers, finalizer])],
     annotations: { [recordAnnotations.kinds]: kinds },
   };
-  await run.on.client.patch(ResourceSlice, head.metadata, { metadata });
+  await run.client.patch(ResourceSlice, head.metadata, { metadata });
 }
 
 /** Removes what has left the set, and then drops the kinds that it no longer uses. */
 export async function prune(run: SetRun): Promise<Ending> {
-  const { memory, now } = run.on;
-  const { kinds, since, fresh } = memory.planned!;
+  const { key, memory, listedKinds, seenAt = -Infinity, objects, watches } = run.on;
   const removal = new Removal(run, false);
-  const unused = [...memory.kinds].filter((id) => !kinds.has(id));
   const cached = removal.cached();
-  if (cached.length > 0 && fresh && now() < since + pruneDelay) {
+  if (cached.length > 0 && run.now() < seenAt + pruneDelay) {
     run.unfinished = true;
-    run.wake(since + pruneDelay);
+    run.wake(seenAt + pruneDelay);
     return {};
   }
   await removal.remove(cached);
+
+  const unused = [...memory.kinds].filter((id) => !listedKinds.has(id));
   if (unused.length > 0 && removal.remaining.size === 0) await removal.remove(await removal.live(unused));
   if (unused.length > 0 && removal.remaining.size === 0) {
-    memory.kinds = new Set(kinds);
-    await recordKinds(run).catch((error: unknown) => {
-      for (const id of unused) memory.kinds.add(id);
-      throw error;
-    });
+    await recordKinds(run, listedKinds);
+    memory.kinds = new Set(listedKinds);
+    objects.release(
+      key,
+      [...listedKinds].map((id) => watches.get(id)),
+    );
   }
   const awaited = [...removal.remaining].find(([, error]) => !error)?.[0];
   return {
@@ -62,8 +63,9 @@ export async function prune(run: SetRun): Promise<Ending> {
 }
 
 /** Removes all that a set owns here, because its head is being deleted or has gone to another cluster. Undefined when that is done. */
-export async function dismantle(run: SetRun, parts: readonly ResourceSlice[]): Promise<Ending | undefined> {
-  const { client, head, memory, plan } = run.on;
+export async function dismantle(run: SetRun): Promise<Ending | undefined> {
+  const { client } = run;
+  const { head, parts, memory, plan } = run.on;
   if (!(await isSliceCrdGoing(client))) {
     if (isPaused(head)) return { hold: paused };
     const removal = new Removal(run, true);

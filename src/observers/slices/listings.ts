@@ -1,4 +1,4 @@
-import { keyOf, type Cache, type Index, type KubeObject } from '../../index.js';
+import type { Cache, Index, KubeObject } from '../../index.js';
 import { readEntry } from '../../slices/entry.js';
 import { identityOf } from '../../slices/identity.js';
 import { placed } from '../../slices/plan.js';
@@ -17,6 +17,7 @@ import type { ResourceSlice } from '../../types/resource-slice.js';
 /** A set that wants an object. */
 export interface Listing {
   set: string;
+  head: ResourceSlice;
   object: KubeObject;
   /** Undefined if they cannot be read. */
   rules: Rules | undefined;
@@ -47,7 +48,7 @@ export class Listings {
         this.#entries.set(slice, new Map(entriesOf(slice).filter(([, { tombstone }]) => !tombstone)));
       const object = this.#entries.get(slice)!.get(id)?.object;
       const rules = object && rulesOf(object, head);
-      return object && !rules?.disabled ? [{ set: keyOf(head.metadata), object, rules }] : [];
+      return object && !rules?.disabled ? [{ set, head, object, rules }] : [];
     });
   }
 }

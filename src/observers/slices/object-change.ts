@@ -1,3 +1,4 @@
+import { filter, type MonoTypeOperatorFunction } from 'rxjs';
 import { ApiError, done, kindOf, observer, type Client, type KubeObject, type Observer } from '../../index.js';
 import { condense, type Applied } from '../../slices/drift.js';
 import { identityOf } from '../../slices/identity.js';
@@ -20,13 +21,18 @@ export type Write =
 /** No object has this version. An apply that names it creates an absent object, and is refused by a present one. */
 const neverAVersion = '1';
 
+/** An observer for one type of write, and the filter for its edge. */
+interface Writer {
+  writer: Observer<ObjectChange>;
+  only: MonoTypeOperatorFunction<ObjectChange>;
+}
+
 function writer<Type extends Write['type']>(
   name: string,
   type: Type,
   write: (change: ObjectChange & { type: Type }, options: { signal: AbortSignal }) => Promise<KubeObject | undefined>,
-): Observer<ObjectChange> {
-  return observer<ObjectChange>(name, async (change, { signal, log }) => {
-    if (change.type !== type) return done;
+): Writer {
+  const writer = observer<ObjectChange>(name, async (change, { signal, log }) => {
     const object = identityOf(change.object);
     try {
       const reply = await write(change as ObjectChange & { type: Type }, { signal });
@@ -40,6 +46,7 @@ function writer<Type extends Write['type']>(
       throw redacted(error, change.object);
     }
   });
+  return { writer, only: filter((change) => change.type === type) };
 }
 
 /** The error, with no value of a Secret in its message. */
@@ -53,7 +60,7 @@ const atVersion = (object: KubeObject, resourceVersion: string | undefined): Kub
   metadata: { ...object.metadata, resourceVersion },
 });
 
-export const objectWriters = (): Observer<ObjectChange>[] => [
+export const objectWriters = (): Writer[] => [
   writer('apply object', 'apply', ({ client, object, over, force }, options) =>
     client.apply(atVersion(object, over?.metadata.resourceVersion ?? neverAVersion), { ...options, force }),
   ),

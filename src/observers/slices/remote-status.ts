@@ -20,6 +20,8 @@ export interface RemoteReport {
   annotations?: ReadonlyMap<string, Record<string, string>>;
   /** The set is on its way, so `Syncing` is true. */
   syncing?: boolean;
+  /** Something waits for this status, so its write skips the throttle. */
+  urgent?: boolean;
 }
 
 /** Folds a remote set's state as a local run's would be, and then leaves only its errors in memory. */
@@ -29,7 +31,7 @@ export class RemoteStatus extends Subject<RemoteReport, SetEvent> {
   }
 
   protected handle(
-    { head, parts, states, hold, errors = [], annotations, syncing }: RemoteReport,
+    { head, parts, states, hold, errors = [], annotations, syncing, urgent = false }: RemoteReport,
     context: Context,
   ): void {
     const key = keyOf(head.metadata);
@@ -55,7 +57,7 @@ export class RemoteStatus extends Subject<RemoteReport, SetEvent> {
       });
       return { name, uid, entries, ...(annotations?.has(name) && { annotations: annotations.get(name)! }) };
     });
-    send({ type: 'state', object: wholeSet, state: { slices, hold, urgent: false, delivering: syncing } });
+    send({ type: 'state', object: wholeSet, state: { slices, hold, urgent, delivering: syncing } });
     send({ type: 'finish', objects: [wholeSet, ...names] });
 
     if (failed.length === 0) return void this.emit({ type: 'forget', key }, context);

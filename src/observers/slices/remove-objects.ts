@@ -2,29 +2,15 @@ import { ApiError } from '../../index.js';
 import { isGone, isKept, wavesOf, type Leftover } from '../../slices/deletion.js';
 import { condense, type Applied } from '../../slices/drift.js';
 import { identityOf, setIdOf } from '../../slices/identity.js';
-import { deletionRules, markOf } from '../../slices/mark.js';
+import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
 import { nextSetback } from '../../slices/pacing.js';
 import { enoPrefix } from '../../slices/rules.js';
 import { removalFault } from '../../slices/status.js';
-import { compareShares } from '../../slices/verdict.js';
 import type { Watched } from './applied-objects.js';
 import { isNamespaceGoing, UnnamedAccountError } from './authority.js';
-import { Superseded, type SetRun } from './set-run.js';
-
-/** Lets go of an object. It passes to a set that lists it, and otherwise is deleted or, if `kept`, loses its mark. */
-export async function passOn(run: SetRun, object: Applied, kept: boolean): ReturnType<SetRun['write']> {
-  const { listings, key } = run.on;
-  const id = identityOf(object);
-  await run.confirm();
-  const [heir] = listings.others(id, key).sort((a, b) => compareShares(b.rules?.shared, a.rules?.shared));
-  if (!heir) return run.write(kept ? { type: 'mark', object, mark: undefined } : { type: 'delete', object });
-
-  const written = await run.write({ type: 'mark', object, mark: { set: heir.set, id, ...deletionRules(heir.rules) } });
-  // An heir that was deleted meanwhile may have looked for its objects already, and would leave this one behind.
-  const accepted = listings.others(id, key).some(({ set }) => set === heir.set);
-  return written?.object && !accepted ? passOn(run, written.object, kept) : written;
-}
+import { passOn } from './pass-on.js';
+import { attempts, restless, Superseded, type SetRun } from './set-run.js';
 
 interface Owned extends Leftover<Applied> {
   watch: Watched;
@@ -50,8 +36,8 @@ export class Removal {
 
   /** What the server shows. Only this can prove that nothing of a kind is left. */
   async live(kindIds: Iterable<string>): Promise<Owned[]> {
-    const { client, head } = this.run.on;
-    const labelSelector = `${setLabel}=${setIdOf(head.metadata)}`;
+    const { client, on } = this.run;
+    const labelSelector = `${setLabel}=${setIdOf(on.head.metadata)}`;
     const list = async (watch: Watched): Promise<[Watched, Applied[]]> => [
       watch,
       (await client.list(watch.kind, { labelSelector })).map(condense),
@@ -73,12 +59,12 @@ export class Removal {
 
   async #remove(leftover: Owned): Promise<void> {
     const { run } = this;
-    const { memory, now, client, head } = run.on;
+    const { memory, head } = run.on;
     const { id } = leftover.mark;
     let setback = memory.setbacks.get(id);
     try {
       if (!setback && !leftover.object.metadata.deletionTimestamp) run.syncing();
-      if (!setback || setback.retryAt <= now()) {
+      if (!setback || setback.retryAt <= run.now()) {
         if (await this.#letGo(leftover)) this.remaining.delete(id);
         return void memory.setbacks.delete(id);
       }
@@ -86,11 +72,11 @@ export class Removal {
       if (error instanceof Superseded) throw error;
       // A namespace that is being deleted takes its accounts' rights along, and would wait for this set for ever.
       const denied = (ApiError.is(error, 401, 403) && (await run.user())) || error instanceof UnnamedAccountError;
-      if (this.ending && denied && (await (this.#namespaceGoing ??= isNamespaceGoing(client, head)))) {
+      if (this.ending && denied && (await (this.#namespaceGoing ??= isNamespaceGoing(run.client, head)))) {
         this.#abandoned.add(id);
         return void this.remaining.delete(id);
       }
-      memory.setbacks.set(id, (setback = nextSetback(setback, (error as Error).message, false, now())));
+      memory.setbacks.set(id, (setback = nextSetback(setback, (error as Error).message, false, run.now())));
     }
     this.remaining.set(id, removalFault + setback.message);
     run.wake(setback.retryAt);
@@ -99,24 +85,24 @@ export class Removal {
   /** Returns whether the object is gone, or no longer the set's. */
   async #letGo({ object, mark, kept, watch }: Owned): Promise<boolean> {
     let live: Applied | undefined = object;
-    for (let attempt = 0; attempt < 5; attempt++) {
+    for (let attempt = 0; attempt < attempts; attempt++) {
       if (!live || markOf(live)?.set !== mark.set) return true;
       if (live.metadata.deletionTimestamp) return kept || isGone({ object: live, mark });
       const written = await passOn(this.run, live, kept);
       live = written ? written.object : await this.run.read(watch, live);
     }
-    throw new Error('it keeps changing between being read and being written');
+    throw new Error(restless);
   }
 
   /** A kind that cannot be watched may hide objects, so it stays among the remaining. */
   #watched(kindIds: Iterable<string>): Watched[] {
-    const { watches, memory, now } = this.run.on;
+    const { watches, listedKinds } = this.run.on;
     const watched = new Set<Watched>();
     for (const id of kindIds) {
       const watch = watches.get(id);
       if (watch instanceof Error) {
-        if (this.ending || !memory.planned?.kinds.has(id)) this.remaining.set(id, removalFault + watch.message);
-        this.run.wake(now() + 10_000);
+        if (this.ending || !listedKinds.has(id)) this.remaining.set(id, removalFault + watch.message);
+        this.run.wake(this.run.now() + 10_000);
       } else if (watch) {
         watched.add(watch);
       }
@@ -139,8 +125,8 @@ export class Removal {
         const mark = entry?.mark ?? stored;
         const orphan = this.ending && (mark.deletionStrategy === 'orphan' || (orphaning && !entry));
         const kept = isKept(object) || mark.keep === true || orphan || entry?.rules.disabled === true;
-        if (!isGone({ object, mark }) && !(kept && object.metadata.deletionTimestamp))
-          leftovers.set(id, { object, mark, kept, watch });
+        const settled = kept ? object.metadata.deletionTimestamp : isGone({ object, mark });
+        if (!settled) leftovers.set(id, { object, mark, kept, watch });
       }
     }
     return [...leftovers.values()];

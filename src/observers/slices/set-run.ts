@@ -1,93 +1,64 @@
-import { isFailure, type Cache, type Client, type KubeObject, type Outcome } from '../../index.js';
+import { setImmediate } from 'node:timers/promises';
+import { isFailure, parseKey, type Client, type KubeObject, type Outcome } from '../../index.js';
 import { condense, type Applied } from '../../slices/drift.js';
-import type { Repairs, Setback } from '../../slices/pacing.js';
-import type { Entry, Plan } from '../../slices/plan.js';
-import type { SetContent } from '../../slices/set.js';
-import type { EntryStatus } from '../../slices/status.js';
+import type { Entry } from '../../slices/plan.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import type { Watch, Watched } from './applied-objects.js';
 import type { Listings } from './listings.js';
 import { redacted, type ObjectChange, type Write } from './object-change.js';
-import type { SetReporter } from './set-reporter.js';
+import type { Revision, SetMemory, Sources } from './set-memory.js';
 import { sameIntent } from './slice-cache.js';
 
-/** What is remembered about one entry between runs. Losing it costs a request at most. */
-export interface Track {
-  entry: Entry;
-  status: EntryStatus;
-  error?: string | undefined;
-  /** The cached version, or '' for none, at which `status` was found. It stands while that does, until `dueAt`. */
-  version?: string | undefined;
-  dueAt: number;
-  /** When to read past the cache. */
-  recheckAt?: number;
-  /** This manifest has been applied, so a write is a repair and waits for no readiness group. */
-  applied: boolean;
-  settled?: ReadonlySet<string> | undefined;
-  setback?: (Setback & { uid: string | undefined }) | undefined;
-  repairs?: Repairs | undefined;
-  /** What the last repair undid. */
-  fight?: string;
+/** What all runs share. */
+export interface Surroundings extends Sources {
+  listings: Listings;
+  /** The user that a set acts as, if not Weir. */
+  userOf: (head: ResourceSlice) => Promise<string | undefined>;
 }
 
-export interface SetMemory {
-  uid: string | undefined;
-  reporter: SetReporter;
-  /** The kinds of which the set may own objects. It outlasts a head that is replaced without its record. */
-  kinds: Set<string>;
-  tracks: Map<string, Track>;
-  /** Failed removals, by identity. */
-  setbacks: Map<string, Setback>;
-  planned?: Planned;
+interface Setting extends Surroundings, Revision {
+  key: string;
+  head: ResourceSlice;
+  memory: SetMemory;
+  watches: ReadonlyMap<string, Watch>;
+  emit: (change: ObjectChange) => Promise<Outcome>;
 }
 
-export interface Planned {
-  plan: Plan;
-  content: Pick<SetContent, 'parts' | 'missing'>;
-  /** The kinds that the entries name. */
-  kinds: Set<string>;
-  /** What the plan was made from: the slices, and how the server served those kinds. */
-  basis: unknown;
-  scopes: string;
-  /** When these slices were first seen. */
-  since: number;
-  /** False for what the last process had already finished with. */
-  fresh: boolean;
-}
+/** The object as a write left it. Undefined if nothing was written, because it was no longer as it had been judged. */
+export type Written = { object: Applied | undefined } | undefined;
+
+/** How often an object is judged again in one run, and the error after that. */
+export const attempts = 5;
+export const restless = 'it keeps changing between being read and being written';
 
 /** The head has changed since the run began. The change starts the next run. */
 export class Superseded extends Error {}
 
-export interface RunSetting {
-  key: string;
-  head: ResourceSlice;
-  plan: Plan;
-  memory: SetMemory;
-  watches: ReadonlyMap<string, Watch>;
-  slices: Cache<ResourceSlice>;
-  listings: Listings;
-  /** Acts as Weir. */
-  client: Client;
-  /** The user that the set acts as, if not Weir. */
-  user: () => Promise<string | undefined>;
-  now: () => number;
-  emit: (change: ObjectChange) => Promise<Outcome>;
-}
-
 /** So that one large or slow set leaves room at the shared gate for others. */
 const writesInFlight = 16;
+
+/** Entries that need no request never leave the microtask queue. After this many milliseconds, others get a turn. */
+const longestTurn = 20;
 
 /** One pass over one set: its requests, and when it has to run again. */
 export class SetRun {
   /** The run has more to do in a moment, so the set is still syncing when it ends. */
   unfinished = false;
   wakeAt = Infinity;
-  #user: Promise<string | undefined> | undefined;
+  /** Acts as Weir. */
+  readonly client: Client;
   #confirmed: Promise<void> | undefined;
   #syncing = false;
+  readonly #users = new Map<ResourceSlice, Promise<string | undefined>>();
   readonly #owners = new Map<string, Promise<unknown>>();
 
-  constructor(readonly on: RunSetting) {}
+  constructor(readonly on: Setting) {
+    this.client = on.manager.client;
+  }
+
+  now(): number {
+    return this.on.manager.scheduler.now();
+  }
 
   wake(at: number): void {
     this.wakeAt = Math.min(this.wakeAt, at);
@@ -102,30 +73,42 @@ export class SetRun {
   async each<T>(items: readonly T[], work: (item: T) => Promise<void>): Promise<void> {
     let next = 0;
     const worker = async (): Promise<void> => {
-      while (next < items.length) await work(items[next++]!);
+      for (let turnBegan = performance.now(); next < items.length;) {
+        await work(items[next++]!);
+        if (performance.now() - turnBegan < longestTurn) continue;
+        await setImmediate();
+        turnBegan = performance.now();
+      }
     };
     const workers = await Promise.allSettled(Array.from({ length: Math.min(writesInFlight, items.length) }, worker));
     for (const result of workers) if (result.status === 'rejected') throw result.reason;
   }
 
-  user(): Promise<string | undefined> {
-    return (this.#user ??= this.on.user());
+  user(head = this.on.head): Promise<string | undefined> {
+    if (!this.#users.has(head)) this.#users.set(head, this.on.userOf(head));
+    return this.#users.get(head)!;
+  }
+
+  cached({ kindId, manifest }: Entry): Applied | undefined {
+    const watch = this.on.watches.get(kindId);
+    return watch instanceof Error ? undefined : watch?.informer.cache.get(manifest.metadata);
   }
 
   /** Reads an object from the server, as the set's account. */
   async read({ kind }: Watched, object: KubeObject): Promise<Applied | undefined> {
-    const live = await (await this.#account()).get(kind, object.metadata).catch((error: unknown) => {
+    const account = await this.#accountOf(this.on.head);
+    const live = await account.get(kind, object.metadata).catch((error: unknown) => {
       throw redacted(error, object);
     });
     return live && condense(live);
   }
 
-  /** Undefined if the object was not as it had been judged. No delete rests on a cached head alone. */
-  async write(write: Write): Promise<{ object: Applied | undefined } | undefined> {
-    const client = await this.#account();
+  /** Writes as the account of this set, or of the one given. Nothing is deleted or let go on a cached head alone. */
+  async write(write: Write, as = this.on.head): Promise<Written> {
+    const client = await this.#accountOf(as);
     if (write.type === 'delete' || write.type === 'mark') await this.confirm();
     this.current();
-    let result: { object: Applied | undefined } | undefined;
+    let result: Written;
     const outcome = await this.on.emit({ ...write, client, written: (object) => (result = { object }) });
     if (isFailure(outcome)) throw outcome.error;
     return result;
@@ -140,8 +123,8 @@ export class SetRun {
 
   /** Reads the head from the server, once in a run. */
   confirm(): Promise<void> {
-    const { client, head } = this.on;
-    return (this.#confirmed ??= client.get(ResourceSlice, head.metadata).then((live) => {
+    const { head } = this.on;
+    return (this.#confirmed ??= this.client.get(ResourceSlice, head.metadata).then((live) => {
       if (!sameIntent(head, live)) throw new Superseded();
     }));
   }
@@ -149,13 +132,12 @@ export class SetRun {
   /** Whether a set's head exists, here or in another Deployment's share of the work. */
   async exists(set: string): Promise<boolean> {
     if (this.on.slices.get(set)) return true;
-    const [namespace, name = ''] = set.split('/');
-    if (!this.#owners.has(set)) this.#owners.set(set, this.on.client.get(ResourceSlice, { namespace, name }));
+    if (!this.#owners.has(set)) this.#owners.set(set, this.client.get(ResourceSlice, parseKey(set)));
     return (await this.#owners.get(set)) !== undefined;
   }
 
-  async #account(): Promise<Client> {
-    const user = await this.user();
-    return user ? this.on.client.as(user) : this.on.client;
+  async #accountOf(head: ResourceSlice): Promise<Client> {
+    const user = await this.user(head);
+    return user ? this.client.as(user) : this.client;
   }
 }

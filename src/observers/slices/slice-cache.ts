@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Client, Informer, Manager } from '../../index.js';
 import { recordAnnotations } from '../../slices/names.js';
-import { belongsToEno, clusterOf } from '../../slices/set.js';
+import { belongsToEno, clusterOf, isPart } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 
 /** Which slices a process serves. By default, all. */
@@ -20,7 +20,8 @@ function slim(slice: ResourceSlice): ResourceSlice {
   const { spec = {}, status, ...rest } = slice;
   const { annotations } = slice.metadata;
   delete annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
-  if (!clusterOf(slice) && !annotations?.['weir.dev/delivery'] && !belongsToEno(slice)) return { ...slice, spec };
+  const remote = clusterOf(slice) ?? (isPart(slice) && annotations?.['weir.dev/delivery']);
+  if (!remote && !belongsToEno(slice)) return { ...slice, spec };
   const { resources, ...summary } = status ?? {};
   return { ...rest, spec: undefined, ...(status && { status: summary }) };
 }

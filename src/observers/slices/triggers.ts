@@ -1,8 +1,10 @@
 import { filter, mergeMap, type OperatorFunction } from 'rxjs';
-import { keyOf, type Cache, type Change, type Predicate } from '../../index.js';
+import { keyOf, toKeys, type Cache, type Change, type KubeObject, type Predicate } from '../../index.js';
+import { markOf } from '../../slices/mark.js';
 import { finalizer, recordAnnotations } from '../../slices/names.js';
 import { headKeyOf, isPart } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
+import type { Listings } from './listings.js';
 import { sameIntent } from './slice-cache.js';
 
 /** Drops the echo of Weir's own writes. A head that has lost Weir's records, as in a `kubectl replace`, passes. */
@@ -15,6 +17,11 @@ export function setChanged(): Predicate<ResourceSlice> {
       !sameIntent(change.old, change.object) ||
       (recorded(change.old) && !recorded(change.object)),
   );
+}
+
+/** The set that owns an object, and every set that lists it. */
+export function toSetKeys(listings: Listings): OperatorFunction<Change<KubeObject>, string> {
+  return toKeys((object) => [markOf(object)?.set ?? [], listings.mentioning(object)].flat());
 }
 
 /** The key of a part, or those of all the parts that name a head as theirs. */

@@ -199,6 +199,21 @@ describeUnderBothCrds('Applying a set', (cluster) => {
     expect((await t.get(deployment('asked'))).spec.selector.matchLabels).to.eql({ app: 'two' });
   });
 
+  it('with weir.dev/force off, reports a field conflict and takes nothing over', async () => {
+    await t.create(configMap('a', { a: 'theirs' }));
+    await t.put('app', [configMap('a', { a: '1' }, { 'weir.dev/force': 'false' })]);
+    expect(t.stateOf(await t.settled('app', 'Failed')).errors[0]).to.contain('conflict with "rival"');
+    expect((await t.get(configMap('a'))).data).to.eql({ a: 'theirs' });
+  });
+
+  it('with weir.dev/keep, leaves an object that has left the set', async () => {
+    await t.put('app', [configMap('a', { a: '1' }, { 'weir.dev/keep': 'true' })]);
+    await t.ready('app');
+    await t.put('app', []);
+    await t.ready('app');
+    expect((await t.get(configMap('a'))).metadata).not.to.have.property('labels');
+  });
+
   it("leaves a Composition's slices to Eno", async () => {
     const ownerReferences = [
       { apiVersion: 'eno.azure.io/v1', kind: 'Composition', name: 'c', uid: '1', controller: true },

@@ -61,6 +61,20 @@ describeUnderBothCrds('Authority', (cluster) => {
       .and.not.contain('owner');
   });
 
+  it('passes an object to no set whose account may not write it', async () => {
+    const namespace = await cluster.namespace();
+    await grant('deployer', ['configmaps'], namespace);
+    await t.restart(undefined, { namespace: undefined });
+    const theirs = object('v1', 'ConfigMap', 'a', { metadata: { namespace } });
+    await t.put('owner', [theirs], { namespace });
+    await t.ready('owner', namespace);
+    await t.put('app', [theirs]);
+    await t.settled('app', 'Failed');
+    await t.put('owner', [], { namespace });
+    await t.ready('owner', namespace);
+    expect(await t.get(theirs)).to.equal(undefined);
+  });
+
   it('takes another account only if an OperatorGroup names it', async () => {
     await grant('installer', ['configmaps']);
     await t.put('app', [configMap('a')], { annotations: { 'weir.dev/service-account': 'installer' } });

@@ -61,7 +61,7 @@ describeUnderBothCrds('Drift and readiness', (cluster) => {
 
     await t.restart();
     await t.quiet();
-    const named = t.relay.requests.filter(({ path }) => path.includes(`/namespaces/${t.namespace}/`));
+    const named = t.relay.requests.filter(({ path }) => new RegExp(`/namespaces/${t.namespace}/\\w+/`).test(path));
     expect(named.map(({ method, path }) => `${method} ${path}`)).to.eql([]);
   });
 

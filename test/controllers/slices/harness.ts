@@ -11,11 +11,14 @@ import { eventually } from '../../support/index.js';
 /** Real time, in which a test can jump ahead. */
 function skippingClock() {
   const timers = new Set<() => void>();
+  const delays = [];
   let skipped = 0;
   const now = () => Date.now() + skipped;
   return {
     now,
+    delays,
     schedule(work, delay = 0, state?) {
+      delays.push(delay);
       const due = now() + delay;
       const action = new Subscription(() => (timers.delete(arm), timer.unsubscribe()));
       let timer;
@@ -33,6 +36,8 @@ function skippingClock() {
     },
   };
 }
+
+let namespaces = 0;
 
 /** Gives each test a namespace, and a slice graph of its own that reaches the server through a relay. */
 export function useSlices(cluster, options = {}) {
@@ -63,13 +68,23 @@ export function useSlices(cluster, options = {}) {
       options.wire?.(t.manager, t.wired);
       await t.manager.start();
     },
-    async restart(whileDown?, changes?) {
-      await t.manager.stop();
+    /** In a hurry time runs fast, so a graph that is cut off from the server gives up its last writes at once. */
+    async stop(hurry = false) {
+      let stopped = false;
+      void t.manager.stop().then(() => (stopped = true));
+      await eventually(() => (hurry && clock.skip(30_000), stopped));
+    },
+    async restart(whileDown?, changes?, hurry?) {
+      await t.stop(hurry);
       await whileDown?.();
       t.forgetRequests();
       await t.start(changes);
     },
+    /** Moves on to a new namespace. */
+    anew: () => t.restart(newNamespace),
     skip: (milliseconds) => clock.skip(milliseconds),
+    /** Of every timer that has been set. */
+    delays: () => clock.delays,
     logged: () => lines,
 
     kubectl: (args) => cluster.kubectl(['--namespace', t.namespace, ...args]),
@@ -119,10 +134,9 @@ export function useSlices(cluster, options = {}) {
     /** Waits until the graph has seen all that happened so far, and has nothing left to do but wait. */
     async quiet() {
       const name = `barrier-${++barriers}`;
-      const labels = { barrier: name };
       await t.apply({
         ...t.slice(name),
-        metadata: { name, labels, annotations: { 'weir.dev/cluster': 'none' } },
+        metadata: { name, annotations: { 'weir.dev/cluster': 'none' } },
         spec: {},
       });
       await eventually(() => t.wired.slices.cache.get({ namespace: t.namespace, name }) !== undefined);
@@ -177,21 +191,21 @@ export function useSlices(cluster, options = {}) {
     statusWrites: (name) => t.relay.writes.filter(({ path }) => path.endsWith(`/${name}/status`)),
   };
 
+  async function newNamespace() {
+    t.namespace = `slices-${++namespaces}`;
+    await client.create(object('v1', 'Namespace', t.namespace));
+  }
+
   beforeEach(async () => {
     client = new Client({ kubeconfig: cluster.kubeconfig, fieldManager: 'rival' });
-    t.namespace = `slices-${Date.now()}`;
-    await client.create(object('v1', 'Namespace', t.namespace));
+    await newNamespace();
     [clock, lines] = [skippingClock(), []];
     t.relay = await cluster.plane.relay();
     await t.start();
   });
 
-  afterEach(async function () {
-    if (this.currentTest?.state === 'failed') console.log(lines.slice(-15).join('\n'));
-    await t.relay.close();
-    const stopping = t.manager.stop();
-    clock.skip(60_000);
-    await Promise.all([stopping, client.close()]);
+  afterEach(async () => {
+    await Promise.all([t.stop(true), t.relay.close(), client.close()]);
   });
 
   return t;

@@ -225,7 +225,8 @@ describeUnderBothCrds('Pruning and deletion', (cluster) => {
   it('lets go, and deletes nothing, when the ResourceSlice CRD is removed', async () => {
     await t.put('app', [configMap('a')]);
     await t.ready('app');
-    await t.kubectl(['delete', 'crd', 'resourceslices.eno.azure.io']);
+    await t.kubectl(['delete', 'crd', 'resourceslices.eno.azure.io', '--wait=false']);
+    await t.gone('app');
     expect(await t.names('ConfigMap')).to.eql(['a']);
   });
 });

@@ -16,7 +16,7 @@ describeUnderBothCrds('Objects that several sets list', (cluster) => {
     await t.put('other', [configMap('a', { a: '3' })]);
     await t.put('tombstone', [], { tombstones: [configMap('a')] });
     await t.ready('same');
-    await t.ready('tombstone');
+    expect(t.stateOf(await t.settled('tombstone', 'Failed')).errors[0]).to.contain('this tombstone does not delete it');
     const [{ reconciliationError }] = (await t.settled('other', 'Failed')).status.resources;
     expect(reconciliationError).to.contain(`belongs to the set ${t.namespace}/first`);
     expect((await t.get(configMap('a'))).metadata.resourceVersion).to.equal(metadata.resourceVersion);
