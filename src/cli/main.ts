@@ -1,6 +1,10 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
+
+// Left alone, V8 lets garbage grow to three times the live heap, which more than doubles the peak of a large catalog.
+setFlagsFromString('--heap-growing-percent=50');
 
 /** Only the command that is asked for is loaded, so `weir run` does not carry the demo. */
 const commands = new Map<string, () => Promise<{ command: Command }>>([

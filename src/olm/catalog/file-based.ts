@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { readDocuments, type Document } from '../../formats/documents.js';
 import { assemble, type Declaration } from './assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from './bundle.js';
+import { compactor } from './compact.js';
 import { checked, ContentError, messageOf } from './errors.js';
 import type { File, FileTree } from './files.js';
 import { IndexIgnore } from './indexignore.js';
@@ -30,6 +31,7 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
   const rules = new IndexIgnore();
   // An archive may give an `.indexignore` after the files that it excludes, so a file's failure has to wait.
   const results = new Map<string, Declaration[] | Error>();
+  const compact = compactor();
   let nodes = 0;
   for await (const file of tree({ signal })) {
     if (IndexIgnore.isRules(file.path)) {
@@ -42,7 +44,7 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
         signal?.throwIfAborted();
         const declared = declarationOf(document, tree, file.path);
         if (!declared) continue;
-        declarations.push(declared);
+        declarations.push('bundle' in declared ? declareBundle(compact(declared.bundle)) : declared);
         nodes += 1 + ('channel' in declared ? declared.channel.entries.length : 0);
         if (nodes > limits.graphNodes) break;
       }
@@ -64,6 +66,8 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
     }),
   );
 }
+
+const declareBundle = (bundle: BundleRecord): Declaration => ({ package: bundle.package, bundle });
 
 export async function* documentsOf(file: File, containing = ''): AsyncGenerator<Document> {
   for await (const { bytes, source } of piecesOf(file)) {

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readDocuments } from '../../../formats/documents.js';
 import { assemble, type Declaration, type Deprecation } from '../assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from '../bundle.js';
+import { compactor } from '../compact.js';
 import { messageOf } from '../errors.js';
 import { ByteBudget, limits } from '../limits.js';
 import type { BundleRecord, ChannelEntry, Property } from '../model.js';
@@ -27,6 +28,7 @@ export function queryCatalog(address: string, last?: Revision, signal?: AbortSig
     const hash = createHash('sha256');
     const budget = new ByteBudget(limits.catalog, 'the catalog');
     const listings = new Map<string, Listing>();
+    const compact = compactor();
     let count = 0;
     for await (const { message, bytes } of registry.listBundles()) {
       if (++count > limits.graphNodes) throw new Error(`it has over ${limits.graphNodes} channel entries`);
@@ -34,7 +36,7 @@ export function queryCatalog(address: string, last?: Revision, signal?: AbortSig
       hash.update(bytes);
       const listing = listings.get(message.packageName) ?? { bundles: new Map(), channels: new Map() };
       listings.set(message.packageName, listing);
-      note(listing, message, address);
+      note(listing, message, () => compact(recordFrom(message, address)));
     }
 
     const declarations: Declaration[][] = [];
@@ -51,7 +53,7 @@ export function queryCatalog(address: string, last?: Revision, signal?: AbortSig
   });
 }
 
-function note(listing: Listing, message: BundleMessage, address: string): void {
+function note(listing: Listing, message: BundleMessage, record: () => BundleRecord): void {
   const { csvName: name, channelName, replaces, skipRange } = message;
   const entries = listing.channels.get(channelName) ?? new Map<string, ChannelEntry>();
   listing.channels.set(channelName, entries);
@@ -61,7 +63,7 @@ function note(listing: Listing, message: BundleMessage, address: string): void {
   edges.delete('');
   entries.set(name, { ...first, ...(edges.size > 0 && { skips: [...edges] }) });
   try {
-    if (!listing.bundles.has(name)) listing.bundles.set(name, recordFrom(message, address));
+    if (!listing.bundles.has(name)) listing.bundles.set(name, record());
   } catch (error) {
     listing.fault ??= messageOf(error);
   }
