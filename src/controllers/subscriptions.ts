@@ -10,6 +10,7 @@ import {
   type Manager,
 } from '../index.js';
 import { certificateIssuer } from '../observers/operator/certificate.js';
+import { groupConfirmer } from '../observers/operator/confirm-groups.js';
 import { creator } from '../observers/operator/create.js';
 import { deleter } from '../observers/operator/delete.js';
 import { measureSubscriptions } from '../observers/operator/metrics.js';
@@ -116,6 +117,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   writes.to(creator(client, InstallPlan));
   writes.to(creator(client, ClusterServiceVersion));
   writes.to(creator(client, Subscription));
+  writes.to(groupConfirmer(client));
   writes.to(certificateIssuer(client, options.defaultServiceAccount));
   writes.to(setWriter(client));
   writes.to(patcher(client));

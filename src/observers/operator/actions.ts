@@ -13,7 +13,10 @@ export function onAction<Name extends Action['action']>(
 }
 
 /** What a write means when the object has changed since the decision: decide again, once the cache has caught up. */
-export const decideAgain = requeueAfter(50);
+const decideAgain = requeueAfter(50);
+
+/** What it means when the server shows something that a cache has yet to. Its event will start a run sooner. */
+export const awaitCache = requeueAfter(2000);
 
 export function unlessOutdated(write: Promise<Outcome | void>): Promise<Outcome | void> {
   return write.catch((error: unknown) => {

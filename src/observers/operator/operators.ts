@@ -142,6 +142,7 @@ export class Operators implements Store<Operator> {
       package: name,
       subscription,
       catalogs,
+      groups,
       scope: scopeOf(groups, () => this.watched.namespaces.cache.list()),
       labels: anchor ? this.shard.labelsOf(anchor) : {},
       neighbourhood: (cluster) => ({ catalogs, ...this.#neighbours(key, cluster, follow) }),

@@ -9,7 +9,7 @@ import {
 import { finalizer } from '../../olm/names.js';
 import type { Uninstall } from '../../olm/operator/changes.js';
 import { ClusterServiceVersion, Subscription } from '../../types/olm/index.js';
-import { decideAgain, onAction } from './actions.js';
+import { awaitCache, onAction } from './actions.js';
 
 /** Removes an operator, once the server itself has confirmed that this is what was asked. */
 export function uninstaller(client: Client): TypedObserver<Uninstall> {
@@ -33,7 +33,7 @@ export function uninstaller(client: Client): TypedObserver<Uninstall> {
           .sort()
           .join();
       const live = await client.list(Subscription, { namespace, signal });
-      if (versions(live.filter(({ spec }) => spec.name === pkg)) !== versions(subscriptions)) return decideAgain;
+      if (versions(live.filter(({ spec }) => spec.name === pkg)) !== versions(subscriptions)) return awaitCache;
       log.info(`Uninstalling ${pkg}`);
       for (const object of objects)
         await client.delete(kindOf(object), object.metadata, { uid: object.metadata.uid, signal });

@@ -1,6 +1,6 @@
 import type { SliceSet } from '../../slices/set.js';
 import type { KubeObject } from '../../types/object.js';
-import type { ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
+import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import type { CertificateRequest } from './certificates.js';
 
@@ -8,6 +8,8 @@ import type { CertificateRequest } from './certificates.js';
 export type Change = InstallPlan | ClusterServiceVersion | Subscription | Action;
 
 export type Action =
+  /** Stops the changes after it, unless the server has these OperatorGroups and no others. */
+  | { action: 'confirm groups'; namespace: string; groups: readonly OperatorGroup[] }
   | { action: 'write set'; set: SliceSet; replacing: ResourceSlice | undefined }
   | { action: 'issue certificate'; request: CertificateRequest }
   /** A merge patch, which applies only to the version of the object that the decision saw. */

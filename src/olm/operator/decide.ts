@@ -41,7 +41,7 @@ interface Request {
 const refusalLife = 10 * 60_000;
 
 export async function decide(operator: Operator, read: Readers, { now, patience }: Clock): Promise<Decision> {
-  const { subscription } = operator;
+  const { subscription, namespace, groups } = operator;
   const {
     clusters,
     feed,
@@ -65,6 +65,7 @@ export async function decide(operator: Operator, read: Readers, { now, patience 
   const hops = sites.flatMap(({ hop }) => hop ?? []);
   const resolved =
     feed && !undecided && !sites.some((site) => site.unresolved || site.fault || site.queued || site.paused);
+  const writes = sites.flatMap(({ changes }) => changes);
   const others = present.filter((site) => !wanted.includes(site));
   const finalizers = subscriptionFinalizers(operator);
 
@@ -80,16 +81,14 @@ export async function decide(operator: Operator, read: Readers, { now, patience 
       ),
     ],
     [
-      ...(undecided || sites.some(({ changes }) => changes.length > 0)
-        ? []
-        : leftovers(operator, [...sites, ...others])),
+      ...(undecided || writes.length > 0 ? [] : leftovers(operator, [...sites, ...others])),
       ...csvChanges(operator, present, now),
       ...stalePlans(operator, known, resolved ? hops.map(({ offer }) => offer.record.name) : undefined),
       ...plansFor(
         operator,
         hops.flatMap(({ planned, offer }) => (planned ? offer : [])),
       ),
-      ...sites.flatMap(({ changes }) => changes),
+      ...(writes.length > 0 ? [{ action: 'confirm groups', namespace, groups } as const, ...writes] : []),
     ],
     finalizers,
   ];

@@ -5,7 +5,7 @@ import { clusterOf } from '../../slices/set.js';
 import { readState, type SetState } from '../../slices/state.js';
 import type { Secret } from '../../types/builtin.js';
 import type { KubeObject } from '../../types/object.js';
-import type { ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
+import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import type { CatalogView } from '../catalog/catalogs.js';
 import { annotations } from '../names.js';
@@ -32,6 +32,7 @@ export interface Operator {
   readonly certificates: readonly Secret[];
   /** The metadata of the CRDs whose conversion webhook it serves. */
   readonly convertedCrds: readonly KubeObject[];
+  readonly groups: readonly OperatorGroup[];
   readonly scope: Scope | Refusal;
   readonly catalogs: readonly CatalogView[];
   /** The Subscription's labels that pick its shard. Its sets and its dependencies need them too. */

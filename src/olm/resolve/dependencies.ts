@@ -51,6 +51,10 @@ export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies
     const chosen = [...path, release];
     const found = { missing: [] as Offer[], awaited: [] as string[], needsBack: new Set<string>() };
 
+    // A namespace gets one version of a package, so that version had better meet every need that it can.
+    const needsMetBy = ({ record }: Offer): number =>
+      release.requires.filter((need) => meets(releaseOf(record), need)).length;
+
     for (const constraint of release.requires) {
       const known = chosen.find((other) => meets(other, constraint));
       if (known) {
@@ -65,9 +69,9 @@ export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies
         continue;
       }
 
-      const options = providersOf(constraint, offer.source, around).filter(
-        ({ record }) => !chosen.some((other) => other.package === record.package),
-      );
+      const options = providersOf(constraint, offer.source, around)
+        .filter(({ record }) => !chosen.some((other) => other.package === record.package))
+        .sort((a, b) => needsMetBy(b) - needsMetBy(a));
       const [provider, { needsBack }] = firstThatWorks(
         options,
         (option) => search(option, chosen),
