@@ -48,10 +48,10 @@ describeUnderBothCrds("Argo CD's health check for slices", (cluster, crds) => {
       'json',
     ]);
     const apply = (objects) => cluster.client.apply(packSet(objects, name).head);
-    const becomes = (health, when = (_) => true) =>
+    const becomes = (health, when?) =>
       eventually(async () => {
         const head = await cluster.client.get(ResourceSlice, name);
-        expect([when(head), await healthOf(head)]).to.deep.equal([true, health]);
+        expect([when?.(head) ?? true, await healthOf(head)]).to.deep.equal([true, health]);
       });
 
     weir.stuck.add('slow');

@@ -1,4 +1,4 @@
-import { Graph as Dagre, layout as arrange } from '@dagrejs/dagre';
+import * as dagre from '@dagrejs/dagre';
 import type { GraphDescription } from '../../graph/index.js';
 
 export interface Point {
@@ -15,6 +15,18 @@ export interface Layout {
   vertices: (Box & { id: string; label: string; role: string })[];
   edges: { from: string; to: string; port: string | undefined; points: Point[]; label: Point }[];
 }
+
+interface Diagram {
+  setGraph(settings: object): void;
+  setNode(id: string, box: Box): void;
+  setEdge(from: string, to: string, line: object, name: string): void;
+}
+
+// Dagre's own declarations do not resolve under Node's rules for ES modules.
+const { Graph: Dagre, layout: arrange } = dagre as {
+  Graph: new (options: object) => Diagram;
+  layout: (diagram: Diagram) => void;
+};
 
 /** Generous for 13-pixel semibold text, since no font is at hand to measure. */
 const characterWidth = 8.2;
@@ -35,7 +47,7 @@ export function layout({ vertices, edges }: GraphDescription): Layout {
   const numbers = new Map(vertices.map(({ id }, index) => [id, String(index)]));
   const graph = new Dagre({ multigraph: true });
   const spacing = { nodesep: 10, edgesep: 4, ranksep: gap, marginx: 16, marginy: 16 };
-  const whole = { rankdir: 'LR' as const, ...spacing, width: 0, height: 0 };
+  const whole = { rankdir: 'LR', ...spacing, width: 0, height: 0 };
   graph.setGraph(whole);
 
   // Dagre writes the centre of each node, and the course of each edge, into the objects that it is given.
@@ -47,7 +59,7 @@ export function layout({ vertices, edges }: GraphDescription): Layout {
     return { id, label, role, box };
   });
   const lines = edges.map(({ from, to, port }, index) => {
-    const room = port ? { width: port.length * 4, height: 12, labelpos: 'c' as const } : {};
+    const room = port ? { width: port.length * 4, height: 12, labelpos: 'c' } : {};
     const line = { x: 0, y: 0, points: [] as Point[], ...room };
     graph.setEdge(numbers.get(from)!, numbers.get(to)!, line, String(index));
     return { from, to, port, line };
