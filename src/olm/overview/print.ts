@@ -36,6 +36,7 @@ export function progressLines(before: readonly Node[], after: readonly Node[]): 
 
 function stepsOf(node: Node, parent?: Node): string[] {
   const children = node.kind === 'ResourceSlice' ? [] : node.children;
-  const why = node.health === 'Failed' || node.kind === 'ResourceSlice' ? node.messages[0] : undefined;
+  const why =
+    node.health === 'Failed' || ['NotReady', 'MissingParts'].includes(node.state) ? node.messages[0] : undefined;
   return [...children.flatMap((child) => stepsOf(child, node)), title(node, parent) + (why ? ` (${plain(why)})` : '')];
 }
