@@ -7,7 +7,7 @@ export interface Lifeline {
   /** Aborts when the controller is cut off. */
   readonly signal: AbortSignal;
   /** Counts a side effect outside the cluster as a write, so that the controller is cut off after that too. */
-  write<T>(name: string, perform: () => Promise<T>): Promise<T>;
+  readonly write: <T>(name: string, perform: () => Promise<T>) => Promise<T>;
 }
 
 /** How many of these a controller writes depends on time alone. */
@@ -18,7 +18,7 @@ export class CountedLifeline implements Lifeline {
   readonly writes: string[] = [];
   readonly kubeconfig: string;
   readonly #cut = new AbortController();
-  readonly signal = this.#cut.signal;
+  readonly signal: AbortSignal = this.#cut.signal;
 
   constructor(
     private readonly relay: ApiRelay,
@@ -30,13 +30,13 @@ export class CountedLifeline implements Lifeline {
     void relay.cutAfterWrites(1, isLast).then(() => this.#end());
   }
 
-  async write<T>(name: string, perform: () => Promise<T>): Promise<T> {
+  readonly write = async <T>(name: string, perform: () => Promise<T>): Promise<T> => {
     if (this.writes.length >= this.allowed) throw cutOff();
     if (this.writes.push(name) < this.allowed) return perform();
     void this.relay.cutAfterWrites(0);
     await perform().finally(() => this.#end());
     throw cutOff();
-  }
+  };
 
   #end(): void {
     this.#cut.abort(cutOff());
