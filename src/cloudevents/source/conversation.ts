@@ -121,7 +121,7 @@ export class Conversation {
       this.#questions.set(id, { since: now, due: now + this.pace.retry, tries: 0, cause });
       send.push(id);
     }
-    for (const [id, version] of held) this.strays.note(id, { version });
+    this.strays.relist(held);
     return send;
   }
 

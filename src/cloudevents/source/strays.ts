@@ -25,6 +25,12 @@ export class Strays {
       this.#strays.set(id, { ...this.#strays.get(id), ...stray });
   }
 
+  /** Takes the whole list of an agent's unknown resources. One that is being withdrawn stays until it is confirmed. */
+  relist(versions: ReadonlyMap<string, number>): void {
+    for (const [id, { condemned }] of this.#strays) if (!condemned && !versions.has(id)) this.forget(id);
+    for (const [id, version] of versions) this.note(id, { version });
+  }
+
   forget(id: string): void {
     this.#strays.delete(id);
   }

@@ -31,7 +31,7 @@ export class HubStore implements SourceStore<ManifestBundle> {
     this.#byId = cache.index((slice) => (clustersOf(slice).length > 0 ? slice.metadata.uid : undefined));
     this.#partsByHead = cache.index((slice) => (isPart(slice) ? headKeyOf(slice) : undefined));
     this.#byCluster = cache.index((slice) => {
-      const clusters = [...clustersOf(slice), clusterOf(slice) ?? ''].filter(isClusterName);
+      const clusters = [...clustersOf(slice), (!isPart(slice) && clusterOf(slice)) || ''].filter(isClusterName);
       for (const cluster of clusters) this.#clusters.add(cluster);
       return clusters;
     });
@@ -124,8 +124,24 @@ export class HubStore implements SourceStore<ManifestBundle> {
 }
 
 function recordOf(slice: ResourceSlice, cluster: string): ResourceRecord | undefined {
-  const delivery = deliveryOf(slice);
-  const [id, version] = [slice.metadata.uid!, slice.metadata.generation!];
-  if (delivery.to === cluster) return { id, version, statusHash: receiptOf(slice, delivery)?.hash };
-  return delivery.from?.includes(cluster) ? { id, version, deleting: true } : undefined;
+  const { to, from } = deliveryOf(slice);
+  return to === cluster || from?.includes(cluster) ? new SliceRecord(slice, to !== cluster) : undefined;
+}
+
+class SliceRecord implements ResourceRecord {
+  readonly id: string;
+  readonly version: number;
+
+  constructor(
+    private readonly slice: ResourceSlice,
+    readonly deleting: boolean,
+  ) {
+    this.id = slice.metadata.uid!;
+    this.version = slice.metadata.generation!;
+  }
+
+  /** Read on demand, since a spec resync compares versions alone. */
+  get statusHash(): string | undefined {
+    return this.deleting ? undefined : receiptOf(this.slice)?.hash;
+  }
 }

@@ -43,7 +43,7 @@ export function refusalOf({
   if (JSON.stringify(manifestConfigs).length > statusOptionBytes)
     return refuse(`more than ${statusOptionBytes} bytes of manifestConfigs`);
 
-  for (const { updateStrategy: strategy, conditionRules = [], feedbackScrapeType: scrape } of manifestConfigs) {
+  for (const { updateStrategy: strategy, conditionRules = [] } of manifestConfigs) {
     if (strategy && !Object.hasOwn(strategies, strategy.type))
       return refuse(`updateStrategy type ${quoted(strategy.type)}`);
     const { ignoreFields = [], fieldManager } = strategy?.serverSideApply ?? {};
@@ -54,7 +54,6 @@ export function refusalOf({
     if (conditionRules.some(({ condition }) => condition === 'Complete')) return refuse('the condition Complete');
     const other = conditionRules.find(({ type }) => type !== 'CEL');
     if (other) return refuse(`conditionRules type ${quoted(other.type)}`);
-    if (scrape && scrape !== 'Poll') return refuse(`feedbackScrapeType ${quoted(scrape)}`);
   }
   return undefined;
 }

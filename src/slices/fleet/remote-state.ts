@@ -38,7 +38,8 @@ export function remoteState(parcel: Parcel, status: ManifestBundleStatus, versio
   });
   // An agent deletes what a bundle no longer holds as it applies the rest.
   const gone = { reconciled: true, deleted: true, ready: timeOf(applied) };
-  for (const { id } of parcel.tombstones) entries.set(id, applied?.status === 'True' ? gone : {});
+  const pruned = applied?.status === 'True' || parcel.shipped.length === 0;
+  for (const { id } of parcel.tombstones) entries.set(id, pruned ? gone : {});
 
   const synced = findCondition(status.conditions, agentConditions.synced);
   const hold = synced?.status === 'False' ? holdOf(synced) : undefined;

@@ -63,10 +63,12 @@ export function workStatus(slice: ResourceSlice, work: Work, observations: Obser
     .filter(({ tombstone }) => !tombstone)
     .map((entry) => describe(entry, work, observations));
   const stalled = work.set && !isPart(slice) && !state.applied;
+  const wantsWatch = work.configs?.some(({ feedbackScrapeType }) => feedbackScrapeType === 'Watch');
   return {
     conditions: whole(
       ...summarise(resources.flatMap(({ findings }) => findings)),
       stalled && no(agentConditions.synced, state.reason, state.message),
+      wantsWatch && no('FeedbackWatched', 'UnsupportedOption', 'This agent polls, whatever feedbackScrapeType says'),
     ),
     resourceStatus: resources.map(({ findings, ...rest }) => ({ ...rest, conditions: findings.map(stamp) })),
   };

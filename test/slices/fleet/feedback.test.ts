@@ -97,7 +97,6 @@ describe("A Go source's options", () => {
       'the condition Complete',
       configured({ conditionRules: [{ condition: 'Complete', type: 'WellKnownConditions' }] }),
     ],
-    ['feedbackScrapeType', configured({ feedbackScrapeType: 'Watch' })],
     ['propagationPolicy', { deleteOption: { propagationPolicy: 'Background' } }],
     [
       'an executer',

@@ -81,8 +81,9 @@ describe("The readiness rules that are sent to OCM's agent", () => {
       const verdicts = new Set();
       const agree = fc.property(objects, (fields) => {
         const object = JSON.parse(JSON.stringify({ apiVersion, kind, ...fields }));
-        verdicts.add(isReady(object));
-        expect(isReady(object)).to.equal(readinessOf(object).ready);
+        const { ready } = readinessOf(object);
+        verdicts.add(ready);
+        expect(isReady(object)).to.equal(ready);
       });
       fc.assert(agree, { seed: 6, numRuns: 200 });
       expect(verdicts.size).to.equal(2);
