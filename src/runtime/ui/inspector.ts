@@ -1,21 +1,8 @@
 import { Subscription } from 'rxjs';
-import {
-  CacheLookup,
-  isFailure,
-  RetryQueue,
-  StatusFold,
-  type Graph,
-  type StatusError,
-  type Store,
-  type Vertex,
-} from '../../graph/index.js';
+import { isFailure, RetryQueue, type Graph, type Vertex } from '../../graph/index.js';
 import { reachable } from '../../graph/topology.js';
-import type { Condition } from '../../types/conditions.js';
+import { healthOf, healths, standingOf, type Health, type Standing } from './standing.js';
 import { History, shorten, type KeyHistory } from './history.js';
-
-/** Worst first. `waiting` is an object that says it is not ready, though nothing has failed. */
-const healths = ['failing', 'waiting', 'ok'] as const;
-type Health = (typeof healths)[number];
 
 export interface Listing {
   total: number;
@@ -24,19 +11,14 @@ export interface Listing {
 }
 
 /** Why a key ran, and what stands in its way. */
-export interface Explanation extends KeyHistory {
+export interface Explanation extends KeyHistory, Standing {
   health: Health;
   /** For how many milliseconds it has been running, if it is. */
   runningFor: number | undefined;
-  /** What the status folds behind its queue hold against it. */
-  errors: StatusError[];
   errorCount: number;
-  /** Of the object's conditions only the fixed words, since a message may quote the object. */
-  conditions: Pick<Condition, 'type' | 'status' | 'reason'>[];
 }
 
-const shown = { objects: 100, errors: 20, conditions: 20 };
-const isWord = (value: unknown): value is string => typeof value === 'string' && /^[\w./-]{1,100}$/.test(value);
+const shown = { objects: 100, errors: 20 };
 
 /** Follows the runs of a graph's queues, and answers the page's questions about them. */
 export class Inspector {
@@ -82,6 +64,7 @@ export class Inspector {
       errors: standing.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
       errorCount: standing.errors.length,
       conditions: standing.conditions,
+      obstacle: standing.obstacle,
     };
   }
 
@@ -101,31 +84,13 @@ export class Inspector {
     this.#queues.set(queue.id, queue);
     this.#subscription.add(
       queue.runs.subscribe((run) => {
-        const troubled = isFailure(run.outcome) || standingOf(verticesBehind(queue), run.key).errors.length > 0;
+        const troubled = healthOf(isFailure(run.outcome), standingOf(verticesBehind(queue), run.key)) !== 'ok';
         this.#history.add(run, troubled);
       }),
     );
   }
 }
 
-type Standing = Pick<Explanation, 'errors' | 'conditions'>;
-
 function verticesBehind(queue: Vertex): Vertex[] {
   return [...reachable([queue], 'downstream')];
-}
-
-function standingOf(vertices: Vertex[], key: string): Standing {
-  const errors = vertices.flatMap((fold) => (fold instanceof StatusFold && fold.snapshots.get(key)?.errors) || []);
-  const store = vertices.find((vertex) => vertex instanceof CacheLookup)?.reads[0] as Store<unknown> | undefined;
-  const stored = (store?.get(key) as { status?: { conditions?: unknown } } | undefined)?.status?.conditions;
-  const conditions = (Array.isArray(stored) ? (stored as (Condition | null)[]) : [])
-    .filter((condition): condition is Condition => isWord(condition?.type) && isWord(condition.status))
-    .slice(0, shown.conditions)
-    .map(({ type, status, reason }) => ({ type, status, reason: isWord(reason) ? reason : undefined }));
-  return { errors, conditions };
-}
-
-function healthOf(lastRunFailed: boolean, { errors, conditions }: Standing): Health {
-  if (lastRunFailed || errors.length > 0) return 'failing';
-  return conditions.some(({ type, status }) => type === 'Ready' && status !== 'True') ? 'waiting' : 'ok';
 }

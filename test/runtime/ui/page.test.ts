@@ -105,7 +105,7 @@ describe('the live page', () => {
     await pick('shop/short');
     await reads('#explanation', /Not ready: its status holds 1 error[^]*Item lampreserveout of stock/);
     await pick('shop/slow');
-    await reads('.verdict', /Not ready: InTransit/);
+    await reads('#explanation', /Not ready: its condition Ready is False[^]*InTransit/);
   });
 
   it('lists failing objects first, and finds one by name', async () => {

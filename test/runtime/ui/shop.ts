@@ -20,7 +20,8 @@ class Changes extends Source<string> {
 /** A small graph with no cluster. What an order's `spec.fault` says goes wrong in its runs. */
 export function shop() {
   const objects = new Map();
-  const store = { name: 'Order', synced: true, whenSynced: Promise.resolve(), get: (key) => objects.get(key) };
+  const get = (key) => objects.get(key);
+  const store = { name: 'Order', synced: true, whenSynced: Promise.resolve(), get, peek: get };
   const graph = new Graph();
   const changes = graph.add(new Changes('Order'));
   const queue = changes.to(new RetryQueue('orders', { backoff: { first: 600_000, max: 600_000 } }));

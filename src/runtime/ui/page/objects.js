@@ -68,12 +68,11 @@ export function showExplanation(explanation, now) {
   );
 }
 
-function verdict({ health, runs: [last], runningFor, errorCount, conditions }, now) {
+function verdict({ health, runs: [last], runningFor, errorCount, obstacle }, now) {
   const headline = () => {
     if (last?.failure) return `The last run failed at ${last.failure.vertex}.`;
     if (errorCount > 0) return `Not ready: its status holds ${plural(errorCount, 'error')}.`;
-    if (health === 'waiting')
-      return `Not ready: ${conditions.find(({ type }) => type === 'Ready').reason ?? 'waiting'}.`;
+    if (obstacle) return `Not ready: its condition ${obstacle.type} is ${obstacle.status}.`;
     return last ? 'The last run succeeded.' : 'No run is on record.';
   };
   const next = () => {
