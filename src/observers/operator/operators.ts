@@ -104,6 +104,11 @@ export class Operators implements Store<Operator> {
     return key ? [key, ...this.on(key, ...offeredBy(object), ...requiredBy(object))] : [];
   }
 
+  /** For the live page, which must not disturb what `get` remembers. */
+  peek(key: string): Subscription | undefined {
+    return this.synced ? leading(this.#subscriptions.get(key)) : undefined;
+  }
+
   /** Undefined if the cluster holds nothing about this operator, or it is another shard's. */
   get(key: string): Operator | undefined {
     this.#interests.forget(key);

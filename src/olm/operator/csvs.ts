@@ -7,6 +7,9 @@ import { isDeleted, type Installed, type Operator, type Site } from './operator.
 import { olmLabel } from './records.js';
 
 const olmFinalizer = 'operators.coreos.com/csv-cleanup';
+const readByScripts = new Set(['alm-examples', 'containerImage', 'olm.skipRange']);
+/** All of an object's annotations together may take 256 KiB. */
+const annotationLimit = 64 * 1024;
 const notOurs = (name: string): boolean => name !== finalizer && name !== olmFinalizer;
 
 /** Whether a site has moved on from this version to one that is not ready yet. */
@@ -71,6 +74,9 @@ function recordOf(
 ): ClusterServiceVersion {
   const { metadata, spec } = recipe.blueprint;
   const { displayName, provider, minKubeVersion, installModes, customresourcedefinitions } = spec;
+  const copied = Object.entries(metadata.annotations).filter(
+    ([name, value]) => readByScripts.has(name) && value.length <= annotationLimit,
+  );
   return withoutNulls({
     apiVersion: ClusterServiceVersion.apiVersion,
     kind: ClusterServiceVersion.kind,
@@ -82,8 +88,8 @@ function recordOf(
         [annotations.operator]: key,
         'olm.operatorNamespace': namespace,
         'olm.targetNamespaces': recipe.targets.join(),
-        'olm.operatorGroup': recipe.operatorGroup!,
-        'olm.skipRange': metadata.annotations['olm.skipRange']!,
+        ...(recipe.operatorGroup && { 'olm.operatorGroup': recipe.operatorGroup }),
+        ...Object.fromEntries(copied),
       },
       finalizers: [finalizer],
     },

@@ -127,7 +127,7 @@ function failureOf({ hop, stale, health }: Progress): Note | undefined {
 }
 
 function pendingOf(operator: Operator, site: Progress): Note | undefined {
-  const { hop, queued, installed, head, paused } = site;
+  const { hop, queued, installed, head, paused, cluster } = site;
   const installing = (message: string): Note => ({ reason: 'Installing', message });
   if (paused) return undefined;
   if (hop) {
@@ -146,6 +146,11 @@ function pendingOf(operator: Operator, site: Progress): Note | undefined {
   }
   if (head?.metadata.deletionTimestamp)
     return installing(`Waiting for ResourceSlice ${head.metadata.name} to be deleted, to install again.`);
+  if (cluster && installed && installed.state.observedGeneration === undefined) {
+    return installing(
+      `${installed.release.name} waits for the fleet controller, which runs only with --cloudevents-config.`,
+    );
+  }
   if (installed && !hasArrived(operator, site)) return installing(`Installing ${installed.release.name}.`);
   return queued && installing(`${queued.record.name} follows once ${installed?.release.name} has succeeded.`);
 }

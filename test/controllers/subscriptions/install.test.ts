@@ -154,6 +154,7 @@ describeUnderBothCrds('Installing from a Subscription', (cluster) => {
         'olm.targetNamespaces': user.namespace,
       });
       expect(csv.metadata.labels).to.have.property(`operators.coreos.com/cockroachdb.${user.namespace}`, '');
+      expect(JSON.parse(csv.metadata.annotations['alm-examples'])[0].kind).to.equal('Cockroachdb');
       expect(await user.names(Role)).to.have.length(1);
     });
 

@@ -168,6 +168,13 @@ describe('Where an operator is installed', () => {
     expect((await user.get(CustomResourceDefinition, crdNameOf('split'))).spec.versions).to.have.length(2);
   });
 
+  it('a fleet that no controller serves is named as the reason to wait', async () => {
+    const user = await tenant(cluster, [bundle('remote', '1.0.0')]);
+    await user.subscribe('remote', { annotations: { 'weir.dev/clusters': 'east' } });
+    await user.raised('remote', 'InstallPlanPending', /^On cluster east: .*--cloudevents-config/);
+    expect(await user.names(Deployment)).to.deep.equal([]);
+  });
+
   it('a shipped kind that the cluster does not serve holds nothing up', async () => {
     const monitor = { apiVersion: 'monitoring.coreos.com/v1', kind: 'ServiceMonitor', metadata: { name: 'metrics' } };
     const user = await tenant(cluster, [bundle('watched', '1.0.0', { objects: [monitor] })]);
