@@ -73,16 +73,6 @@ export function assertSize(what: string, bytes: number, limit: number): void {
   if (bytes > limit) throw new BadEvent('oversized', `${what} takes ${bytes} bytes, and the limit is ${limit}`);
 }
 
-/** A DNS label, as OCM requires. So a name can never add a level or a wildcard to a topic. */
-export function isClusterName(name: string): boolean {
-  return /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(name);
-}
-
-export function assertClusterName(name: string): void {
-  if (isClusterName(name)) return;
-  throw new Error(`${quote(name)} is not a cluster name: use at most 63 lower-case letters, digits and dashes`);
-}
-
 /** The resource that a spec or status event is about. */
 export function resourceOf({ extensions }: CloudEvent): { id: string; version: number } {
   const { resourceid: id = '', resourceversion: version = '' } = extensions;

@@ -2,7 +2,8 @@ export type { ManifestBundle, ManifestBundleStatus } from '../types/manifest-bun
 export { AgentClient, type AgentOptions, type AgentStore, type HeldStatus, type ReceivedSpec } from './agent/client.js';
 export type { Codec, Metadata } from './codec.js';
 export { manifestBundles } from './manifest-bundles.js';
-export { SourceClient, type Change, type Contact, type ReceivedStatus, type SourceOptions } from './source/client.js';
+export { SourceClient, type SourceOptions } from './source/client.js';
+export type { Change, Contact, ReceivedStatus } from './source/messages.js';
 export type { Outgoing, Pace, ResourceRecord, SourceStore } from './source/store.js';
 export type { Transport } from './transport.js';
 export { createTransport, loadTransport } from './transports/load.js';

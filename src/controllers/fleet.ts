@@ -1,5 +1,4 @@
-import { filter, map, mergeMap } from 'rxjs';
-import { isClusterName } from '../cloudevents/event.js';
+import { map, mergeMap } from 'rxjs';
 import { manifestBundles, SourceClient, type Contact, type Pace, type Transport } from '../cloudevents/index.js';
 import { RetryQueue, toKeys, type Manager } from '../index.js';
 import { DeliveryRecorder } from '../observers/fleet/delivery-recorder.js';
@@ -59,13 +58,10 @@ export function wireFleet(manager: Manager, options: FleetOptions): void {
     queue,
     mergeMap(({ cluster }: Contact) => store.setsOn(cluster)),
   );
+  manager.source('refused sends', source.refusals.pipe(mergeMap(({ id }) => store.setOf(id)))).to(queue);
 
   const recorder = queue.to(new DeliveryRecorder(client, store, live, inbox));
-  recorder.toSend.to(
-    source.changes,
-    filter(({ cluster }) => isClusterName(cluster)),
-  );
-  const reach = { isClusterName, isSilent: (cluster: string) => source.isSilent(cluster) };
-  recorder.to(fleetReporter(live, inbox, reach)).to(remoteStatus);
-  measureClusters(manager, store, reach);
+  recorder.toSend.to(source.changes);
+  recorder.to(fleetReporter(live, inbox, source)).to(remoteStatus);
+  measureClusters(manager, store, source);
 }

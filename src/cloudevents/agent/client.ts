@@ -9,9 +9,10 @@ import {
   type Sink,
   type Syncable,
 } from '../../graph/index.js';
+import { assertClusterName } from '../../types/cluster-name.js';
 import { Client, portTo } from '../client.js';
 import { metadataOf, resourceExtensions, StatusResync, type Codec, type Metadata } from '../codec.js';
-import { assertClusterName, BadEvent, parseJson, quote, resourceOf } from '../event.js';
+import { BadEvent, parseJson, quote, resourceOf } from '../event.js';
 import type { Arrival, ClientOptions } from '../link.js';
 import { sequenceIds } from '../sequence.js';
 import { SpecOrder } from './spec-order.js';

@@ -1,11 +1,24 @@
-import { interval, mergeMap } from 'rxjs';
-import { observer, Port, RetryQueue, source, step, type Context, type Output, type Sink } from '../../graph/index.js';
+import { interval, mergeMap, Subject, type Observable } from 'rxjs';
+import {
+  observer,
+  Port,
+  RetryQueue,
+  source,
+  step,
+  TerminalError,
+  type Context,
+  type Output,
+  type Sink,
+} from '../../graph/index.js';
+import { assertClusterName, isClusterName } from '../../types/cluster-name.js';
 import { Client, portTo } from '../client.js';
-import { metadataOf, resourceExtensions, SpecResync, type Codec, type Metadata } from '../codec.js';
-import { assertClusterName, BadEvent, isClusterName, parseJson, quote, resourceOf } from '../event.js';
+import { metadataOf, SpecResync, type Codec } from '../codec.js';
+import { BadEvent, parseJson, quote, resourceOf } from '../event.js';
 import type { Arrival, ClientOptions } from '../link.js';
 import { parseSequenceId } from '../sequence.js';
 import { Conversation, type Round } from './conversation.js';
+import type { Change, Contact, ReceivedStatus, ResourceAddress } from './messages.js';
+import { specEvents } from './spec-events.js';
 import { defaultPace, type Outgoing, type Pace, type SourceStore } from './store.js';
 
 export interface SourceOptions<Spec, Status> extends ClientOptions {
@@ -13,31 +26,6 @@ export interface SourceOptions<Spec, Status> extends ClientOptions {
   codec: Codec<Spec, Status>;
   store: SourceStore<Spec>;
   pace?: Partial<Pace> | undefined;
-}
-
-export interface ResourceAddress {
-  cluster: string;
-  id: string;
-}
-
-export interface Change extends ResourceAddress {
-  /** Sends it even if the agent holds this version: for a change of its metadata, say. */
-  again?: boolean | undefined;
-}
-
-export interface ReceivedStatus<Status> extends ResourceAddress {
-  /** The version that the agent holds, which may not be the store's. */
-  version: number;
-  status: Status;
-  /** For the record's `statusHash`, once the status has been processed. */
-  hash: string;
-  deleted: boolean;
-  metadata: Metadata;
-}
-
-export interface Contact {
-  cluster: string;
-  silent: boolean;
 }
 
 /** About 134 KB, which is well under the packet limit of common brokers. */
@@ -50,6 +38,10 @@ export class SourceClient<Spec, Status> extends Client {
   readonly statuses: Output<ReceivedStatus<Status>>;
   /** Emits when a cluster is first heard from, falls silent, or answers again. */
   readonly contact: Output<Contact>;
+
+  readonly #refusals = new Subject<ResourceAddress>();
+  /** Emits when a resource turns out to be too large to send. `refusalOf` says why. */
+  readonly refusals: Observable<ResourceAddress> = this.#refusals.asObservable();
 
   readonly #conversations = new Map<string, Conversation>();
   readonly #announced = new Map<string, boolean>();
@@ -113,6 +105,10 @@ export class SourceClient<Spec, Status> extends Client {
   /** Undefined until the cluster has answered, or has failed to. */
   isSilent(cluster: string): boolean | undefined {
     return this.#conversations.get(cluster)?.silent;
+  }
+
+  refusalOf(cluster: string, id: string): string | undefined {
+    return this.#conversations.get(cluster)?.refusalOf(id);
   }
 
   get #now(): number {
@@ -237,17 +233,16 @@ export class SourceClient<Spec, Status> extends Client {
     const outgoing = await this.#read(cluster, id, signal);
     if (!outgoing) return conversation.release(id);
 
-    const { version, metadata } = outgoing;
-    const cause = conversation.sending(id, 'spec' in outgoing ? version : 'delete', this.#now);
-    const about = (version: number): Record<string, string> => resourceExtensions(cluster, id, version, metadata);
-    if (!('spec' in outgoing)) {
-      const deletiontimestamp = new Date(this.#now).toISOString();
-      return this.link.send('spec.delete_request', { ...about(version), deletiontimestamp }, undefined, signal);
+    const cause = conversation.sending(id, 'spec' in outgoing ? outgoing.version : 'delete', this.#now);
+    try {
+      for (const { kind, extensions, data } of specEvents({ cluster, id }, outgoing, cause, this.#now)) {
+        await this.link.send(kind, extensions, data, signal);
+      }
+    } catch (error) {
+      if (error instanceof TerminalError && conversation.refused(id, error.message))
+        this.#refusals.next({ cluster, id });
+      throw error;
     }
-    // An agent drops a version below its own, which a store restored from a snapshot has. Version 0 makes it start again.
-    if (cause === 'reset') await this.link.send('spec.update_request', about(0), outgoing.spec, signal);
-    const action = cause === 'resync' ? 'resync_response' : version > 1 ? 'update_request' : 'create_request';
-    await this.link.send(`spec.${action}`, about(version), outgoing.spec, signal);
   }
 
   async #read(cluster: string, id: string, signal: AbortSignal): Promise<Outgoing<Spec> | undefined> {

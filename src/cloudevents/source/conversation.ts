@@ -1,5 +1,6 @@
 import { delayAt } from '../../graph/time.js';
 import type { Metadata } from '../codec.js';
+import type { Cause } from './spec-events.js';
 import { judgeStatus, type Seen } from './status-order.js';
 import type { Pace, ResourceRecord } from './store.js';
 import { Strays } from './strays.js';
@@ -11,8 +12,9 @@ interface Question {
   tries: number;
   /** What was last sent, or is about to be: a version, or a delete. */
   sent?: number | 'delete';
-  /** Why it was asked, where that changes what is sent or what silence means. */
-  cause?: 'resync' | 'reset' | 'liveness' | undefined;
+  cause?: Cause;
+  /** Why it cannot be sent as it is. The agent is not to blame for that silence. */
+  refusal?: string | undefined;
 }
 
 export interface Round {
@@ -77,12 +79,17 @@ export class Conversation {
     const held = this.#seen.has(id) ? this.#seen.get(id)!.version === version : Boolean(statusHash);
     const covered = deleting ? sent === 'delete' : version > 0 && (sent === undefined ? held : sent === version);
     if (covered && !again) return false;
-    Object.assign(this.#ask(id, now), { due: now + this.pace.retry, tries: 0, sent: deleting ? 'delete' : version });
+    Object.assign(this.#ask(id, now), {
+      due: now + this.pace.retry,
+      tries: 0,
+      sent: deleting ? 'delete' : version,
+      refusal: undefined,
+    });
     return true;
   }
 
   /** Notes a send, and returns why it was asked for. */
-  sending(id: string, sent: number | 'delete', now: number): Question['cause'] {
+  sending(id: string, sent: number | 'delete', now: number): Cause {
     const question = this.#ask(id, now);
     const { cause } = question;
     question.sent = sent;
@@ -90,6 +97,18 @@ export class Conversation {
     if (sent === 'delete') this.#deletedAt.set(id, now);
     else this.#deletedAt.delete(id);
     return cause;
+  }
+
+  /** Returns whether that is news. */
+  refused(id: string, refusal: string): boolean {
+    const question = this.#questions.get(id);
+    if (!question || question.refusal === refusal) return false;
+    question.refusal = refusal;
+    return true;
+  }
+
+  refusalOf(id: string): string | undefined {
+    return this.#questions.get(id)?.refusal;
   }
 
   /** The store has nothing to send, so no answer is owed. */
@@ -157,7 +176,11 @@ export class Conversation {
   round(records: readonly ResourceRecord[], now: number): Round {
     const periodic = now >= this.#nextProbe;
     const full = periodic || this.#resync;
-    if (periodic) this.#probe(records, now);
+    const halfQuiet = now - this.pace.silence / 2;
+    if (periodic) this.#beginPeriod(records, now);
+    // One resource that an agent drops without a word must not make its whole cluster look silent.
+    const liveness =
+      periodic || (!this.silent && this.#isQuietSince(halfQuiet)) ? this.#askForSignOfLife(records, now) : [];
     if (full) {
       for (const { id, deleting, statusHash } of records) if (deleting || !statusHash) this.#ask(id, now);
     }
@@ -169,13 +192,12 @@ export class Conversation {
       question.due = now + delayAt({ first: this.pace.retry, max: this.pace.probe }, ++question.tries + 1);
       if (question.cause === 'liveness') question.cause = undefined;
     }
-    const quietSince = now - this.pace.silence;
-    if (this.#heardAt <= quietSince && [...this.#questions.values()].some(({ since }) => since <= quietSince)) {
-      this.silent = true;
-    }
+    if (this.#isQuietSince(now - this.pace.silence)) this.silent = true;
 
     const ids = overdue.map(([id]) => id);
-    const hashes = this.#audit ? [] : this.#hashes(full ? records : [], full ? this.strays.unverified() : ids);
+    const hashes = this.#audit
+      ? []
+      : this.#hashes(full ? records : [], full ? this.strays.unverified() : [...ids, ...liveness]);
     this.#resync = this.#audit = false;
     // One spec is enough to find out whether a silent cluster is an agent with nothing to report.
     const send = this.silent && ids.length > 0 ? [ids[overdue[0]![1].tries % ids.length]!] : ids;
@@ -193,18 +215,28 @@ export class Conversation {
     return hashes.length > 0 ? hashes : undefined;
   }
 
-  /** Asks after the resource that was heard of longest ago: if the agent has lost any, it has lost that one. */
-  #probe(records: readonly ResourceRecord[], now: number): void {
+  #isQuietSince(time: number): boolean {
+    return (
+      this.#heardAt <= time && [...this.#questions.values()].some(({ since, refusal }) => since <= time && !refusal)
+    );
+  }
+
+  #beginPeriod(records: readonly ResourceRecord[], now: number): void {
     this.#nextProbe = now + this.pace.probe;
     this.#audit ||= ++this.#probes % probesPerAudit === 0;
     for (const [id, at] of this.#deletedAt) if (now - at > linger) this.#deletedAt.delete(id);
     const known = new Set(records.map(({ id }) => id));
     for (const id of this.#seen.keys()) if (!known.has(id) && !this.#deletedAt.has(id)) this.#seen.delete(id);
+  }
 
+  /** Asks after the resource that was heard of longest ago: if the agent has lost any, it has lost that one. */
+  #askForSignOfLife(records: readonly ResourceRecord[], now: number): string[] {
     const confirmed = new Set(records.filter((record) => record.statusHash && !record.deleting).map(({ id }) => id));
     const oldest =
       [...confirmed].find((id) => !this.#seen.has(id)) ?? [...this.#seen.keys()].find((id) => confirmed.has(id));
-    if (oldest !== undefined && !this.#questions.has(oldest)) this.#ask(oldest, now).cause = 'liveness';
+    if (oldest === undefined || this.#questions.has(oldest)) return [];
+    this.#ask(oldest, now).cause = 'liveness';
+    return [oldest];
   }
 
   /** Compares the version that the agent holds with the record, and returns whether to send at once. */

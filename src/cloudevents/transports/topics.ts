@@ -1,4 +1,5 @@
-import { assertClusterName, BadEvent, quote, type CloudEvent } from '../event.js';
+import { assertClusterName } from '../../types/cluster-name.js';
+import { BadEvent, quote, type CloudEvent } from '../event.js';
 import type { Endpoint } from '../transport.js';
 
 export interface Topics {

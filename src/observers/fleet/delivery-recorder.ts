@@ -1,4 +1,3 @@
-import { isClusterName } from '../../cloudevents/event.js';
 import type { Change } from '../../cloudevents/index.js';
 import {
   ApiError,
@@ -24,6 +23,7 @@ import {
   type RemoteSet,
 } from '../../slices/fleet/moves.js';
 import { deliveryOf, fleetAnnotations, fleetFinalizer, receiptOf } from '../../slices/fleet/records.js';
+import { isClusterName } from '../../types/cluster-name.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import type { HubStore } from './hub-store.js';
 import type { LiveSets } from './live-set.js';
@@ -76,7 +76,9 @@ export class DeliveryRecorder extends Subject<string, SliceSet> {
       ),
     ];
     inbox.sweep(key, slices);
-    const sent = changes.map((change) => this.toSend.emit(change, context));
+    const sent = changes
+      .filter(({ cluster }) => isClusterName(cluster))
+      .map((change) => this.toSend.emit(change, context));
     const outcomes = await Promise.all([...sent, this.emit(set, context)]);
     // The OperatorGroup that would lift a refusal is not watched.
     return mergeOutcomes(authority.refusal ? [...outcomes, requeueAfter(15_000)] : outcomes);

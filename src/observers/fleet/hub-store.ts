@@ -1,4 +1,3 @@
-import { isClusterName } from '../../cloudevents/event.js';
 import type { ManifestBundle, Outgoing, ResourceRecord, SourceStore } from '../../cloudevents/index.js';
 import { changed, hasFinalizer, type Cache, type Client, type Index, type Predicate } from '../../index.js';
 import { revisionLabel, setAnnotation } from '../../slices/fleet/envelope.js';
@@ -6,6 +5,7 @@ import { sendable, type RemoteSet } from '../../slices/fleet/moves.js';
 import { clustersOf, deliveryOf, fleetFinalizer, receiptOf, revisionOf } from '../../slices/fleet/records.js';
 import { clusterOf, headKeyOf, isPart } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
+import { isClusterName } from '../../types/cluster-name.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { intentOf, type SliceScope } from '../slices/slice-cache.js';
 import type { LiveSets } from './live-set.js';
@@ -104,6 +104,11 @@ export class HubStore implements SourceStore<ManifestBundle> {
 
   slice(id: string): ResourceSlice | undefined {
     return this.#byId.get(id)[0];
+  }
+
+  /** The key of the set that a resource is in, if it still is. */
+  setOf(id: string): string[] {
+    return this.#byId.get(id).map(headKeyOf);
   }
 
   /** The keys of the sets that concern a cluster. */

@@ -59,7 +59,9 @@ export class StatusInbox {
       return remote.deleted && withdrawing && from?.includes(cluster!) ? { type: 'withdrawn' } : undefined;
     if (remote.deleted) return receipt && { type: 'lost' };
     if (withdrawing || remote.version !== slice.metadata.generation || remote.hash === receipt?.hash) return undefined;
-    if (remote.metadata.labels?.[revisionLabel] !== revisionOf(slice, policy)) return { type: 'outdated' };
+    // Returning the metadata is optional, and an agent that does not is taken at its word.
+    const revision = remote.metadata.labels?.[revisionLabel];
+    if (revision !== undefined && revision !== revisionOf(slice, policy)) return { type: 'outdated' };
     return describes(remote.status, remote.version) ? { type: 'status', remote } : undefined;
   }
 

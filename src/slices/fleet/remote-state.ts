@@ -54,7 +54,7 @@ function reportOn(
 ): EntryReport {
   const current = (type: string): WorkCondition | undefined => {
     const condition = findCondition(resource?.conditions, type);
-    return condition?.observedGeneration === version ? condition : undefined;
+    return (condition?.observedGeneration ?? version) === version ? condition : undefined;
   };
   // `weir agent` has withheld what it must. OCM's passes the server's words on.
   const words = ({ message }: WorkCondition): string => (exact ? message : redact(message, entry.manifest));

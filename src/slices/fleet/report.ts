@@ -1,3 +1,4 @@
+import { isClusterName, notAClusterName } from '../../types/cluster-name.js';
 import type { KubeObject } from '../../types/object.js';
 import type { ResourceSlice, ResourceState } from '../../types/resource-slice.js';
 import { canonicalJson } from '../digest.js';
@@ -12,13 +13,14 @@ import { remoteState, type EntryReport } from './remote-state.js';
 export type Hold = NonNullable<Receipt['hold']>;
 
 export interface Reach {
-  isClusterName(name: string): boolean;
   /** Undefined while that is not known, as after a restart. */
   isSilent(cluster: string): boolean | undefined;
+  /** Why a slice's bundle cannot pass the broker. */
+  refusalOf(cluster: string, id: string): string | undefined;
 }
 
 const silentReason = 'ClusterSilent';
-const hubReasons = new Set([silentReason, 'Deleting', 'InvalidCluster', 'Paused', 'MissingParts']);
+const hubReasons = new Set([silentReason, 'Deleting', 'InvalidCluster', 'Paused', 'MissingParts', 'TooLarge']);
 
 /** Why the hub holds a set not ready, whatever its agent has said. */
 export function holdOf(set: RemoteSet<ResourceSlice>, missing: readonly string[], reach: Reach): Hold | undefined {
@@ -35,12 +37,13 @@ export function holdOf(set: RemoteSet<ResourceSlice>, missing: readonly string[]
       ? { reason: silentReason, message: `The cluster ${dead} has not confirmed the deletion. ${advice}` }
       : { reason: 'Deleting', message: `Waiting for the cluster ${holders.join() || cluster} to confirm the deletion` };
   }
-  if (!reach.isClusterName(cluster)) {
-    const message = `${JSON.stringify(cluster.slice(0, 80))} is not a cluster name: use at most 63 lower-case letters, digits and dashes`;
-    return { reason: 'InvalidCluster', message };
-  }
+  if (!isClusterName(cluster)) return { reason: 'InvalidCluster', message: notAClusterName(cluster) };
   if (missing.length > 0)
     return { reason: 'MissingParts', message: `Waiting for ${missing.length} of its parts, such as ${missing[0]}` };
+  for (const { metadata } of [...set.parts, head]) {
+    const refusal = reach.refusalOf(cluster, metadata.uid!);
+    if (refusal) return { reason: 'TooLarge', message: `${metadata.name}: ${refusal}` };
+  }
   if (silent(cluster))
     return { reason: silentReason, message: `The cluster ${cluster} does not answer. Check its agent and the broker` };
   return undefined;

@@ -103,3 +103,23 @@ export class Rig {
     return Object.fromEntries(values.map(({ labels, value }) => [labels.reason, value]));
   }
 }
+
+/** For tests of a source, whose rig is new each time. */
+export function shorthands(rig: () => Rig) {
+  const specs = () =>
+    rig()
+      .network.take()
+      .filter((line) => line.startsWith('spec'));
+  const lastResync = () =>
+    rig().network.log.findLast(({ kind }) => kind === 'status.resync_request')!.data.statusHashes;
+  const processed = (id: string, text = id) => {
+    rig().hub.put('east', id, text);
+    rig().hub.on('east').get(id)!.statusHash = notes.hash({ seen: text });
+  };
+  const publish = async (change: { cluster: string; id: string; again?: boolean }) => {
+    rig().source.publish(change);
+    await rig().time.advance(5);
+  };
+
+  return { specs, lastResync, processed, publish };
+}

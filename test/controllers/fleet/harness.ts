@@ -90,10 +90,10 @@ export function useFleet(hub: Cluster, agentKind: AgentKind = 'weir') {
       return Object.assign(manager, { cache: slices.slices.cache });
     },
 
-    async startAgent(cluster = t.cluster, plane = t.spoke): Promise<{ stop(): Promise<unknown> }> {
+    async startAgent(cluster = t.cluster, plane = t.spoke, given?): Promise<{ stop(): Promise<unknown> }> {
       if (agentKind === 'ocm') return t.startOcmAgent(cluster, plane);
       const manager = t.own(new Manager({ kubeconfig: plane.kubeconfig, log: logger(cluster), shutdownGrace: 3000 }));
-      const transport = await createTransport(t.broker.config());
+      const transport = given ?? (await createTransport(t.broker.config()));
       wireAgent(manager, { transport, cluster, namespace: `agent-${cluster}`, feedbackInterval: 200 });
       await manager.start();
       return manager;

@@ -1,6 +1,8 @@
 import { expect } from 'chai';
+import { createTransport } from '../../../src/cloudevents/index.js';
 import { CustomResourceDefinition } from '../../../src/index.js';
 import { readState } from '../../../src/slices/state.js';
+import { Broker } from '../../../src/testing/broker.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
 import { describeWithData, eventually, useCluster } from '../../support/index.js';
 import { quickPace, useFleet } from './harness.js';
@@ -62,6 +64,16 @@ describe('A hub', function () {
     await t.rounds(3);
     expect([t.specs(), await values()]).to.eql([[], { a: 'one', b: 'one' }]);
     expect((await t.settled('big', 'Failed')).syncing).to.equal(false);
+  });
+
+  it("says so on a slice that is over the broker's limit, and delivers it once it is smaller", async () => {
+    const strict = t.own(await Broker.start({ settings: ['allow_anonymous true', 'max_packet_size 20000'] }));
+    const transport = await createTransport(strict.config());
+    await Promise.all([t.startHub({ transport }), t.startAgent(t.cluster, t.spoke, transport)]);
+    await t.put('app', [note('a', 'x'.repeat(30_000))]);
+    expect((await t.settled('app', 'TooLarge')).message).to.match(/^app: .* the limit is 20000$/);
+    await t.put('app', [note('a')]);
+    await t.ready('app');
   });
 
   it('sends nothing new while a set is paused, or lacks a part', async () => {
