@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { documentLimits, printYaml, readDocuments, type Document } from '../formats/documents.js';
 import { celLimits } from '../slices/cel.js';
 import { objectsIn } from '../slices/input.js';
@@ -12,7 +12,14 @@ interface Options {
   name: string;
   namespace?: string;
   cluster?: string;
+  label?: Record<string, string>;
   allowEmpty?: boolean;
+}
+
+function addLabel(text: string, labels: Options['label']): Options['label'] {
+  const [, key, value = ''] = /^([\w./-]+)=([\w.-]*)$/.exec(text) ?? [];
+  if (!key) throw new InvalidArgumentError('Use KEY=VALUE, as in team=shop.');
+  return { ...labels, [key]: value };
 }
 
 export const command: Command = new Command('slice')
@@ -21,6 +28,7 @@ export const command: Command = new Command('slice')
   .requiredOption('--name <name>', 'the name of the set', objectName())
   .option('-n, --namespace <name>', 'the namespace of the set, and of objects that name none', dnsLabel)
   .option('--cluster <name>', 'deliver the set to this cluster of the fleet', dnsLabel)
+  .option('-l, --label <key=value>', 'label every slice of the set (repeatable)', addLabel)
   .option('--allow-empty', 'accept input with no objects, which prunes all that the set holds')
   .addHelpText(
     'after',
@@ -36,13 +44,13 @@ Limits: ${setLimits.objectBytes / 1024} KiB an object, ${setLimits.objects} obje
 ${documentLimits.aliasGrowth} values and characters added by the aliases of a document,
 ${celLimits.characters} characters and ${celLimits.milliseconds} ms a CEL readiness check.`,
   )
-  .action(async (paths: string[], { allowEmpty, ...options }: Options) => {
+  .action(async (paths: string[], { allowEmpty, label, ...options }: Options) => {
     const objects = await objectsIn(documentsAt(paths), options.namespace);
     // A generator that fails in a pipe prints nothing, and applying nothing would prune everything.
     if (objects.length === 0 && !allowEmpty) {
       throw new Error(`Found no objects in ${paths.join(', ')}. To empty the set, pass --allow-empty.`);
     }
-    const { head, parts } = packSet(objects, options);
+    const { head, parts } = packSet(objects, { ...options, labels: label });
     process.stdout.write(printYaml([head, ...parts]));
   });
 

@@ -40,8 +40,7 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
 
   const queue = new RetryQueue('slices', { workers: 32, backoff: { first: 50, max: 30_000 }, scheduler });
   slices.to(queue, setChanged(), toKeys(headKeyOf));
-  const objects = new AppliedObjects(manager, (informer) => informer.to(queue, toSetKeys(listings)));
-  objects.warmWhileStandingBy(slices);
+  const objects = new AppliedObjects(manager, slices, (informer) => informer.to(queue, toSetKeys(listings)));
 
   const lookup = queue.to(new CacheLookup(cache));
   const sync = lookup.to(new SyncSet({ manager, slices: cache, objects, listings, userOf }));

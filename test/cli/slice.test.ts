@@ -32,13 +32,14 @@ describe('weir slice', () => {
 
   it('prints the head and then its parts, the same for YAML and JSON', async () => {
     const objects = times(4, (n) => bulky(`b${n}`));
-    const args = ['-', '--namespace', 'shop', '--cluster', 'east'];
+    const args = ['-', '--namespace', 'shop', '--cluster', 'east', '-l', 'team=a'];
     const result = await slice(args, printYaml(objects));
     const [head, part, ...rest] = slicesIn(result);
-    expect(rest).to.eql([]);
+    expect([rest, part.metadata.labels]).to.eql([[], { team: 'a' }]);
     expect(head.metadata).to.eql({
       name: 'app',
       namespace: 'shop',
+      labels: { team: 'a' },
       annotations: { 'weir.dev/cluster': 'east', 'weir.dev/parts': part.metadata.name },
     });
     expect((await slice(args, objects.map((each) => JSON.stringify(each)).join('\n'))).stdout).to.equal(result.stdout);

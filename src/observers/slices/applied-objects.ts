@@ -1,8 +1,9 @@
-import { firstValueFrom, race, timer } from 'rxjs';
+import { filter, firstValueFrom, interval, race, ReplaySubject } from 'rxjs';
 import {
   ApiError,
   keyOf,
   kind as declareKind,
+  type Change,
   type Index,
   type Informer,
   type Kind,
@@ -31,11 +32,23 @@ export type Watch = Watched | Error | undefined;
 /** One informer for each kind that some set uses, on the objects that carry a set's label. */
 export class AppliedObjects {
   readonly #watched = new Map<string, Watched & { sets: Set<string> }>();
+  /** When the manager stopped its informers. From then on the caches stand still, and no new one fills. */
+  stoppedAt: number | undefined;
+  readonly #stopped = new ReplaySubject<void>();
 
   constructor(
     private readonly manager: Manager,
+    slices: Informer<ResourceSlice>,
     private readonly connect: (informer: Informer<Applied>) => void,
-  ) {}
+  ) {
+    slices.subscribe({
+      next: (change) => this.#keepWarm(change),
+      complete: () => {
+        this.stoppedAt = manager.scheduler.now();
+        this.#stopped.next();
+      },
+    });
+  }
 
   /** Has these kinds, and no others, watched for a set. Resolves when each has synced or has failed to. */
   async watch(set: string, kindIds: Iterable<string>): Promise<Map<string, Watch>> {
@@ -45,15 +58,6 @@ export class AppliedObjects {
     const watches = new Map<string, Watch>(await Promise.all(watching));
     this.release(set, [...watches.values()]);
     return watches;
-  }
-
-  /** No run starts on a standby, so this fills the caches that its first runs will read. */
-  warmWhileStandingBy(slices: Informer<ResourceSlice>): void {
-    slices.subscribe(({ type, object }) => {
-      if (this.manager.leading) return;
-      if (type === 'deleted') this.release(keyOf(object.metadata));
-      else void this.watch(keyOf(object.metadata), recordedKinds(object));
-    });
   }
 
   release(set: string, except: readonly Watch[] = []): void {
@@ -79,14 +83,18 @@ export class AppliedObjects {
     this.#watched.set(id, watched);
     watched.sets.add(set);
 
-    const { cache } = watched.informer;
-    while (!cache.synced && !cache.problem && this.#watched.get(id) === watched) {
-      const patience = timer(5000, this.manager.scheduler);
-      if ((await firstValueFrom(race(watched.informer.settled, patience))) === undefined) break;
-    }
-    return cache.synced
-      ? watched
-      : new Error(`Weir cannot watch ${served.kind.name}: ${cache.problem ?? 'it is stopping'}`);
+    const { cache, settled } = watched.informer;
+    // A failure that may pass, such as throttling, does not settle an informer. It gets a few seconds to pass.
+    const troubled = interval(5000, this.manager.scheduler).pipe(filter(() => cache.problem !== undefined));
+    if (!cache.synced) await firstValueFrom(race(settled, this.#stopped, troubled));
+    return cache.synced ? watched : new Error(`Weir cannot watch ${served.kind.name}: ${cache.problem}`);
+  }
+
+  /** No run starts on a standby, so this fills the caches that its first runs will read. */
+  #keepWarm({ type, object }: Change<ResourceSlice>): void {
+    if (this.manager.leading) return;
+    if (type === 'deleted') this.release(keyOf(object.metadata));
+    else void this.watch(keyOf(object.metadata), recordedKinds(object));
   }
 
   #start(kind: Kind<Applied>): Pick<Watched, 'informer' | 'bySet'> {

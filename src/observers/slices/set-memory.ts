@@ -41,8 +41,11 @@ export class SetMemory {
     readonly reporter: SetReporter,
   ) {}
 
-  /** Has the set's kinds watched. Manifests are parsed again only when the set, or how its kinds are served, has changed. */
-  async read(head: ResourceSlice): Promise<Revision & { watches: ReadonlyMap<string, Watch> }> {
+  /**
+   * Has the set's kinds watched. Manifests are parsed again only when the set, or how its kinds are served, has changed.
+   * Undefined if a shutdown came before the caches had filled.
+   */
+  async read(head: ResourceSlice): Promise<(Revision & { watches: ReadonlyMap<string, Watch> }) | undefined> {
     const { manager, slices, objects } = this.sources;
     const { namespace } = head.metadata;
     const cached = clusterOf(head) ? [] : partNamesOf(head).map((name) => slices.get({ namespace, name }));
@@ -54,6 +57,8 @@ export class SetMemory {
       same?.revision.listedKinds ?? new Set(content?.entries.flatMap(({ object }) => (object ? kindIdOf(object) : [])));
     for (const id of [...recordedKinds(head), ...listedKinds]) this.kinds.add(id);
     const watches = await objects.watch(keyOf(head.metadata), this.kinds);
+    const unseen = objects.stoppedAt !== undefined && [...watches.values()].some((watch) => watch instanceof Error);
+    if (unseen) return undefined;
     const namespaced = (id: string): boolean | undefined => {
       const watch = watches.get(id);
       return watch instanceof Error ? undefined : watch?.namespaced;

@@ -31,8 +31,11 @@ export type Written = { object: Applied | undefined } | undefined;
 export const attempts = 5;
 export const restless = 'it keeps changing between being read and being written';
 
-/** The head has changed since the run began. The change starts the next run. */
+/** The run has to give way: to the run for a head that has changed, or to the next leader. */
 export class Superseded extends Error {}
+
+/** At a shutdown, what a run has not written after this many milliseconds is left to the next leader. */
+const timeToFinish = 1000;
 
 /** So that one large or slow set leaves room at the shared gate for others. */
 const writesInFlight = 16;
@@ -117,7 +120,8 @@ export class SetRun {
   /** The head as the cache has it now. Throws if it asks for something else by now. */
   current(): ResourceSlice {
     const head = this.on.slices.get(this.on.key);
-    if (sameIntent(this.on.head, head)) return head;
+    const outOfTime = this.now() > (this.on.objects.stoppedAt ?? Infinity) + timeToFinish;
+    if (sameIntent(this.on.head, head) && !outOfTime) return head;
     throw new Superseded();
   }
 

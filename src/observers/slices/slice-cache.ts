@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Client, Informer, Manager } from '../../index.js';
+import { compact } from '../../slices/fleet/compact.js';
 import { recordAnnotations } from '../../slices/names.js';
 import { belongsToEno, clusterOf, isPart } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
@@ -17,13 +18,10 @@ export function sliceInformer(manager: Manager, { namespace, selector }: SliceSc
 
 /** A slice that is not applied here is cached without its `spec` and its entries' states. Any other has a `spec`. */
 function slim(slice: ResourceSlice): ResourceSlice {
-  const { spec = {}, status, ...rest } = slice;
   const { annotations } = slice.metadata;
   delete annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
   const remote = clusterOf(slice) ?? (isPart(slice) && annotations?.['weir.dev/delivery']);
-  if (!remote && !belongsToEno(slice)) return { ...slice, spec };
-  const { resources, ...summary } = status ?? {};
-  return { ...rest, spec: undefined, ...(status && { status: summary }) };
+  return remote || belongsToEno(slice) ? compact(slice) : { ...slice, spec: slice.spec ?? {} };
 }
 
 /** The slice with its manifests, from the server if the cache has left them out. */

@@ -34,8 +34,10 @@ export class SyncSet extends Subject<ResourceSlice, ObjectChange> {
       return this.#letGo(key, context);
 
     const memory = this.#memoryOf(head, context);
+    const revision = await memory.read(head);
+    if (!revision) return done;
     const emit = (change: ObjectChange): Promise<Outcome> => this.emit(change, context);
-    const run = new SetRun({ ...this.surroundings, ...(await memory.read(head)), key, head, memory, emit });
+    const run = new SetRun({ ...this.surroundings, ...revision, key, head, memory, emit });
     try {
       const ending = await (leaving ? dismantle(run) : converge(run));
       if (!ending) return await this.#letGo(key, context);

@@ -83,6 +83,43 @@ describeUnderBothCrds('An interrupted controller', (cluster) => {
     });
   }
 
+  it('stops while a new cache is filling, and blames no entry for it', async () => {
+    let release;
+    const held = new Promise((resolve) => (release = resolve));
+    const isDiscovery = ({ path }) => path === '/apis/apps/v1';
+    t.relay.intercept(isDiscovery, () => held);
+    await t.put('app', [web('one')]);
+    await eventually(() => t.relay.requests.some(isDiscovery));
+    const stopping = t.stop();
+    await eventually(() => t.relay.watches.length === 0);
+    release();
+    await stopping;
+    expect(t.writes()).to.eql([]);
+  });
+
+  it('leaves the rest of a long run to the next leader', async () => {
+    let release;
+    const held = new Promise((resolve) => (release = resolve));
+    t.relay.intercept(
+      ({ path }) => path.includes('/configmaps/'),
+      () => held,
+    );
+    await t.put(
+      'app',
+      times(100, (n) => configMap(`c${n}`)),
+    );
+    await eventually(() => t.objectWrites().length === 16);
+    const stopping = t.stop();
+    await eventually(() => t.relay.watches.length === 0);
+    t.skip(2000);
+    release();
+    await stopping;
+    expect(t.objectWrites()).to.have.length(16);
+    expect(t.stateOf(await t.head('app'))).to.deep.include({ syncing: true, errors: [] });
+    await t.start();
+    await t.ready('app');
+  });
+
   it('ends an update of a set with parts in the same state after kill -9', async function () {
     this.timeout(300_000);
     const kept = times(4, (n) => bulky(`b${n}`));
