@@ -2,7 +2,7 @@ import { mergeMap } from 'rxjs';
 import { CacheLookup, Namespace, RetryQueue, toKey, type KubeObject, type Manager } from '../index.js';
 import { groupStatusWriter } from '../observers/operator/group-status.js';
 import type { OlmPresence } from '../observers/operator/olm-presence.js';
-import { editedOrWiped } from '../observers/operator/watches.js';
+import { editedOrWiped } from '../observers/operator/triggers.js';
 import { selectsNamespaces } from '../olm/operator/group.js';
 import { OperatorGroup } from '../types/olm/index.js';
 

@@ -1,34 +1,24 @@
-import { mergeMap } from 'rxjs';
-import {
-  CacheLookup,
-  changed,
-  ConcurrencyLimit,
-  RetryQueue,
-  toKeys,
-  WriteBuffer,
-  type Informer,
-  type Manager,
-} from '../index.js';
+import { CacheLookup, ConcurrencyLimit, RetryQueue, WriteBuffer, type Informer, type Manager } from '../index.js';
 import { certificateIssuer } from '../observers/operator/certificate.js';
 import { groupConfirmer } from '../observers/operator/confirm-groups.js';
 import { creator } from '../observers/operator/create.js';
 import { deleter } from '../observers/operator/delete.js';
 import { measureSubscriptions } from '../observers/operator/metrics.js';
 import type { OlmPresence } from '../observers/operator/olm-presence.js';
-import { convertedBy, Operators, subscribedBy, topics } from '../observers/operator/operators.js';
+import { Operators } from '../observers/operator/operators.js';
 import { patcher } from '../observers/operator/patch.js';
 import { Planner } from '../observers/operator/planner.js';
 import { readersOf } from '../observers/operator/readers.js';
 import { shardOf } from '../observers/operator/shard.js';
 import { statusWriter } from '../observers/operator/status.js';
+import { triggersFor } from '../observers/operator/triggers.js';
 import { uninstaller } from '../observers/operator/uninstall.js';
-import { editedOrWiped, phaseChanged, setChanged, watchOperators } from '../observers/operator/watches.js';
+import { watchOperators } from '../observers/operator/watches.js';
 import { setWriter } from '../observers/operator/write-set.js';
 import type { Catalogs } from '../olm/catalog/catalogs.js';
 import type { Change } from '../olm/operator/changes.js';
 import { defaultPatience, type Patience } from '../olm/operator/health.js';
 import type { Operator } from '../olm/operator/operator.js';
-import { operatorOf, operatorOfCsv } from '../olm/operator/records.js';
 import type { Report } from '../olm/status/report.js';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '../types/olm/index.js';
 import type { ResourceSlice } from '../types/resource-slice.js';
@@ -56,57 +46,19 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
 
   // Many workers, since one may wait long for a bundle image. The limit below is what spares the API server.
   const reads = [manager.informer(CatalogSource, { namespace: '' }).cache];
-  const queue = new RetryQueue('subscriptions', {
-    workers: 64,
-    backoff: { first: 250, max: 60_000 },
-    deadline: 300_000,
-    reads,
-    scheduler,
-  });
-  for (const informer of new Set([subscriptions, ours])) {
-    informer.to(
-      queue,
-      editedOrWiped(),
-      toKeys((each) => operators.concerned(subscribedBy(each), each)),
-    );
-  }
-  for (const informer of new Set([slices, options.slices])) {
-    informer.to(
-      queue,
-      setChanged(),
-      toKeys((head) => operators.concerned(operatorOf(head), head)),
-    );
-  }
-  plans.to(
-    queue,
-    editedOrWiped(),
-    toKeys((plan) => operators.concerned(operatorOf(plan), plan)),
-  );
-  csvs.to(queue, phaseChanged(), toKeys(operatorOfCsv));
-  certificates.to(queue, toKeys(operatorOf));
-  groups.to(
-    queue,
-    editedOrWiped(),
-    toKeys(({ metadata }) => operators.on(topics.groups(metadata.namespace))),
-  );
-  crds.to(
-    queue,
-    toKeys((crd) => [convertedBy(crd) ?? [], operators.on(topics.crd(crd.metadata.name))].flat()),
-  );
-  namespaces.to(
-    queue,
-    changed(({ metadata }) => [metadata.labels, metadata.deletionTimestamp]),
-    toKeys(() => operators.on(topics.namespaces)),
-  );
-  manager.source('catalog changes', catalogs.changes).to(
-    queue,
-    mergeMap((source) => operators.on(topics.catalogs(source.namespace))),
-  );
-  for (const informer of olm.informers)
-    informer.to(
-      queue,
-      toKeys(() => operators.on(topics.everything)),
-    );
+  const backoff = { first: 250, max: 60_000 };
+  const queue = new RetryQueue('subscriptions', { workers: 64, backoff, deadline: 300_000, reads, scheduler });
+  const on = triggersFor(operators);
+  for (const informer of [subscriptions, ours]) informer.to(queue, on.subscription);
+  for (const informer of [slices, options.slices]) informer.to(queue, on.slice);
+  for (const informer of olm.informers) informer.to(queue, on.olm);
+  plans.to(queue, on.plan);
+  csvs.to(queue, on.csv);
+  groups.to(queue, on.group);
+  certificates.to(queue, on.certificate);
+  crds.to(queue, on.crd);
+  namespaces.to(queue, on.namespace);
+  manager.source('catalog changes', catalogs.changes).to(queue, on.catalog);
 
   const planner = new Planner(readersOf(client, catalogs, now), () => ({ now: now(), patience }));
   const writes = queue

@@ -1,4 +1,3 @@
-import compare from 'semver/functions/compare.js';
 import { keyOf, parseKey, type Index, type KubeObject, type Secret, type Store, type Syncable } from '../../index.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { annotations } from '../../olm/names.js';
@@ -151,8 +150,15 @@ export class Operators implements Store<Operator> {
       scope: scopeOf(groups, () => this.watched.namespaces.cache.list()),
       labels: anchor ? this.shard.labelsOf(anchor) : {},
       neighbourhood: (cluster) => ({ catalogs, ...this.#neighbours(key, cluster, follow) }),
-      isBehindPeer: ({ version }) =>
-        this.#installsOf.get(name).some((head) => compare(releaseOn(head)!.version, version) > 0),
+      peers: () =>
+        this.#installsOf
+          .get(name)
+          .filter((head) => head.metadata.namespace !== namespace && !isDeleted(head))
+          .map((head) => ({
+            namespace: head.metadata.namespace,
+            release: releaseOn(head)!,
+            follow: () => follow(operatorKey(head.metadata.namespace, name)),
+          })),
       crd: (crd) => (follow(topics.crd(crd)), this.watched.crds.cache.get(crd)),
     };
   }

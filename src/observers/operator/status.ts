@@ -31,7 +31,9 @@ export function statusWriter(
     } of informers) {
       for (const report of reports.filter(({ object }) => object.kind === kind)) {
         const stored = cache.get(report.object.metadata);
-        if (!stored || stored.metadata.uid !== report.object.metadata.uid) continue;
+        // An object that was edited or made again has a run of its own coming.
+        const seen = report.object.metadata;
+        if (!stored || stored.metadata.uid !== seen.uid || stored.metadata.generation !== seen.generation) continue;
         const status = report.status(stored.status, timestamp(now()));
         if (canonicalJson(status) === canonicalJson(stored.status)) continue;
         const { name, namespace, uid, resourceVersion } = stored.metadata;

@@ -1,19 +1,12 @@
-import { isDeepStrictEqual } from 'node:util';
-import { filter } from 'rxjs';
 import {
-  changed,
   CustomResourceDefinition,
   Namespace,
   Secret,
-  type Change,
   type Informer,
   type KubeObject,
   type Manager,
-  type Predicate,
 } from '../../index.js';
-import { annotations, certificateLabel } from '../../olm/names.js';
-import { headAnnotations } from '../../slices/names.js';
-import { readState } from '../../slices/state.js';
+import { certificateLabel } from '../../olm/names.js';
 import { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 
@@ -54,40 +47,4 @@ export function watchOperators(
 function withoutCopy(object: KubeObject): KubeObject {
   delete object.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
   return object;
-}
-
-const allButStatus = ({ metadata: { resourceVersion, ...metadata } }: KubeObject): unknown => metadata;
-
-/** Passes all but the echo of a status write. A status that somebody wipes passes, so that it is written again. */
-export function editedOrWiped<T extends KubeObject & { status?: object }>(): Predicate<T> {
-  const isEmpty = ({ status = {} }: T): boolean => Object.keys(status).every((field) => field === 'lastUpdated');
-  return filter(
-    (change: Change<T>) =>
-      change.type !== 'updated' ||
-      isEmpty(change.object) ||
-      !isDeepStrictEqual(allButStatus(change.old), allButStatus(change.object)),
-  );
-}
-
-/** The next hop waits for a phase, and times run from a change of phase. */
-export function phaseChanged(): Predicate<ClusterServiceVersion> {
-  return changed((csv) => [allButStatus(csv), csv.status?.phase]);
-}
-
-/** Leaves out the slice graph's own books, and each entry's progress. */
-export function setChanged(): Predicate<ResourceSlice> {
-  return changed((head) => {
-    const { generation, deletionTimestamp, labels, annotations: notes } = head.metadata;
-    const { syncing, message, ...state } = readState(head);
-    const records = Object.values(annotations).map((name) => notes?.[name]);
-    return [
-      generation,
-      deletionTimestamp,
-      labels,
-      records,
-      notes?.[headAnnotations.paused],
-      state,
-      state.applied && message,
-    ];
-  });
 }

@@ -38,10 +38,17 @@ export interface Operator {
   /** The Subscription's labels that pick its shard. Its sets and its dependencies need them too. */
   readonly labels: Readonly<Record<string, string>>;
   neighbourhood(cluster: string | undefined): Neighbourhood;
-  /** Whether another namespace has a higher version of the package, and so owns the CRDs. */
-  isBehindPeer(release: Release): boolean;
+  /** The same package's installs in other namespaces of this cluster. */
+  peers(): Peer[];
   /** The metadata of one of this cluster's CRDs. */
   crd(name: string): KubeObject | undefined;
+}
+
+export interface Peer {
+  readonly namespace: string | undefined;
+  readonly release: Release;
+  /** Has the operator decided on again when this peer changes. */
+  follow(): void;
 }
 
 /** A cluster that an operator is on, or should be on. Each has its own set, and moves at its own pace. */

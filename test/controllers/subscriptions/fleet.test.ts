@@ -12,7 +12,7 @@ import { quickPace, useFleet } from '../fleet/harness.js';
 describe('A Subscription with weir.dev/clusters', () => {
   const hub = useCluster('weir');
   const fleet = useFleet(hub);
-  const there = (kind, name): Promise<any> => fleet.spoke.client.get(kind, { namespace: fleet.namespace, name });
+  const there = (kind, name) => fleet.spoke.client.get(kind, { namespace: fleet.namespace, name });
   const imageThere = async (name) => (await there(Deployment, name))?.spec.template.spec.containers[0].image;
 
   async function start(bundles) {

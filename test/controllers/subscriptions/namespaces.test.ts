@@ -156,7 +156,7 @@ describe('Where an operator is installed', () => {
     await low.installed('twin', 'twin.v1.0.0');
   });
 
-  it('a higher version that drops a CRD version which another namespace uses is refused', async () => {
+  it('a higher version that drops a CRD version which another namespace uses waits for that one', async () => {
     const [user, other] = [
       await tenant(cluster, [bundle('split', '1.0.0', { crd: ['v1', 'v2'] })]),
       await tenant(cluster, [bundle('split', '2.0.0', { crd: ['v2'] })]),
@@ -164,8 +164,16 @@ describe('Where an operator is installed', () => {
     await user.subscribe('split');
     await user.installed('split', 'split.v1.0.0');
     await other.subscribe('split');
-    await other.raised('split', 'InstallPlanFailed', /things.split.example.com/);
+    await other.raised(
+      'split',
+      'InstallPlanFailed',
+      /stops serving v1 of CRD things.split.example.com, which split.v1.0.0 in/,
+    );
+    expect(await other.names(Deployment)).to.deep.equal([]);
     expect((await user.get(CustomResourceDefinition, crdNameOf('split'))).spec.versions).to.have.length(2);
+
+    await user.publish([bundle('split', '2.0.0', { crd: ['v2'], replaces: '1.0.0' })]);
+    for (const each of [user, other]) await each.installed('split', 'split.v2.0.0');
   });
 
   it('a fleet that no controller serves is named as the reason to wait', async () => {

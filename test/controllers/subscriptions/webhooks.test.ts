@@ -28,7 +28,7 @@ describe("An operator's webhooks", () => {
   const weir = useController(cluster);
   const [pkg, secretName] = ['hooks', 'hooks-service-cert'];
   const server = createServer(async (request, response) =>
-    response.setHeader('content-type', 'application/json').end(answer((await json(request)) as any)),
+    response.setHeader('content-type', 'application/json').end(answer(await json(request))),
   );
   let user;
   let made = 0;

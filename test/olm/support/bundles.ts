@@ -56,7 +56,7 @@ export const conversionWebhook = (pkg, fields = {}) => ({
  * A small operator called `PKG.vVERSION`: a Deployment and an account named for the package, a role, and a CRD for each
  * list of versions in `crd` (none by default). `replaces` and `skips` take versions.
  */
-export function bundle(pkg, version, options: any = {}) {
+export function bundle(pkg, version, options = {}) {
   const { channels = ['stable'], modes = allModes, crd, objects = [], properties = [], skipRange } = options;
   const nameOf = (each) => `${pkg}.v${each}`;
   const labels = options.selector ?? { app: pkg };
@@ -109,7 +109,7 @@ export function bundle(pkg, version, options: any = {}) {
 }
 
 /** Versions that each replace the one before. `optionsOf` gives one version's options. */
-export const chain = (pkg, versions, optionsOf: any = () => ({})) =>
+export const chain = (pkg, versions, optionsOf = () => ({})) =>
   versions.map((version, at) => bundle(pkg, version, { replaces: versions[at - 1], ...optionsOf(version) }));
 
 export const needsPackage = (packageName, versionRange) => ({
@@ -159,7 +159,7 @@ export async function viewOf(items, name = 'catalog') {
   return { name, namespace: 'olm', uid: name, priority: 0, settled: true, catalog };
 }
 
-export function subscriptionTo(pkg, { namespace = 'team', name = pkg, annotations, labels, ...spec }: any = {}) {
+export function subscriptionTo(pkg, { namespace = 'team', name = pkg, annotations, labels, ...spec } = {}) {
   return {
     apiVersion: 'operators.coreos.com/v1alpha1',
     kind: 'Subscription',

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { wireControllers, type WeirOptions } from '../../../src/controllers/index.js';
-import { Manager } from '../../../src/index.js';
+import { Manager, type Logger } from '../../../src/index.js';
 import { packCatalog } from '../../../src/olm/catalog/pack.js';
 import { readCatalog } from '../../../src/olm/catalog/paths.js';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '../../../src/types/olm/index.js';
@@ -8,7 +8,7 @@ import { eventually, type Cluster } from '../../support/index.js';
 import { catalogFile, subscriptionTo } from './bundles.js';
 
 /** Starts the whole controller in this process. Stop it with `manager.stop()`. */
-export async function startController(kubeconfig: string, options: WeirOptions & { log?: any } = {}) {
+export async function startController(kubeconfig: string, options: WeirOptions & { log?: Logger } = {}) {
   const manager = new Manager({
     kubeconfig,
     log: options.log ?? (process.env.WEIR_TEST_VERBOSE ? 'info' : 'silent'),
@@ -41,11 +41,11 @@ export function useController(cluster: Cluster, options: WeirOptions = {}) {
 }
 
 /** A new namespace with a catalog of its own, and what a user would do there. `items` are bundles, or else paths. */
-export async function tenant(cluster: Cluster, items: any[] = [], given?: string) {
+export async function tenant(cluster: Cluster, items = [], given?: string) {
   const { client } = cluster;
   const namespace = given ?? (await cluster.namespace());
-  const get = (kind, name): Promise<any> => client.get(kind, { namespace, name });
-  const list = (kind): Promise<any[]> => client.list(kind, { namespace });
+  const get = (kind, name) => client.get(kind, { namespace, name });
+  const list = (kind) => client.list(kind, { namespace });
   const names = async (kind) => (await list(kind)).map(({ metadata }) => metadata.name);
   const subscription = (name) => get(Subscription, name);
 
