@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import {
@@ -86,7 +85,8 @@ async function play(stage: Stage, chosen: CatalogPackage, archive: Buffer, optio
     if (options.exit && !installed) throw new Error(`${packageName} did not install. The tree above says why.`);
     if (options.exit) return say(latest.find((node) => node.name === name)!.state);
 
-    const interrupted = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+    // The handlers stay, since under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
+    const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
     say(installed ? `${packageName} is installed.` : `${packageName} is not installed yet, and Weir keeps trying.`);
     say(`The live graph: ${page}\nThe controller's log: ${log}\n`);
     say(`For kubectl and weir in a second terminal:\n\n  ${await prepareTerminal(stage.planes, namespace)}\n`);

@@ -51,6 +51,13 @@ describe('weir catalog', () => {
     expect((await readCatalog([newer, older, greeter])).archive).to.deep.equal(archive);
   });
 
+  it('looks for no bundle inside another', async () => {
+    const files = { ...bundleFiles('a', '1.0.0'), ...under('bundle', bundleFiles('a', '0.9.0')) };
+    for (const folder of [folderOf(files), folderOf(under('a/1.0.0', files))]) {
+      expect((await readCatalog([folder])).catalog.packages.get('a').bundles).to.have.keys('a.v1.0.0');
+    }
+  });
+
   it("obeys a folder's .indexignore, and passes over hidden files", async () => {
     const folder = folderOf({
       'a/c.yaml': packageYaml('a'),

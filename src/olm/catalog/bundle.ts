@@ -40,11 +40,19 @@ export function bundleOf(manifests: readonly Unstructured[]): Bundle {
 
 export function manifestsOf(documents: readonly Document[]): Unstructured[] {
   return documents.flatMap(({ value, origin }) =>
-    (List.safeParse(value).data?.items ?? [value]).map((manifest) => {
+    (List.safeParse(value).data?.items ?? [value]).map((item) => {
+      const manifest = { apiVersion: impliedApiVersion(item), ...(item as object) };
       checked(Manifest, manifest, origin);
       return manifest as Unstructured;
     }),
   );
+}
+
+/** OLM goes by the kind alone for these, so published bundles get away with leaving their `apiVersion` out. */
+function impliedApiVersion(manifest: unknown): string | undefined {
+  const kind = String((manifest as Partial<Unstructured> | null)?.kind);
+  if (/^(Cluster)?Role(Binding)?$/.test(kind)) return 'rbac.authorization.k8s.io/v1';
+  return /^(ConfigMap|Secret|Service|ServiceAccount)$/.test(kind) ? 'v1' : undefined;
 }
 
 /** Reads `manifests/` and `metadata/` from a folder or an image. */

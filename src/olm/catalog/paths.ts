@@ -60,8 +60,17 @@ async function survey(root: string): Promise<{ bundles?: string[]; files?: strin
   const located = (list: string[]) => list.map((path) => join(root, path));
 
   const marker = /^(|.*\/)(?:metadata\/annotations\.ya?ml|manifests\/[^/]*clusterserviceversion\.ya?ml)$/;
-  const bundles = [...new Set(paths.flatMap((path) => marker.exec(path)?.[1] ?? []))];
+  const marked = new Set(paths.flatMap((path) => marker.exec(path)?.[1] ?? []));
+  // A bundle folder may hold a stray copy of itself, which an image of it would not show either.
+  const bundles = [...marked].filter(
+    (folder) => !above(folder.slice(0, -1)).some((outer) => outer !== folder && marked.has(outer)),
+  );
   if (bundles.length === 0) return { files: located(paths) };
-  const skipped = paths.filter((path) => !bundles.some((folder) => path.startsWith(folder)));
+  const skipped = paths.filter((path) => !above(path).some((folder) => marked.has(folder)));
   return { bundles: located(bundles), skipped: located(skipped) };
+}
+
+/** The folders that a relative path is in, as prefixes: `a/b/c` is in the root, in `a/` and in `a/b/`. */
+function above(path: string): string[] {
+  return ['', ...[...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1))];
 }

@@ -28,6 +28,9 @@ const AnyConstraint: z.ZodType<Constraint> = z.looseObject({
   cel: z.object({ rule: z.string() }).optional(),
 });
 
+/** Resolution refuses it as it does an unknown kind, so it costs one bundle and not the whole package. */
+const malformed = { malformed: true } as Constraint;
+
 /** Respells a dependency, as `dependencies.yaml` and the gRPC API give it, as a catalog's property. */
 export function requirementOf({ type, value }: Property): Property {
   if (type === 'olm.gvk') return { type: 'olm.gvk.required', value };
@@ -61,7 +64,7 @@ export function recordOf(
     providedApis: all('olm.gvk', Gvk),
     requiredApis: all('olm.gvk.required', Gvk),
     requiredPackages: all('olm.package.required', Requirement),
-    constraints: all('olm.constraint', AnyConstraint),
+    constraints: all('olm.constraint', AnyConstraint.catch(malformed)),
     ...(properties.some(({ type }) => type === 'olm.deprecated') && { withdrawn: true }),
   };
 }

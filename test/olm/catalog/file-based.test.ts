@@ -19,6 +19,7 @@ describe('a file-based catalog', () => {
       { type: 'olm.gvk.required', value: { ...gvk, kind: 'B' } },
       { type: 'olm.package.required', value: { packageName: 'b', versionRange: '>1.0.0' } },
       { type: 'olm.constraint', value: constraint },
+      { type: 'olm.constraint', value: { package: { name: 'b' } } },
       { type: 'olm.deprecated', value: {} },
       { type: 'olm.csv.metadata', value: { description: 'not kept' } },
     ];
@@ -35,7 +36,7 @@ describe('a file-based catalog', () => {
       providedApis: [gvk],
       requiredApis: [{ ...gvk, kind: 'B' }],
       requiredPackages: [{ packageName: 'b', versionRange: '>1.0.0' }],
-      constraints: [constraint],
+      constraints: [constraint, { malformed: true }],
       withdrawn: true,
     });
   });

@@ -24,6 +24,13 @@ describe('a bundle folder', () => {
     expect(bundle.objects).to.deep.equal(['one', 'two', 'three'].map(service));
   });
 
+  it('supplies an apiVersion that is left out, where the kind has only one', async () => {
+    const { objects } = await read({ 'manifests/r.yaml': 'kind: ClusterRole\nmetadata: {name: r}' });
+    expect(objects[0].apiVersion).to.equal('rbac.authorization.k8s.io/v1');
+    const failure = await failureOf(read({ 'manifests/m.yaml': 'kind: ServiceMonitor\nmetadata: {name: m}' }));
+    expect(failure).to.contain('manifests/m.yaml, document 1 is not valid at apiVersion');
+  });
+
   it('is read once though a link leads back into it', async () => {
     const folder = folderOf({ ...bundleFiles('a', '1.0.0'), 'manifests/s.yaml': printYaml([service('one')]) });
     symlinkSync('.', join(folder, 'manifests/loop'));

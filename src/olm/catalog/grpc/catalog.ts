@@ -82,7 +82,10 @@ function recordFrom(message: BundleMessage, address: string): BundleRecord {
     { type: 'olm.package', value: { packageName, version } },
     ...message.providedApis.map((value) => ({ type: 'olm.gvk', value })),
     ...message.requiredApis.map((value) => ({ type: 'olm.gvk.required', value })),
-    ...message.dependencies.map(parse).map(requirementOf),
+    ...message.dependencies
+      .filter(({ type }) => type)
+      .map(parse)
+      .map(requirementOf),
     ...message.properties.filter(({ type }) => graphProperties.test(type)).map(parse),
   ]);
   return {

@@ -95,7 +95,9 @@ function accepted(response: IncomingMessage, url: URL, what: string): IncomingMe
   if (status === 200) return response;
   response.destroy();
   const advice =
-    status === 401 || status === 403 ? "; name a pull secret for it in the CatalogSource's spec.secrets" : '';
+    status === 401 || status === 403
+      ? "; name a pull secret for it in the CatalogSource's spec.secrets, or correct its login"
+      : '';
   throw new Error(status === 404 ? `${url.host} does not have ${what}` : `${url.host} answered ${status}${advice}`);
 }
 
