@@ -36,7 +36,9 @@ export class Etcd {
       '--unsafe-no-fsync',
     ];
     const ready = async (): Promise<boolean> => (await fetch(`${url}/health`)).ok;
-    return new Etcd(url, await startServer(program, args, { log: join(folder, 'etcd.log'), ready }));
+    // Without this, etcd 3.4 refuses to start on Arm.
+    const env = process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {};
+    return new Etcd(url, await startServer(program, args, { log: join(folder, 'etcd.log'), env, ready }));
   }
 
   async compact(): Promise<void> {

@@ -7,6 +7,7 @@ import { hasExited, spawnTethered, terminate } from './tether.js';
 export interface ServerOptions {
   /** The file that takes the server's output. Its last lines explain a failed start. */
   log: string;
+  env?: NodeJS.ProcessEnv;
   /** Throws or returns `false` until the server can be used. */
   ready: () => Promise<unknown>;
 }
@@ -15,11 +16,11 @@ export interface ServerOptions {
 export async function startServer(
   program: string,
   args: string[],
-  { log, ready }: ServerOptions,
+  { log, env, ready }: ServerOptions,
 ): Promise<ChildProcess> {
   const output = openSync(log, 'w');
   // Go's collector costs much of a short-lived server's CPU at its default setting.
-  const child = spawnTethered(program, args, { output, env: { GOGC: '300', ...process.env } });
+  const child = spawnTethered(program, args, { output, env: { GOGC: '300', ...process.env, ...env } });
   closeSync(output);
   try {
     await eventually(() => hasExited(child) || ready(), { timeout: 180_000 });
