@@ -7,6 +7,8 @@ import type { Syncable } from './vertex.js';
 /** What a lookup reads. An informer's cache is one. */
 export interface Store<T> extends Syncable {
   get(key: string): T | undefined;
+  /** For the live page: the object whose conditions speak for this key. It must have no side effect. */
+  peek?(key: string): unknown;
 }
 
 /** Turns a key into the object as it is now. A key that is not there goes to `missing`. */
@@ -16,8 +18,11 @@ export class CacheLookup<T> extends Subject<string, T> {
   readonly #missing = new Port<string>(this, 'missing');
   readonly missing: Output<string> = this.#missing;
 
-  constructor(private readonly store: Store<T>) {
-    super(`${store.name} lookup`);
+  constructor(
+    private readonly store: Store<T>,
+    name = `${store.name} lookup`,
+  ) {
+    super(name);
     this.reads = [store];
   }
 

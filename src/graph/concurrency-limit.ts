@@ -40,9 +40,9 @@ export class ConcurrencyLimit<T> extends Subject<T> {
   protected handle(event: T, context: Context): Promise<Outcome> {
     // Waiting for a gate that this very work holds would never end.
     if (context.gates.includes(this.gate)) return this.#pass(event, context);
-    // p-queue gets no signal: it would free the place on abort, while the work is still running.
+    // p-queue gets no signal and no timeout: either would end the wait while the work is still running.
     const holding = context.with({ gates: [...context.gates, this.gate] });
-    return this.gate.add(() => this.#pass(event, holding), { priority: context.priority });
+    return this.gate.add(() => this.#pass(event, holding), { priority: context.priority, timeout: undefined });
   }
 
   #pass(event: T, context: Context): Promise<Outcome> {

@@ -24,7 +24,7 @@ export interface Run {
 
 export interface ContextOptions {
   cause?: Cause | undefined;
-  priority?: number;
+  priority?: number | undefined;
   run?: Run | undefined;
   log?: Logger;
   gates?: readonly object[];

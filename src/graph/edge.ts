@@ -1,5 +1,5 @@
-import { Subject as RxSubject, Subscription, type Observable, type OperatorFunction } from 'rxjs';
-import { Context } from './context.js';
+import { Subject as RxSubject, Subscription, type OperatorFunction } from 'rxjs';
+import type { Context } from './context.js';
 import { alreadyDone, both, failed, type Outcome } from './outcome.js';
 import type { Vertex } from './vertex.js';
 
@@ -22,7 +22,7 @@ export class Edge extends Subscription {
   readonly to: Vertex;
   /** Events that have reached the far end. */
   events = 0;
-  #input: RxSubject<unknown> | undefined;
+  readonly #inputs: (RxSubject<unknown> | undefined)[] = [];
   #current: { context: Context; outcome: Promise<Outcome> } | undefined;
 
   constructor(
@@ -46,41 +46,45 @@ export class Edge extends Subscription {
     if (this.operators.length === 0) return this.#arrive(event, context);
     const outer = this.#current;
     const current = (this.#current = { context, outcome: alreadyDone });
-    (this.#input ?? this.#open()).next(event);
+    this.#push(0, event);
     this.#current = outer;
     return current.outcome;
   }
 
   /** Lets operators such as `debounceTime` and `bufferTime` hand over what they hold. */
   flush(): void {
-    this.#input?.complete();
+    for (const input of this.#inputs) input?.complete();
+  }
+
+  #push(stage: number, event: unknown): void {
+    if (stage < this.operators.length) (this.#inputs[stage] ?? this.#open(stage)).next(event);
+    else this.#account((context) => this.#arrive(event, context));
+  }
+
+  /** RxJS ends a stream at its first error. So each operator has a stream of its own, which the next event opens again. */
+  #open(stage: number): RxSubject<unknown> {
+    const input = (this.#inputs[stage] = new RxSubject<unknown>());
+    const subscription = this.operators[stage]!(input).subscribe({
+      next: (event) => this.#push(stage + 1, event),
+      error: (error) => {
+        this.#inputs[stage] = undefined;
+        this.#account((context) => Promise.resolve(this.from.blame(failed(error), context)));
+      },
+    });
+    this.add(subscription);
+    return input;
+  }
+
+  /** Counts work towards the event that is being delivered, if there is one. */
+  #account(work: (context: Context) => Promise<Outcome>): void {
+    const current = this.#current;
+    if (current) current.outcome = both(current.outcome, work(current.context));
+    else void this.from.launch({ cause: { source: this.from.id, event: 'delayed' } }, work);
   }
 
   #arrive(event: unknown, context: Context): Promise<Outcome> {
     if (this.sink.takes?.(event) === false) return alreadyDone;
     this.events++;
     return this.sink.notify(event, context);
-  }
-
-  #open(): RxSubject<unknown> {
-    const input = (this.#input = new RxSubject<unknown>());
-    const output = this.operators.reduce<Observable<unknown>>((stream, operator) => operator(stream), input);
-    const handle = (work: (context: Context) => Promise<Outcome>): void => {
-      const current = this.#current;
-      const cause = current ? undefined : { source: this.from.id, event: 'delayed' };
-      const outcome = work(current?.context ?? new Context({ log: this.from.log, cause }));
-      if (current) current.outcome = both(current.outcome, outcome);
-    };
-    this.add(
-      output.subscribe({
-        next: (event) => handle((context) => this.#arrive(event, context)),
-        // RxJS ends a stream at its first error. This fails one event, and the next event subscribes afresh.
-        error: (error) => {
-          this.#input = undefined;
-          handle((context) => Promise.resolve(this.from.blame(failed(error), context)));
-        },
-      }),
-    );
-    return input;
   }
 }

@@ -1,8 +1,9 @@
-import { Subject as RxSubject, type Observable } from 'rxjs';
+import { firstValueFrom, race, Subject as RxSubject, type Observable } from 'rxjs';
 import { silent, type Logger } from './logger.js';
+import { Tappable } from './tappable.js';
 import { inEdgeOrder, reachable } from './topology.js';
 import type { Counters, Host, Shutdown, Syncable, Vertex } from './vertex.js';
-import { wiringFaults } from './wiring-faults.js';
+import { cycleFault, wiringFaults } from './wiring-faults.js';
 
 /** The vertices and edges as they are now, as plain data. */
 export interface GraphDescription {
@@ -17,7 +18,8 @@ export class Graph implements Host {
   readonly #started = new WeakSet<Vertex>();
   readonly #starts = new RxSubject<Vertex>();
   /** Emits each vertex just before it starts. */
-  readonly starts: Observable<Vertex> = this.#starts.asObservable();
+  readonly starts: Observable<Vertex> = new Tappable((err) => this.log.error({ err }, 'A tap failed'), this.#starts);
+  readonly #removals = new RxSubject<void>();
   #permission: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
   #rewiring = false;
@@ -39,6 +41,7 @@ export class Graph implements Host {
     await vertex.drain();
     for (const edge of [...vertex.inputs, ...vertex.outputs]) edge.unsubscribe();
     this.#roots.delete(vertex);
+    this.#removals.next();
   }
 
   /** In edge order. */
@@ -81,7 +84,10 @@ export class Graph implements Host {
     this.#rewiring = true;
     queueMicrotask(() => {
       this.#rewiring = false;
-      if (!this.#stopping) this.#startNewcomers();
+      if (this.#stopping) return;
+      const cycle = cycleFault(this.vertices());
+      if (cycle) this.log.error(`New vertices cannot start: ${cycle}.`);
+      else this.#startNewcomers();
     });
   }
 
@@ -109,14 +115,20 @@ export class Graph implements Host {
     }
   }
 
+  /** Looks again after each removal, since a cache that has left the graph will never sync. */
   async #clearance(vertex: Vertex): Promise<void> {
-    const around = [...reachable([vertex], 'upstream'), ...reachable([vertex], 'downstream')];
-    await Promise.all(around.flatMap(({ reads }) => reads.map((cache) => cache.whenSynced)));
+    const unsynced = (): Syncable | undefined =>
+      [...reachable([vertex], 'upstream'), ...reachable([vertex], 'downstream')]
+        .flatMap(({ reads }) => reads)
+        .find(({ synced }) => !synced);
+    for (let cache = unsynced(); cache; cache = unsynced())
+      await firstValueFrom(race(cache.whenSynced, this.#removals));
     await this.#permission;
   }
 
   /** Each vertex waits only for those that feed it, so one slow branch does not keep another's buffer from flushing. */
   async #drain(shutdown: Shutdown): Promise<void> {
+    for (const vertex of this.vertices()) vertex.windDown(shutdown);
     const drains = new Map<Vertex, Promise<void>>();
     for (const vertex of this.vertices()) {
       const feeding = [...vertex.inputs].flatMap(({ from }) => drains.get(from) ?? []);

@@ -38,7 +38,10 @@ const rank = { done: 0, terminal: 1, requeue: 2, error: 3 };
 
 /** Anything that a handler returns, short of an outcome, means done. */
 export function asOutcome(value: unknown): Outcome {
-  return value && Object.hasOwn(rank, (value as Outcome).type) ? (value as Outcome) : done;
+  const outcome = value as Outcome | undefined;
+  if (outcome?.type === 'requeue') return outcome.after >= 0 ? outcome : failed('A requeue needs a delay in `after`.');
+  if (!outcome || !isFailure(outcome)) return done;
+  return outcome.error instanceof Error ? outcome : failed('A failure needs an Error in `error`.');
 }
 
 /** What siblings' outcomes mean together: an error, else the earliest requeue, else a terminal error, else done. */

@@ -26,7 +26,7 @@ export abstract class Output<T> extends Tappable<T> {
 
   constructor(port?: string) {
     const taps = new RxSubject<T>();
-    super((error) => this.vertex.log.error({ err: error, vertex: this.vertex.id }, 'A tap failed'), taps);
+    super((error) => this.tapFailed(error), taps);
     this.#port = port;
     this.#taps = taps;
   }
@@ -63,6 +63,10 @@ export abstract class Output<T> extends Tappable<T> {
     for (const edge of this.#edges) outcome = both(outcome, edge.deliver(event, context));
     context.emitted = both(context.emitted, outcome);
     return outcome;
+  }
+
+  protected tapFailed(err: unknown): void {
+    this.vertex.log.error({ err, vertex: this.vertex.id }, 'A tap failed');
   }
 
   /** Called for each new edge, so that a source with a memory can bring it up to date. */

@@ -1,15 +1,15 @@
 import { Subject as RxSubject, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
-import { Context, type Cause, type Run } from './context.js';
+import type { Context, Cause, Run } from './context.js';
 import { withDeadline } from './deadline.js';
 import { Lanes } from './lanes.js';
-import { onAbort } from './lazy-abort.js';
 import { atLeastOne } from './limits.js';
 import type { Outcome } from './outcome.js';
 import { Port, type Output } from './output.js';
 import { Subject } from './subject.js';
+import { Tappable } from './tappable.js';
 import { after, delayAt, systemScheduler, type Backoff } from './time.js';
 import type { TokenBucket } from './token-bucket.js';
-import type { Shutdown, Syncable } from './vertex.js';
+import type { Syncable } from './vertex.js';
 
 export interface RetryQueueOptions {
   /** How many keys run at once. Default 1. */
@@ -66,18 +66,20 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   readonly #deadLetters = new Port<DeadLetter<Key>>(this, 'dead letters');
   readonly deadLetters: Output<DeadLetter<Key>> = this.#deadLetters;
   readonly #runs = new RxSubject<RunReport>();
-  readonly runs: Observable<RunReport> = this.#runs.asObservable();
+  readonly runs: Observable<RunReport> = new Tappable((error) => this.tapFailed(error), this.#runs);
   /** Times that a key became due, and times that one was put on a timer. */
   readonly totals = { adds: 0, retries: 0 };
 
   readonly #options: RetryQueueOptions;
   readonly #entries = new Map<Key, Entry<Key>>();
   readonly #waiting = new Lanes<Entry<Key>>();
-  readonly #running = new Map<Entry<Key>, { context: Context; since: number }>();
+  /** With the time at which each began. */
+  readonly #running = new Map<Entry<Key>, number>();
   #busyWorkers = 0;
   #held = false;
   #turnBegan = 0;
-  #completion: { shutdown: Shutdown; resolve(): void } | undefined;
+  /** Set when completion begins here, and called when the last worker has left. */
+  #completed: (() => void) | undefined;
 
   constructor(name: string, options: RetryQueueOptions = {}) {
     super(name);
@@ -90,7 +92,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   override start(cleared: Promise<void>): void {
     this.#held = true;
     void cleared.then(() => {
-      this.#held = this.#completion !== undefined;
+      this.#held = this.#completed !== undefined;
       for (let due = Math.min(this.#waiting.size, this.workers); due > 0; due--) this.#hireWorker();
     });
   }
@@ -108,7 +110,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   /** The runs under way, and for how many milliseconds each has run. */
   active(): { key: Key; elapsed: number }[] {
     const now = this.scheduler.now();
-    return [...this.#running].map(([{ key }, { since }]) => ({ key, elapsed: now - since }));
+    return [...this.#running].map(([{ key }, since]) => ({ key, elapsed: now - since }));
   }
 
   protected handle(key: Key, { priority, cause }: Context): void {
@@ -118,14 +120,10 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   }
 
   /** Keys that are due still run. Those on a timer do not: after a restart, the first list brings them back. */
-  protected override async release(shutdown: Shutdown): Promise<void> {
-    const finished = new Promise<void>((resolve) => (this.#completion = { shutdown, resolve }));
+  protected override async release(): Promise<void> {
+    const finished = new Promise<void>((resolve) => (this.#completed = resolve));
     for (const entry of this.#entries.values()) entry.timer?.unsubscribe();
-    const stopListening = onAbort(shutdown.abort, () => {
-      for (const { context } of this.#running.values()) context.abort(shutdown.abort?.reason);
-    });
     if (this.#busyWorkers > 0) await finished;
-    stopListening();
     this.#runs.complete();
   }
 
@@ -157,11 +155,11 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
       await new Promise(setImmediate);
       this.#turnBegan = performance.now();
     }
-    if (--this.#busyWorkers === 0) this.#completion?.resolve();
+    if (--this.#busyWorkers === 0) this.#completed?.();
   }
 
   #take(): Entry<Key> | undefined {
-    const shutdown = this.#completion?.shutdown;
+    const { shutdown } = this;
     return this.#held || shutdown?.hurry?.aborted || shutdown?.abort?.aborted ? undefined : this.#waiting.take();
   }
 
@@ -169,23 +167,19 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     const { key } = entry;
     const { priority, cause, at } = entry.request!;
     const run = { id: ++lastRunId, queue: this.id, key, attempt: entry.failures + 1, path: [] };
-    const context = new Context({ run, priority, cause, log: this.log });
     const since = this.scheduler.now();
     entry.request = undefined;
-    this.#running.set(entry, { context, since });
+    this.#running.set(entry, since);
 
-    const { deadline, maxAttempts = Infinity } = this.#options;
-    const work = (): Promise<Outcome> => this.emit(key, context);
-    const outcome = this.blame(
-      await (deadline ? withDeadline(deadline, context, this.scheduler, work) : work()),
-      context,
+    const { maxAttempts = Infinity } = this.#options;
+    const outcome = await this.launch({ run, priority, cause, log: this.log }, (context) =>
+      this.#emitRun(key, context),
     );
-
     entry.failures = outcome.type === 'error' ? run.attempt : 0;
     if (outcome.type === 'error' && run.attempt >= maxAttempts) {
       entry.failures = 0;
       const letter = { key, attempts: run.attempt, error: outcome.error };
-      await this.#deadLetters.emit(letter, new Context({ run, cause, log: this.log }));
+      await this.launch({ run, cause }, (context) => this.#deadLetters.emit(letter, context));
     }
 
     this.#running.delete(entry);
@@ -196,13 +190,20 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     this.#runs.next({ id, queue, key, attempt, path, cause, outcome, startedAt: since, waited, took, nextIn });
   }
 
+  #emitRun(key: Key, context: Context): Promise<Outcome> {
+    const { deadline } = this.#options;
+    if (!deadline) return this.emit(key, context);
+    const late = (outcome: Outcome): Outcome => this.blame(outcome, context);
+    return withDeadline(deadline, context, this.scheduler, () => this.emit(key, context)).then(late);
+  }
+
   /** Returns how soon the key runs again, if it does. */
   #planNext(entry: Entry<Key>, outcome: Outcome, priority: number): number | undefined {
     if (entry.request) {
       this.#waiting.add(entry, entry.request.priority);
       return 0;
     }
-    const delay = this.#completion ? undefined : this.#delayAfter(outcome, entry.failures);
+    const delay = this.#completed ? undefined : this.#delayAfter(outcome, entry.failures);
     if (delay === undefined) {
       this.#entries.delete(entry.key);
     } else {

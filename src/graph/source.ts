@@ -1,5 +1,6 @@
 import { from, type ObservableInput, type Subscription } from 'rxjs';
 import { Context } from './context.js';
+import type { Edge } from './edge.js';
 import { failed, type Outcome } from './outcome.js';
 import { Vertex } from './vertex.js';
 
@@ -19,12 +20,11 @@ export abstract class Source<T> extends Vertex<T> {
     return this.outputs.size === 0 && this.reads.length === 0 ? 'leads nowhere' : undefined;
   }
 
-  protected announce(event: T, origin?: Origin): Promise<Outcome> {
-    return this.emit(event, this.contextFor(origin));
-  }
-
-  protected contextFor({ event = 'event', key, priority = 0 }: Origin = {}): Context {
-    return new Context({ log: this.log, priority, cause: { source: this.id, event, key } });
+  /** Emits an event, down one edge or else down all, and resolves with its outcome. */
+  protected announce(value: T, { event = 'event', key, priority }: Origin = {}, only?: Edge): Promise<Outcome> {
+    return this.launch({ priority, cause: { source: this.id, event, key }, log: this.log }, (context) =>
+      only ? only.deliver(value, context) : this.emit(value, context),
+    );
   }
 }
 
@@ -41,7 +41,7 @@ class ObservableSource<T> extends Source<T> {
   override start(): void {
     this.#subscription = from(this.input).subscribe({
       next: (event) => void this.announce(event),
-      error: (error) => this.blame(failed(error), this.contextFor()),
+      error: (error) => this.blame(failed(error), new Context({ log: this.log })),
     });
   }
 

@@ -1,5 +1,4 @@
 import type { SchedulerLike, Subscription } from 'rxjs';
-import { Context } from './context.js';
 import { emptySnapshot, foldStatus, type Snapshot, type StatusEvent } from './status.js';
 import { Subject } from './subject.js';
 import { after, systemScheduler } from './time.js';
@@ -63,9 +62,8 @@ export class StatusFold<State = never> extends Subject<StatusEvent<State> | Forg
     }
   }
 
-  protected override release(): Promise<void> {
+  protected override release(): void {
     for (const key of this.#gathering.keys()) this.#fold(key);
-    return Promise.resolve();
   }
 
   #fold(key: string, ...latest: StatusEvent<State>[]): void {
@@ -74,7 +72,7 @@ export class StatusFold<State = never> extends Subject<StatusEvent<State> | Forg
     if (events.every(({ revision }) => revision < previous.revision)) return;
     const snapshot = foldStatus(previous, events);
     this.#snapshots.set(key, snapshot);
-    void this.emit(snapshot, new Context({ log: this.log, cause: { source: this.id, event: 'snapshot', key } }));
+    void this.emitLater(snapshot, key);
   }
 
   #current(key: string): Snapshot<State> {

@@ -2,6 +2,7 @@ import type { Observer as RxObserver } from 'rxjs';
 import { Context } from './context.js';
 import type { Sink } from './edge.js';
 import { alreadyDone, asOutcome, done, failed, type Outcome } from './outcome.js';
+import { UnderWay } from './under-way.js';
 import { Vertex, type Shutdown } from './vertex.js';
 
 /** What a handler returns. Nothing means the outcome of all that it emitted, or done. A throw means an error. */
@@ -10,9 +11,8 @@ export type Handled = Outcome | void | Promise<Outcome | void>;
 /** A vertex that receives and emits. A subclass writes `handle`, which calls `emit` any number of times. */
 export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<In>, RxObserver<In> {
   readonly role: string = 'subject';
-  #running = 0;
-  #drained: Promise<void> | undefined;
-  #becameIdle: (() => void) | undefined;
+  readonly #handling = new UnderWay<Context>();
+  #drained: Promise<unknown> | undefined;
 
   /** The name defaults to that of the class. */
   constructor(name?: string) {
@@ -23,7 +23,8 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
 
   /** The acknowledged face: settles when everything downstream has finished, and never rejects. */
   notify(event: In, given?: Context): Promise<Outcome> {
-    const context = given?.with() ?? new Context({ log: this.log });
+    if (!given) return this.launch({}, (context) => this.notify(event, context));
+    const context = given.with();
     const began = performance.now();
     this.counters.received++;
     context.run?.path.push(this.id);
@@ -58,23 +59,21 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
   }
 
   /** A subject that holds work of its own overrides this to finish it. Intake has stopped by then. */
-  protected release?(shutdown: Shutdown): Promise<void>;
+  protected release?(shutdown: Shutdown): unknown;
 
-  protected finish(shutdown: Shutdown): Promise<void> {
-    const idle = (): Promise<void> =>
-      new Promise((resolve) => (this.#running === 0 ? resolve() : (this.#becameIdle = resolve)));
-    return (this.#drained ??= idle().then(() => this.release?.(shutdown)));
+  protected async finish(shutdown: Shutdown): Promise<void> {
+    await (this.#drained ??= this.#handling.none().then(() => this.release?.(shutdown)));
   }
 
   async #await(pending: PromiseLike<unknown>, context: Context, began: number): Promise<Outcome> {
-    this.#running++;
+    this.#handling.all.add(context);
     let result: unknown;
     try {
       result = (await pending) ?? (await context.emitted);
     } catch (error) {
       result = failed(error);
     }
-    if (--this.#running === 0) this.#becameIdle?.();
+    this.#handling.end(context);
     return this.#acknowledge(result, context, began);
   }
 

@@ -1,9 +1,11 @@
 import { Subscription } from 'rxjs';
-import type { Context } from './context.js';
+import { Context, type ContextOptions } from './context.js';
 import type { Edge } from './edge.js';
+import { onAbort } from './lazy-abort.js';
 import { silent, type Logger } from './logger.js';
-import { isFailure, type Outcome } from './outcome.js';
+import { alreadyDone, isFailure, type Outcome } from './outcome.js';
 import { Output } from './output.js';
+import { UnderWay } from './under-way.js';
 
 /** Something that has to be filled before it is read, such as a cache. */
 export interface Syncable {
@@ -16,9 +18,9 @@ export interface Syncable {
 
 /** The two limits on a completion. Without them it takes as long as the work does. */
 export interface Shutdown {
-  /** Once aborted, queues start no more of their waiting keys. */
+  /** Once aborted, queues start no more of their waiting keys, and buffers repeat no failed write. */
   readonly hurry?: AbortSignal;
-  /** Once aborted, running work is told to stop, and buffers give up on writes that keep failing. */
+  /** Once aborted, running work is told to stop, and buffers give up what they hold. */
   readonly abort?: AbortSignal;
 }
 
@@ -48,6 +50,9 @@ export abstract class Vertex<Out = unknown> extends Output<Out> {
   readonly counters: Counters = { received: 0, emitted: 0, errors: 0, seconds: 0 };
   /** No queue before or behind this vertex runs until these have synced. */
   readonly reads: readonly Syncable[] = [];
+  /** The limits of the completion, from the moment that it begins anywhere in the graph. */
+  protected shutdown: Shutdown | undefined;
+  readonly #launched = new UnderWay<Context>();
   readonly #drained = new Subscription(() => this.completeOutput());
 
   constructor(readonly name: string) {
@@ -76,8 +81,34 @@ export abstract class Vertex<Out = unknown> extends Output<Out> {
 
   /** Completion: stop intake, finish running work, flush. The graph calls it on each vertex in edge order. */
   async drain(shutdown: Shutdown = {}): Promise<void> {
+    this.windDown(shutdown);
     await this.finish(shutdown);
+    await this.#launched.none();
     this.#drained.unsubscribe();
+  }
+
+  /** The graph tells every vertex at once, since one may wait long for its turn to drain. */
+  windDown(shutdown: Shutdown): void {
+    if (this.shutdown) return;
+    this.shutdown = shutdown;
+    const { abort } = shutdown;
+    this.whenDrained(onAbort(abort, () => this.#launched.all.forEach((context) => context.abort(abort?.reason))));
+  }
+
+  /** Begins work that nothing upstream waits for. Completion waits for it instead, and aborts it when time is up. */
+  launch(options: ContextOptions, work: (context: Context) => Promise<Outcome>): Promise<Outcome> {
+    options.log ??= this.log;
+    const context = new Context(options);
+    if (this.shutdown?.abort?.aborted) context.abort(this.shutdown.abort.reason);
+    const outcome = work(context);
+    if (outcome === alreadyDone) return outcome;
+    this.#launched.all.add(context);
+    return outcome.finally(() => this.#launched.end(context));
+  }
+
+  /** Emits an event that was acknowledged earlier, or that no event caused, such as from a timer. */
+  protected emitLater(event: Out, key?: string): Promise<Outcome> {
+    return this.launch({ cause: { source: this.id, event: 'delayed', key } }, (context) => this.emit(event, context));
   }
 
   whenDrained(teardown: () => void): void {

@@ -4,14 +4,19 @@ import type { Vertex } from './vertex.js';
 
 /** Every reason to refuse these vertices as a graph, by name. */
 export function wiringFaults(vertices: readonly Vertex[]): string[] {
-  const cycle = findCycle(vertices, successors);
-  if (cycle) return [`a cycle: ${cycle.map(({ id }) => id).join(' -> ')}`];
+  const cycle = cycleFault(vertices);
+  if (cycle) return [cycle];
 
   const loose = vertices.flatMap((vertex) => {
     const fault = vertex.looseEnd();
     return fault ? [`"${vertex.id}" ${fault}`] : [];
   });
   return [...loose, ...gateFaults(vertices.filter(isLimit))];
+}
+
+export function cycleFault(vertices: readonly Vertex[]): string | undefined {
+  const cycle = findCycle(vertices, successors);
+  return cycle && `a cycle: ${cycle.map(({ id }) => id).join(' -> ')}`;
 }
 
 type Limit = ConcurrencyLimit<unknown>;

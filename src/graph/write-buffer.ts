@@ -1,10 +1,10 @@
 import type { SchedulerLike, Subscription } from 'rxjs';
-import { Context } from './context.js';
 import { onAbort } from './lazy-abort.js';
 import { atLeastOne } from './limits.js';
 import type { Outcome } from './outcome.js';
 import { Subject } from './subject.js';
 import { after, delayAt, systemScheduler, type Backoff } from './time.js';
+import { UnderWay } from './under-way.js';
 import type { Shutdown } from './vertex.js';
 
 export interface Update<Value, Slot = string> {
@@ -35,7 +35,7 @@ interface Target<Value, Slot> {
   readonly name: string;
   pending: Map<Slot, Value>;
   timer: Subscription | undefined;
-  writing: Context | undefined;
+  writing: boolean;
   urgent: boolean;
   /** Writes since the last quiet interval. */
   writes: number;
@@ -52,7 +52,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
   override readonly role = 'buffer';
   readonly #options: Required<WriteBufferOptions>;
   readonly #targets = new Map<string, Target<Value, Slot>>();
-  readonly #watchers = new Set<() => void>();
+  readonly #watchers = new Set<UnderWay<Target<Value, Slot>>>();
   #completing = false;
 
   constructor(name: string, options: WriteBufferOptions = {}) {
@@ -69,7 +69,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
   async flush(target?: string): Promise<void> {
     const chosen = target === undefined ? [...this.#targets.values()] : [this.#targets.get(target) ?? []].flat();
     for (const each of chosen) this.#hasten(each);
-    await this.#until(() => chosen.every(isClean));
+    await this.#untilClean(chosen);
   }
 
   override gauges(): Record<string, number> {
@@ -87,7 +87,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
         name,
         pending: new Map(),
         timer: undefined,
-        writing: undefined,
+        writing: false,
         urgent: false,
         writes: 0,
         setbacks: 0,
@@ -106,8 +106,8 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
       target.setbacks = 0;
       if (!target.writing) this.#writeIn(0, target);
     }
-    const stopListening = onAbort(abort, () => targets.forEach((target) => this.#abandon(target, abort?.reason)));
-    await this.#until(() => this.#targets.size === 0);
+    const stopListening = onAbort(abort, () => targets.forEach((target) => this.#abandon(target)));
+    await this.#untilClean(targets);
     stopListening();
   }
 
@@ -125,7 +125,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
       return;
     }
     // Marked as writing at once but begun a microtask later, so that updates sent together are written together.
-    target.writing = this.#contextFor(target);
+    target.writing = true;
     queueMicrotask(() => void this.#write(target));
   }
 
@@ -134,12 +134,16 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     const updates = this.#takeBatch(target);
     const overflow = target.pending.size > 0;
     target.urgent &&= overflow;
-    const outcome = await this.emit({ target: target.name, updates }, (target.writing ??= this.#contextFor(target)));
-    target.writing = undefined;
+    const key = target.name;
+    const origin = { cause: { source: this.id, event: 'write', key }, log: this.log.child({ key }) };
+    target.writing = true;
+    const outcome = await this.launch(origin, (context) => this.emit({ target: key, updates }, context));
+    target.writing = false;
     if (this.#targets.get(target.name) !== target) return;
 
     const repeat = outcome.type === 'error' || outcome.type === 'requeue';
     if (repeat) target.pending = new Map([...updates, ...target.pending]);
+    if (repeat && this.#completing && this.shutdown?.hurry?.aborted) return this.#abandon(target);
     target.setbacks = repeat ? target.setbacks + 1 : 0;
     if (!repeat) target.writes++;
     this.#tellWatchers(target);
@@ -162,39 +166,32 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     return batch;
   }
 
-  #contextFor({ name }: Target<Value, Slot>): Context {
-    const cause = { source: this.id, event: 'write', key: name };
-    return new Context({ cause, log: this.log.child({ key: name }) });
-  }
-
-  #abandon(target: Target<Value, Slot>, reason: unknown): void {
+  #abandon(target: Target<Value, Slot>): void {
     if (target.pending.size > 0) {
       this.log.error({ vertex: this.id, key: target.name, slots: target.pending.size }, 'Updates were not written');
     }
-    target.writing?.abort(reason);
     target.pending.clear();
     this.#forget(target);
   }
 
   #forget(target: Target<Value, Slot>): void {
     target.timer?.unsubscribe();
-    target.writing = undefined;
+    target.writing = false;
     this.#targets.delete(target.name);
     this.#tellWatchers(target);
   }
 
   #tellWatchers(target: Target<Value, Slot>): void {
-    if (isClean(target)) for (const watcher of this.#watchers) watcher();
+    if (isClean(target)) for (const watcher of this.#watchers) watcher.end(target);
   }
 
-  #until(condition: () => boolean): Promise<void> {
-    return new Promise((resolve) => {
-      const watcher = (): void => {
-        if (condition() && this.#watchers.delete(watcher)) resolve();
-      };
-      this.#watchers.add(watcher);
-      watcher();
-    });
+  /** Resolves when each of these has had a moment with nothing left to write. */
+  async #untilClean(targets: Target<Value, Slot>[]): Promise<void> {
+    const watcher = new UnderWay<Target<Value, Slot>>();
+    for (const target of targets) if (!isClean(target)) watcher.all.add(target);
+    this.#watchers.add(watcher);
+    await watcher.none();
+    this.#watchers.delete(watcher);
   }
 }
 

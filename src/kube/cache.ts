@@ -22,7 +22,8 @@ export interface Cache<T> extends Store<T> {
 
 interface IndexData<T> {
   valuesOf(object: T): string | readonly string[] | undefined;
-  readonly keys: Map<string, Set<string>>;
+  /** A Set costs about 200 bytes, so a value with one key holds just that key. */
+  readonly keys: Map<string, string | Set<string>>;
 }
 
 export class WritableCache<T extends KubeObject> implements Cache<T> {
@@ -61,7 +62,8 @@ export class WritableCache<T extends KubeObject> implements Cache<T> {
     for (const [key, object] of this.objects) this.#reindex(index, key, undefined, object);
     const keys = (value: string): string[] => {
       this.#readable();
-      return [...(index.keys.get(value) ?? [])];
+      const found = index.keys.get(value) ?? [];
+      return typeof found === 'string' ? [found] : [...found];
     };
     return { keys, get: (value) => keys(value).map((key) => this.objects.get(key)!) };
   }
@@ -88,10 +90,11 @@ export class WritableCache<T extends KubeObject> implements Cache<T> {
   #reindex(index: IndexData<T>, key: string, old: T | undefined, object: T | undefined): void {
     for (const value of this.#valuesOf(index, key, old)) {
       const keys = index.keys.get(value);
-      if (keys?.delete(key) && keys.size === 0) index.keys.delete(value);
+      if (typeof keys === 'string' ? keys === key : keys?.delete(key) && keys.size === 0) index.keys.delete(value);
     }
     for (const value of this.#valuesOf(index, key, object)) {
-      index.keys.set(value, (index.keys.get(value) ?? new Set<string>()).add(key));
+      const keys = index.keys.get(value);
+      index.keys.set(value, keys === undefined ? key : (typeof keys === 'string' ? new Set([keys]) : keys).add(key));
     }
   }
 

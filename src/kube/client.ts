@@ -1,7 +1,8 @@
 import { Subject, type Observable } from 'rxjs';
+import { Tappable } from '../graph/tappable.js';
 import { kindOf, type Kind } from '../types/kind.js';
 import type { KubeObject, ObjectName } from '../types/object.js';
-import { Connection, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
+import { Connection, warnOfTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
 import { collectionPath, Discovery, objectPath, requireNamespace, type Resource } from './discovery.js';
 import { ApiError, type Status } from './errors.js';
 import {
@@ -23,6 +24,8 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
   /** Milliseconds for each attempt. Defaults to the client's. */
   timeout?: number;
+  /** Goes ahead of the requests that wait for a connection, as a Lease's must. */
+  urgent?: boolean;
 }
 
 export interface WriteOptions extends CallOptions {
@@ -38,6 +41,7 @@ export interface DeleteOptions extends CallOptions {
   /** Preconditions: the server answers 409 if the object's differ. */
   uid?: string | undefined;
   resourceVersion?: string | undefined;
+  dryRun?: boolean;
   /** Default `Background`. */
   propagation?: 'Background' | 'Foreground' | 'Orphan';
 }
@@ -73,7 +77,7 @@ export class Client {
 
   /** The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
   get writes(): Observable<Write> {
-    return this.#shared.writes.asObservable();
+    return new Tappable(warnOfTap, this.#shared.writes);
   }
 
   /** A client on the same connections that impersonates a user, such as `system:serviceaccount:NAMESPACE:NAME`. */
@@ -165,7 +169,9 @@ export class Client {
   ): Promise<T> {
     const { owner, force = true } = options;
     const kind = kindOf(object);
-    const body = owner ? ownedBy(object, owner, (await this.#shared.discovery.require(kind)).namespaced) : object;
+    const owned = owner ? ownedBy(object, owner, (await this.#shared.discovery.require(kind)).namespaced) : object;
+    // An object that was read has these, and the server refuses an apply with them.
+    const body = { ...owned, metadata: { ...owned.metadata, managedFields: undefined } };
     const contentType = 'application/apply-patch+yaml';
     return this.#write(kind, body.metadata, { method: 'PATCH', contentType, body, query: { force } }, options);
   }
@@ -176,8 +182,12 @@ export class Client {
     name: ObjectName,
     options: DeleteOptions = {},
   ): Promise<T | undefined> {
-    const { uid, resourceVersion, propagation = 'Background', ...call } = options;
-    const body = { propagationPolicy: propagation, preconditions: { uid, resourceVersion } };
+    const { uid, resourceVersion, dryRun, propagation = 'Background', ...call } = options;
+    const body = {
+      propagationPolicy: propagation,
+      preconditions: { uid, resourceVersion },
+      dryRun: dryRun ? ['All'] : undefined,
+    };
     const reply = await unlessAbsent(
       this.#on(kind, async (served) => {
         const reply = await this.request<T | Status>({
@@ -197,7 +207,7 @@ export class Client {
     );
     if (!reply) return undefined;
     const gone = !reply.metadata.deletionTimestamp || isFinalized(reply);
-    this.#shared.writes.next({ object: reply, gone });
+    if (!dryRun) this.#shared.writes.next({ object: reply, gone });
     return gone ? undefined : reply;
   }
 
@@ -217,6 +227,7 @@ export class Client {
       dryRun,
       signal,
       timeout,
+      urgent,
       strict = !subresource,
       fieldManager = this.#shared.fieldManager,
     } = options;
@@ -230,7 +241,7 @@ export class Client {
       const creates = request.method === 'POST' && !subresource;
       const path = creates ? collectionPath(kind, served, name.namespace) : objectPath(kind, served, name, subresource);
       if (creates) requireNamespace(kind, served, name);
-      return this.request<T>({ ...request, path, query, signal, timeout });
+      return this.request<T>({ ...request, path, query, signal, timeout, urgent });
     });
     if (!dryRun && kind.matches(object)) this.#shared.writes.next({ object, gone: isFinalized(object) });
     return object;

@@ -1,8 +1,10 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
+import PQueue from 'p-queue';
 import { Subject, type Observable, type SchedulerLike } from 'rxjs';
 import { onAbort } from '../graph/lazy-abort.js';
+import { Tappable } from '../graph/tappable.js';
 import { after, sleep, systemScheduler } from '../graph/time.js';
 import { Credentials, type Access } from './credentials.js';
 import { ApiError, ConnectionError, messageOf, type Status } from './errors.js';
@@ -26,6 +28,7 @@ export interface Request {
   accept?: string;
   signal?: AbortSignal | undefined;
   timeout?: number | undefined;
+  urgent?: boolean | undefined;
 }
 
 export interface Exchange extends Request {
@@ -50,13 +53,22 @@ interface Server {
 }
 
 const retries = { told: 10, broken: 2 };
+const longestRetryAfter = 60;
+
+/** Each request in flight takes a connection, and hundreds of handshakes at once starve everything else. */
+const mostInFlight = 64;
+
+/** A client has no logger. */
+export const warnOfTap = (error: unknown): void => process.emitWarning(`A tap failed: ${messageOf(error)}`);
+
 const never = new AbortController().signal;
 
 /** Plain JSON over a pool of keep-alive connections. It reads the kubeconfig at the first request. */
 export class Connection {
   readonly #requests = new Subject<RequestReport>();
-  readonly requests: Observable<RequestReport> = this.#requests.asObservable();
+  readonly requests: Observable<RequestReport> = new Tappable(warnOfTap, this.#requests);
   readonly scheduler: SchedulerLike;
+  readonly #inFlight = new PQueue({ concurrency: mostInFlight });
   #server: Promise<Server> | undefined;
 
   constructor(private readonly options: ConnectionOptions) {
@@ -72,7 +84,8 @@ export class Connection {
     for (let attempt = 0; ; attempt++) {
       try {
         let text = '';
-        await this.stream(exchange, (chunk) => (text += chunk));
+        const send = (): Promise<void> => this.stream(exchange, (chunk) => (text += chunk));
+        await (exchange.urgent ? send() : this.#inFlight.add(send));
         return JSON.parse(text) as T;
       } catch (error) {
         const delay = retryDelay(error, attempt, exchange);
@@ -157,6 +170,7 @@ export class Connection {
     const timer = after(timeout, this.scheduler, () => {
       // Whatever silenced this connection has probably silenced the idle ones too.
       for (const socket of Object.values(access?.agent.freeSockets ?? {}).flat()) socket?.destroy();
+      if (!access) credentials.abandon();
       fail(broken(`no complete answer within ${timeout} ms`));
     });
     const stopListening = onAbort(signal, () => fail(signal?.reason as Error));
@@ -217,5 +231,5 @@ function retryDelay(error: unknown, attempt: number, { method = 'GET' }: Request
   }
   if (!(error instanceof ApiError) || (error.code !== 429 && error.code < 500)) return undefined;
   const seconds = error.details.retryAfterSeconds;
-  return seconds !== undefined && attempt < retries.told ? seconds * 1000 : undefined;
+  return seconds !== undefined && attempt < retries.told ? Math.min(seconds, longestRetryAfter) * 1000 : undefined;
 }

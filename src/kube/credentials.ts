@@ -32,7 +32,14 @@ export class Credentials {
 
   get(): Access | Promise<Access> {
     if (this.#current && this.clock.now() < this.#expiresAt) return this.#current;
-    return (this.#loading ??= this.#load().finally(() => (this.#loading = undefined)));
+    if (this.#loading) return this.#loading;
+    const loading = this.#load().finally(() => this.#loading === loading && this.abandon());
+    return (this.#loading = loading);
+  }
+
+  /** Stops waiting for a load, so that an exec plugin that hangs is run anew for the next request. */
+  abandon(): void {
+    this.#loading = undefined;
   }
 
   /** The server refused these. Forgetting the KubeConfig also forgets what an exec plugin returned. */

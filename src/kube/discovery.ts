@@ -14,6 +14,14 @@ interface ResourceList {
   resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[] | null;
 }
 
+const misdeclared = new WeakSet<Kind>();
+
+/** The scope that a kind was declared with, unless discovery has shown it to be the other one. */
+export function scopeOf(kind: Kind): Kind['scope'] {
+  if (!misdeclared.has(kind)) return kind.scope;
+  return kind.scope === 'Cluster' ? 'Namespaced' : 'Cluster';
+}
+
 /** Learns of one API version at a time, and asks again whenever a kind is not among those it knows. */
 export class Discovery {
   readonly #known = new Map<string, ReadonlyMap<string, Resource>>();
@@ -22,9 +30,12 @@ export class Discovery {
   constructor(private readonly connection: Connection) {}
 
   /** Undefined if the server does not serve the kind now. */
-  async find({ apiVersion, kind }: Kind): Promise<Resource | undefined> {
+  async find(wanted: Kind): Promise<Resource | undefined> {
+    const { apiVersion, kind } = wanted;
     if (!this.#known.get(apiVersion)?.has(kind)) await this.#ask(apiVersion);
-    return this.#known.get(apiVersion)?.get(kind);
+    const resource = this.#known.get(apiVersion)?.get(kind);
+    if (resource && resource.namespaced !== (wanted.scope === 'Namespaced')) misdeclared.add(wanted);
+    return resource;
   }
 
   async require(kind: Kind): Promise<Resource> {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { SchedulerLike } from 'rxjs';
+import { ConcurrencyLimit } from '../graph/concurrency-limit.js';
 import type { Logger } from '../graph/logger.js';
 import { observer } from '../graph/observer.js';
 import type { Shutdown } from '../graph/vertex.js';
@@ -33,7 +34,9 @@ export class EventRecorder {
     private readonly options: { component: string; log?: Logger; scheduler?: SchedulerLike },
   ) {
     this.#buffer = new WriteBuffer('events', { throttle: { first: 50, max: 60_000 }, scheduler: options.scheduler });
-    this.#buffer.to(observer('event writer', (batch, { signal }) => this.#write(batch, signal)));
+    this.#buffer
+      .to(new ConcurrencyLimit(4))
+      .to(observer('event writer', (batch, { signal }) => this.#write(batch, signal)));
   }
 
   normal(object: KubeObject, reason: string, message: string): void {

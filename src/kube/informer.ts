@@ -1,10 +1,10 @@
 import { filter, interval, Subscription, type SchedulerLike } from 'rxjs';
 import { lowPriority } from '../graph/context.js';
 import type { Edge } from '../graph/edge.js';
-import { Source, type Origin } from '../graph/source.js';
+import { Source } from '../graph/source.js';
 import { systemScheduler, type Backoff } from '../graph/time.js';
 import type { Kind } from '../types/kind.js';
-import { keyOf, type KubeObject } from '../types/object.js';
+import { keyOf, type KubeObject, type ObjectMeta } from '../types/object.js';
 import { WritableCache, type Cache } from './cache.js';
 import type { Client } from './client.js';
 import { ApiError, messageOf } from './errors.js';
@@ -14,7 +14,7 @@ import { isPassing, reflect } from './reflector.js';
 import { selects } from './selectors.js';
 
 export interface InformerOptions<T> extends Selection {
-  /** Shrinks each object before it is cached. It must keep the name, namespace, UID and resource version. */
+  /** Shrinks each object before it is cached. The name, namespace, UID and resource version always stay. */
   transform?: ((object: T) => T) | undefined;
   /** Keep `metadata.managedFields`, which is often half of an object. Default false. */
   managedFields?: boolean | undefined;
@@ -28,13 +28,16 @@ export interface InformerSettings {
   after?: Promise<void>;
 }
 
+/** After this many failures, other informers no longer wait for this one. */
+const patience = 3;
+
 /** Mirrors the objects of one kind into a cache, and emits each change. It outlives every failure of the connection. */
 export class Informer<T extends KubeObject> extends Source<Change<T>> {
   override readonly role = 'informer';
   override readonly reads: readonly Cache<T>[];
   readonly cache: Cache<T>;
   #settle!: () => void;
-  /** Resolves when the cache has synced, or the server has refused to fill it. */
+  /** Resolves when the cache has synced, the server has refused it or keeps failing, or the informer stops. */
   readonly settled = new Promise<void>((resolve) => (this.#settle = resolve));
   readonly #cache: WritableCache<T>;
   readonly #mirror: Mirror<T>;
@@ -95,7 +98,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
   /** An edge that comes late gets the first list too, once the statement that wires it has ended. */
   protected override connected(edge: Edge): void {
     if (!this.#emitting) return;
-    queueMicrotask(() => this.#replay((change, origin) => edge.deliver(change, this.contextFor(origin))));
+    queueMicrotask(() => this.#replay(edge));
   }
 
   protected finish(): Promise<void> {
@@ -108,13 +111,13 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   #open(): void {
     this.#emitting = !this.#stop.signal.aborted;
-    this.#replay((change, origin) => this.announce(change, origin));
+    this.#replay();
   }
 
-  #replay(send: (change: Change<T>, origin: Origin) => unknown): void {
+  #replay(only?: Edge): void {
     if (!this.#emitting) return;
     for (const [key, object] of this.#mirror.reported()) {
-      send({ type: 'added', object }, { event: 'listed', key, priority: lowPriority });
+      void this.announce({ type: 'added', object }, { event: 'listed', key, priority: lowPriority }, only);
     }
   }
 
@@ -126,8 +129,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   #observe({ type, object }: WatchEvent<T>): void {
     if (type === 'BOOKMARK') {
-      this.#mirror.version = object.metadata.resourceVersion;
-      return;
+      return this.#mirror.bookmark(object.metadata.resourceVersion);
     }
     const key = keyOf(object.metadata);
     for (const change of this.#mirror.observe(key, this.#keep(object), type === 'DELETED')) this.#report(key, change);
@@ -151,7 +153,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     const { managedFields, transform } = this.options;
     if (!managedFields) delete object.metadata.managedFields;
     try {
-      return transform ? transform(object) : object;
+      return transform ? keepingIdentity(object, transform) : object;
     } catch (error) {
       this.#warn('A transform failed', error, keyOf(object.metadata));
       return object;
@@ -162,8 +164,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     // An expired version is routine, and the next list mends it.
     if (ApiError.is(error, 410)) return;
     const problem = error === undefined ? undefined : messageOf(error);
-    if (problem) this.counters.errors++;
-    if (problem && !isPassing(error)) this.#settle();
+    if (problem && (++this.counters.errors >= patience || !isPassing(error))) this.#settle();
     if (problem === this.#cache.problem) return;
     this.#cache.problem = problem;
     // A server that has just begun to serve a kind answers its first watch with 429.
@@ -176,6 +177,16 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     this.counters.errors++;
     this.log.warn({ vertex: this.id, key, err }, `${what}: ${messageOf(err)}`);
   }
+}
+
+/** Without these, no update could be told from a repeat, or from a recreation. */
+function keepingIdentity<T extends KubeObject>(object: T, transform: (object: T) => T): T {
+  const { name, namespace, uid, resourceVersion } = object.metadata;
+  const kept = transform(object);
+  const left = kept.metadata as Partial<ObjectMeta> | undefined;
+  const whole =
+    left?.name === name && left.namespace === namespace && left.uid === uid && left.resourceVersion === resourceVersion;
+  return whole ? kept : { ...kept, metadata: { ...left, name, namespace, uid, resourceVersion } };
 }
 
 function nameOf({ name }: Kind, { namespace, labelSelector, fieldSelector }: Selection): string {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { SchedulerLike } from 'rxjs';
+import { onAbort } from '../graph/lazy-abort.js';
 import { silent, type Logger } from '../graph/logger.js';
 import { sleep, systemScheduler } from '../graph/time.js';
 import { Lease } from '../types/builtin.js';
@@ -21,6 +22,8 @@ export interface LeaderElectionOptions {
   /** How often a leader renews. A candidate looks twice as often. Default 2 s. */
   retryPeriod?: number;
 }
+
+const urgent = true;
 
 export class NotLeaderError extends Error {
   override name = 'NotLeaderError';
@@ -85,16 +88,21 @@ export class LeaderElection {
     throw new NotLeaderError(`Lost the Lease ${this.name}: ${this.problem ?? why}`);
   }
 
+  /** Stops leading, and leaves the Lease to expire. */
+  resign(): void {
+    this.#leadsUntil = -Infinity;
+  }
+
   /** Lets a candidate take over at once. Call it only after all work has stopped. */
   async release(): Promise<void> {
     const timeout = this.#times.retryPeriod;
-    this.#leadsUntil = -Infinity;
+    this.resign();
     for (let attempt = 1; ; attempt++) {
       try {
-        const lease = await this.client.get(Lease, await this.#where(), { timeout });
+        const lease = await this.client.get(Lease, await this.#where(), { timeout, urgent });
         if (lease?.spec?.holderIdentity !== this.identity) return;
         const spec = { ...lease.spec, holderIdentity: '', leaseDurationSeconds: 1 };
-        return void (await this.client.update({ ...lease, spec }, { timeout }));
+        return void (await this.client.update({ ...lease, spec }, { timeout, urgent }));
       } catch (error) {
         if (ApiError.is(error, 409) && attempt < 5) continue;
         return this.log.warn(`The Lease ${this.name} was not released, and will expire: ${messageOf(error)}`);
@@ -105,7 +113,8 @@ export class LeaderElection {
   async #attempt(stop: AbortSignal, limit: number): Promise<void> {
     // One limit for the whole attempt, since discovery and retries that the server asks for take time too.
     const over = new AbortController();
-    const expired = sleep(limit, AbortSignal.any([stop, over.signal]), this.scheduler).then(() => {
+    const stopListening = onAbort(stop, () => over.abort());
+    const expired = sleep(limit, over.signal, this.scheduler).then(() => {
       throw new Error(`The API server did not answer within ${Math.round(limit)} ms.`);
     });
     try {
@@ -117,6 +126,7 @@ export class LeaderElection {
       if (problem && problem !== this.problem) this.log.warn(`Cannot use the Lease ${this.name}: ${problem}`);
       this.problem = problem;
     } finally {
+      stopListening();
       over.abort();
     }
   }
@@ -130,13 +140,13 @@ export class LeaderElection {
         if (!ApiError.is(error, 404, 409)) throw error;
       }
     }
-    const lease = await this.client.get(Lease, await this.#where(), { signal });
+    const lease = await this.client.get(Lease, await this.#where(), { signal, urgent });
     if (lease && lease.metadata.resourceVersion !== this.#seen?.lease.metadata.resourceVersion) {
       this.#seen = { lease, since: this.scheduler.now() };
     }
     // A Lease that was deleted is still its holder's, who has not noticed yet.
     if (this.#isFree()) await this.#write(lease, signal);
-    else this.#leadsUntil = -Infinity;
+    else this.resign();
   }
 
   #isFree(): boolean {
@@ -159,10 +169,10 @@ export class LeaderElection {
       ...(!ours && { acquireTime: now, leaseTransitions: current ? (current.spec?.leaseTransitions ?? 0) + 1 : 0 }),
     };
     const lease = current
-      ? await this.client.update({ ...current, spec }, { signal })
+      ? await this.client.update({ ...current, spec }, { signal, urgent })
       : await this.client.create<Lease>(
           { apiVersion: Lease.apiVersion, kind: 'Lease', metadata: await this.#where(), spec },
-          { signal },
+          { signal, urgent },
         );
     this.#seen = { lease, since: this.scheduler.now() };
     if (wasLeading === this.leading) this.#leadsUntil = sentAt + this.#times.renewDeadline;

@@ -64,6 +64,12 @@ export class Mirror<T extends KubeObject> {
     return deleted ? [{ type: 'deleted', object }] : difference(old, object);
   }
 
+  /** Also drops a write that the watch has passed without a word, since the server did not count it as selected. */
+  bookmark(version: string | undefined): void {
+    this.version = version;
+    for (const [key, { watched }] of this.#ahead) this.#store(key, watched, version, false);
+  }
+
   /** A confirmed write. Without `object`, it took the object out of the selection. */
   wrote(metadata: ObjectMeta, object: T | undefined): void {
     const { uid, resourceVersion: version } = metadata;

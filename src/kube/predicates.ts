@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { filter, map, mergeMap, type MonoTypeOperatorFunction, type OperatorFunction } from 'rxjs';
 import type { Kind } from '../types/kind.js';
 import { groupOf, keyOf, type KubeObject } from '../types/object.js';
+import { scopeOf } from './discovery.js';
 import type { Change } from './mirror.js';
 import { controllerOf } from './owners.js';
 
@@ -34,8 +35,10 @@ export function intentChanged<T extends KubeObject>(bookkeeping: readonly string
 }
 
 function specOf(object: KubeObject): unknown {
-  const { generation, deletionTimestamp } = object.metadata;
-  return [generation ?? { ...object, metadata: undefined, status: undefined }, deletionTimestamp];
+  const { apiVersion, kind, metadata, status, ...spec } = object as KubeObject & { status?: unknown };
+  // With metadata alone and no generation, any change may have been one of spec.
+  const unseen = Object.keys(spec).length === 0 && status === undefined;
+  return [metadata.generation ?? (unseen ? metadata.resourceVersion : spec), metadata.deletionTimestamp];
 }
 
 export function toKey<T extends KubeObject>(): OperatorFunction<Change<T>, string> {
@@ -57,7 +60,7 @@ export function toOwnerKey<T extends KubeObject>(owner: Kind): OperatorFunction<
   return toKeys((object) => {
     const controller = controllerOf(object);
     if (controller?.kind !== owner.kind || groupOf(controller.apiVersion) !== owner.group) return undefined;
-    const namespace = owner.scope === 'Cluster' ? undefined : object.metadata.namespace;
+    const namespace = scopeOf(owner) === 'Cluster' ? undefined : object.metadata.namespace;
     return keyOf({ name: controller.name, namespace });
   });
 }

@@ -1,9 +1,10 @@
-import type { OperatorFunction } from 'rxjs';
+import { filter, type OperatorFunction } from 'rxjs';
 import { CacheLookup } from '../graph/cache-lookup.js';
 import { observer, type Handler } from '../graph/observer.js';
 import type { Output } from '../graph/output.js';
 import { RetryQueue, type RetryQueueOptions } from '../graph/retry-queue.js';
-import type { InformerOptions } from '../kube/informer.js';
+import { hasFinalizer } from '../kube/finalizers.js';
+import type { Informer, InformerOptions } from '../kube/informer.js';
 import type { Change } from '../kube/mirror.js';
 import { intentChanged, toKey, toKeys, toOwnerKey, type Predicate } from '../kube/predicates.js';
 import type { Kind } from '../types/kind.js';
@@ -43,17 +44,17 @@ export class ControllerBuilder {
     );
     manager.permit(kind, ['patch', 'update']);
     manager.permit(kind, ['patch', 'update'], 'status');
-    return new Controller(manager, kind, queue, queue.to(new CacheLookup(informer.cache)));
+    return new Controller(manager, informer, queue, queue.to(new CacheLookup(informer.cache, `${this.name} lookup`)));
   }
 }
 
-/** A controller that is being wired. It is an ordinary graph, so `queue` and `lookup` take further edges. */
+/** A controller that is being wired. It is an ordinary graph, so `informer`, `queue` and `lookup` take further edges. */
 export class Controller<T extends KubeObject> {
   #objects: Output<T>;
 
   constructor(
     private readonly manager: Manager,
-    private readonly kind: Kind<T>,
+    readonly informer: Informer<T>,
     readonly queue: RetryQueue,
     readonly lookup: CacheLookup<T>,
   ) {
@@ -63,7 +64,7 @@ export class Controller<T extends KubeObject> {
   /** A change to an object of this kind runs its controlling owner. */
   owns<Owned extends KubeObject>(kind: Kind<Owned>, options: WatchOptions<Owned> = {}): this {
     this.manager.permit(kind, ['create', 'update', 'patch', 'delete']);
-    return this.#follow(kind, options, toOwnerKey(this.kind));
+    return this.#follow(kind, options, toOwnerKey(this.informer.kind));
   }
 
   /** A change to an object of this kind runs the keys that `keysOf` gives for it. */
@@ -82,6 +83,10 @@ export class Controller<T extends KubeObject> {
     const finalizer = this.#objects.to(new Finalizer<T>(this.manager.client, name));
     finalizer.deleting.to(observer(`${this.queue.name} clean-up`, cleanUp));
     this.#objects = finalizer;
+    // A replace by someone else can strip it, and the usual predicate takes that for an echo.
+    const stripped = (change: Change<T>): boolean =>
+      change.type === 'updated' && hasFinalizer(change.old, name) && !hasFinalizer(change.object, name);
+    this.informer.to(this.queue, filter(stripped), toKey<T>());
     return this;
   }
 
@@ -92,7 +97,7 @@ export class Controller<T extends KubeObject> {
   }
 
   /** Ends the wiring. The handler gets the object as it is when the run starts. */
-  reconcile(handler: Handler<T>): Pick<this, 'queue' | 'lookup'> {
+  reconcile(handler: Handler<T>): Pick<this, 'informer' | 'queue' | 'lookup'> {
     this.#objects.to(observer(`${this.queue.name} reconciler`, handler));
     return this;
   }

@@ -76,9 +76,6 @@ export function managerOptions(name: string, flags: ManagerFlags & ShardFlags): 
   return { name, kubeconfig, context, ...addresses, log: logLevel, leaderElection: leaderElect && lease };
 }
 
-/** A run that ignores its abort signal must not keep a process alive whose Lease has gone. */
-const exitAtTheLatest = 30_000;
-
 /** Runs a manager as the whole process: until SIGTERM or SIGINT, or until it loses its Lease, which rejects. */
 export async function runUntilSignalled(manager: Manager): Promise<void> {
   let signalled = false;
@@ -86,11 +83,13 @@ export async function runUntilSignalled(manager: Manager): Promise<void> {
     if (signalled) process.exit(1);
     signalled = true;
     manager.log.info(`Stopping on ${signal}`);
-    setTimeout(() => process.exit(1), exitAtTheLatest).unref();
     void manager.stop();
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
   collectDefaultMetrics({ register: manager.registry, eventLoopMonitoringPrecision: 200 });
+  // Work that ignored its abort, or a stray timer, must not outlive the Lease. The caller first sets the exit code.
+  const exitSoon = (): unknown => setTimeout(() => process.exit(), 100).unref();
+  manager.stopped.then(exitSoon, exitSoon);
   await manager.start();
   if (!signalled) manager.log.info('Started');
   await manager.stopped;

@@ -3,7 +3,7 @@ import type { ObservableInput, SchedulerLike, Subscription } from 'rxjs';
 import { Graph } from '../graph/graph.js';
 import type { Logger } from '../graph/logger.js';
 import { source, type Source } from '../graph/source.js';
-import { after, systemScheduler, type Backoff } from '../graph/time.js';
+import { systemScheduler, type Backoff } from '../graph/time.js';
 import type { Syncable } from '../graph/vertex.js';
 import { Client } from '../kube/client.js';
 import { Event, EventRecorder } from '../kube/events.js';
@@ -20,6 +20,7 @@ import { measureClient, measureElection, measureVertices } from './metrics.js';
 import { notReady, stuckRuns } from './probes.js';
 import { measureQueues } from './queue-metrics.js';
 import { Permissions, type Verb } from './rbac.js';
+import { shutDown } from './shutdown.js';
 
 export interface ManagerOptions extends KubeconfigOptions, Addresses {
   /** The field manager, the source of Events, and by default the name of the Lease. Default `weir`. */
@@ -43,9 +44,6 @@ export interface ManagerOptions extends KubeconfigOptions, Addresses {
   scheduler?: SchedulerLike;
 }
 
-/** Keys that still wait after this long are left to the next leader, whose first list holds them all. */
-const backlogGrace = 1000;
-
 /** Runs graphs against one cluster: shared informers, leader election, metrics, probes, and a clean stop. */
 export class Manager {
   readonly name: string;
@@ -59,7 +57,7 @@ export class Manager {
   readonly events: EventRecorder;
   readonly permissions = new Permissions();
   #ended!: (error?: Error) => void;
-  /** Settles when the manager has stopped. It rejects if that was because the Lease was lost. */
+  /** Settles when the manager has stopped. It rejects if the Lease was lost, or if work would not end. */
   readonly stopped = new Promise<void>(
     (resolve, reject) => (this.#ended = (error) => (error ? reject(error) : resolve())),
   );
@@ -117,6 +115,9 @@ export class Manager {
 
   /** Builds the usual graph: informers, a queue, a lookup and a reconciler. */
   controller(name: string, options: ControllerOptions = {}): ControllerBuilder {
+    const taken = this.graph.vertices().some((vertex) => vertex.role === 'queue' && vertex.name === name);
+    if (taken)
+      throw new Error(`There is a controller named ${name} already. Metrics and logs tell them apart by name.`);
     return new ControllerBuilder(this, name, options, this.options.selector);
   }
 
@@ -143,7 +144,8 @@ export class Manager {
   /** What `/readyz` reports. Empty when ready. */
   waitingFor(): string[] {
     if (this.#stopping) return ['stopping'];
-    return notReady(this.#needed ?? this.graph.waitingFor(), this.#election);
+    const needed = this.graph.waitingFor().filter((cache) => this.#needed?.includes(cache) ?? true);
+    return notReady(needed, this.#election);
   }
 
   /** What `/healthz` reports. Empty when healthy. */
@@ -182,9 +184,9 @@ export class Manager {
     const { signal } = this.#campaign;
     this.log.info({ identity: election.identity }, `Waiting for the Lease ${election.name}`);
     await election.acquire(signal);
-    if (signal.aborted) return;
+    if (signal.aborted || this.#stopping) return;
     this.log.info({ identity: election.identity }, `Leading, with the Lease ${election.name}`);
-    if (!this.#stopping) grant();
+    grant();
     try {
       await election.hold(signal);
     } catch (error) {
@@ -194,26 +196,24 @@ export class Manager {
     }
   }
 
+  /** The Lease is renewed for as long as work goes on, and released only if all of it has ended. */
   async #stop(): Promise<void> {
     await this.#starting?.catch(() => undefined);
-    if (!this.leading) this.#campaign.abort();
-    const [hurry, late] = [new AbortController(), new AbortController()];
-    const { shutdownGrace = 25_000 } = this.options;
-    const timers = [
-      after(backlogGrace, this.scheduler, () => hurry.abort()),
-      after(shutdownGrace, this.scheduler, () => late.abort(new Error('The manager is stopping.'))),
-    ];
-    const shutdown = { hurry: hurry.signal, abort: AbortSignal.any([late.signal, this.#lost.signal]) };
-    await this.graph.stop(shutdown);
-    await this.events.drain(shutdown);
-    for (const timer of timers) timer.unsubscribe();
+    const limits = { grace: this.options.shutdownGrace, lost: this.#lost.signal, scheduler: this.scheduler };
+    const finished = await shutDown(limits, (shutdown) =>
+      this.graph.stop(shutdown).then(() => this.events.drain(shutdown)),
+    );
+    const unfinished = finished
+      ? undefined
+      : new Error(`Work ignored its abort signal. ${stuckRuns(this.graph, 0).join('; ')}`.trim());
+    const failure = (this.#lost.signal.reason as Error | undefined) ?? unfinished;
 
     this.#campaign.abort();
-    const lost = this.#lost.signal.reason as Error | undefined;
-    if (this.#starting && !lost) await this.#election?.release();
+    this.#election?.resign();
+    if (this.#starting && !failure) await this.#election?.release();
     this.#requestMetrics.unsubscribe();
     await this.#endpoints.close();
     if (!this.options.client) await this.client.close();
-    this.#ended(lost);
+    this.#ended(failure);
   }
 }

@@ -5,10 +5,8 @@ import type { LeaderElection } from '../kube/lease.js';
 import type { Reply } from './http.js';
 
 /** A standby waits for nothing, unless it cannot see the Lease and so could never take over. */
-export function notReady(needed: readonly Syncable[], election: LeaderElection | undefined): string[] {
-  const caches = needed
-    .filter(({ synced }) => !synced)
-    .map(({ name, problem }) => `waiting for ${name}${problem ? `: ${problem}` : ' to sync'}`);
+export function notReady(unsynced: readonly Syncable[], election: LeaderElection | undefined): string[] {
+  const caches = unsynced.map(({ name, problem }) => `waiting for ${name}${problem ? `: ${problem}` : ' to sync'}`);
   return election?.problem ? [...caches, `waiting for the Lease ${election.name}: ${election.problem}`] : caches;
 }
 
@@ -18,7 +16,7 @@ export function stuckRuns(graph: Graph, stuckAfter: number): string[] {
     .vertices()
     .filter((vertex) => vertex instanceof RetryQueue)
     .flatMap((queue) => queue.active().map((run) => ({ ...run, queue: queue.id })))
-    .filter(({ elapsed }) => elapsed > stuckAfter)
+    .filter(({ elapsed }) => elapsed >= stuckAfter)
     .map(({ queue, key, elapsed }) => `${queue} has been running ${key} for ${Math.round(elapsed / 1000)} s`);
 }
 

@@ -10,7 +10,7 @@ export interface GroupVersionKind {
 export interface KindId extends GroupVersionKind {
   /** For RBAC rules; requests ask discovery. Defaults to the regular English plural, in lower case. */
   readonly plural?: string;
-  /** For the keys of owners; requests ask discovery. Defaults to `Namespaced`. */
+  /** For a CRD, and for the keys of owners until discovery has answered. Defaults to `Namespaced`. */
   readonly scope?: 'Namespaced' | 'Cluster';
 }
 

@@ -9,15 +9,22 @@ interface Schema {
   [keyword: string]: unknown;
 }
 
+const notJson = new Set(['date', 'bigint', 'map', 'set', 'symbol', 'function', 'nan', 'custom']);
 const keepsUnknown = { 'x-kubernetes-preserve-unknown-fields': true };
 
 /** The subset of OpenAPI that a CRD accepts. A type that it cannot express is refused by its path. */
 export function structuralSchema(type: z.ZodType, name: string): Schema {
-  return convert(z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input' }) as Schema, name);
+  const override: z.core.ToJSONSchemaParams['override'] = ({ zodSchema, jsonSchema }) => {
+    if (notJson.has(zodSchema._zod.def.type)) jsonSchema.notJson = zodSchema._zod.def.type;
+  };
+  const schema = z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input', unrepresentable: 'any', override });
+  return convert(schema as Schema, name);
 }
 
 function convert(schema: Schema, path: string): Schema {
   const { properties, additionalProperties, items, anyOf, propertyNames, readOnly, ...plain } = schema;
+  if (typeof plain.notJson === 'string')
+    throw new Error(`${path}: JSON has no ${plain.notJson}. For a time, use z.iso.datetime().`);
   if (plain.minimum === Number.MIN_SAFE_INTEGER) delete plain.minimum;
   if (plain.maximum === Number.MAX_SAFE_INTEGER) delete plain.maximum;
   if (plain.format === 'date-time') delete plain.pattern;

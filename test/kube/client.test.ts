@@ -154,6 +154,13 @@ describe('Client', () => {
     ]);
   });
 
+  it('changes nothing in a dry run, and can apply an object that it has read', async () => {
+    const object = await client.create(configMap(namespace, 'a', { n: '1' }));
+    await client.delete(ConfigMap, object.metadata, { dryRun: true });
+    await client.apply({ ...object, data: { n: '2' } }, { dryRun: true });
+    expect(await client.get(ConfigMap, object.metadata)).to.deep.equal(object);
+  });
+
   it('applies under an owner, in its namespace and nowhere else', async () => {
     const owner = await client.create(configMap(namespace, 'owner'));
     const { metadata } = await client.apply(configMap(undefined, 'child'), { owner });

@@ -6,7 +6,8 @@ import { connect } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { Client } from '../../src/index.js';
 import { findTarget } from '../../src/kube/kubeconfig.js';
-import { useCluster } from '../support/index.js';
+import { VirtualTime } from '../../src/testing/index.js';
+import { eventually, useCluster } from '../support/index.js';
 
 const failure = (call) =>
   call.then(
@@ -83,6 +84,24 @@ describe('credentials and kubeconfigs', () => {
     const client = await clientFor({ exec });
     for (let n = 0; n < 3; n++) expect((await whoAmI(client)).groups).to.include('system:masters');
     expect(await readFile(calls, 'utf8')).to.equal('..');
+  });
+
+  it('runs an exec plugin anew after one that hung', async () => {
+    const plugin = `#!${process.execPath}
+      const fs = require('node:fs');
+      const [, , marker, token] = process.argv;
+      if (fs.existsSync(marker)) console.log(JSON.stringify({ status: { token } }));
+      else fs.writeFileSync(marker, ''), fs.watch(marker, () => process.exit(1));`;
+    const marker = join(folder, 'marker');
+    const exec = { command: await save('hangs.cjs', plugin), args: [marker, cluster.plane.token] };
+    const time = new VirtualTime();
+    const client = new Client({ kubeconfig: await save('config', configOf({ exec })), scheduler: time });
+    const first = failure(whoAmI(client));
+    await eventually(() => readFile(marker));
+    await time.advance(30_000);
+    expect(await first).to.include('no complete answer');
+    expect((await whoAmI(client)).groups).to.include('system:masters');
+    await writeFile(marker, 'stop');
   });
 
   it("impersonates the kubeconfig's user and groups", async () => {

@@ -7,6 +7,18 @@ import { seeded } from '../graph/support.js';
 const versionOf = (object) => Number(object.metadata.resourceVersion);
 
 describe('Mirror', () => {
+  it('drops a write of its own that the watch has passed without reporting it', () => {
+    const cache = new WritableCache('test', () => {});
+    const mirror = new Mirror(cache);
+    const object = { metadata: { name: 'a', uid: 'u', resourceVersion: '5' } };
+    mirror.replace([], '1');
+    mirror.wrote(object.metadata, object);
+    mirror.bookmark('4');
+    expect(cache.size).to.equal(1);
+    mirror.bookmark('5');
+    expect(cache.size).to.equal(0);
+  });
+
   it('under any order of writes, replies, events and lists: never reads behind its own write, and ends equal to the server', () => {
     const action = fc.record({
       type: fc.constantFrom('write', 'write', 'delete', 'reply', 'reply', 'event', 'event', 'list', 'listed'),

@@ -38,8 +38,8 @@ describe('the builder', () => {
     expect(plain.graph.describe().edges.map(({ from, to }) => `${from} > ${to}`)).to.have.members([
       'Widget.test.example > widgets',
       'Secret > widgets',
-      'widgets > Widget.test.example lookup',
-      'Widget.test.example lookup > widgets reconciler',
+      'widgets > widgets lookup',
+      'widgets lookup > widgets reconciler',
     ]);
   });
 

@@ -108,7 +108,7 @@ describe('Manager', () => {
     );
     const unfinished = managerFor();
     unfinished.controller('maps').for(ConfigMap);
-    expect(await refusal(unfinished)).to.equal('The graph cannot start: "ConfigMap lookup" leads nowhere.');
+    expect(await refusal(unfinished)).to.equal('The graph cannot start: "maps lookup" leads nowhere.');
   });
 
   it('gives each shard a Lease of its own', () => {

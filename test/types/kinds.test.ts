@@ -63,6 +63,9 @@ describe('defineKind', () => {
     expect(() => Box.parse(box({ size: 'big' }))).to.throw(/^Invalid Box: spec.size: .*expected number/);
     const spec = z.object({ either: z.union([z.string(), z.boolean()]) });
     expect(() => defineKind({ ...id, spec }).crd()).to.throw('Box.spec.either: a CRD cannot express a union');
+    expect(() => defineKind({ ...id, spec: z.object({ at: z.date() }) }).crd()).to.throw(
+      'Box.spec.at: JSON has no date.',
+    );
   });
 
   it('forms regular plurals', () => {
