@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { messageOf } from '../kube/errors.js';
 import type { Kind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
@@ -8,8 +9,12 @@ import { CountedLifeline, type Lifeline } from './lifeline.js';
 
 export type { Lifeline };
 
-interface Running {
-  stop(): unknown;
+/** A `Manager` is one. */
+interface Swept {
+  /** Should resolve once the controller has read the cluster. */
+  start(): Promise<unknown>;
+  /** May be called before `start` has resolved. */
+  stop(): Promise<unknown>;
 }
 
 export interface SweepOptions {
@@ -20,9 +25,9 @@ export interface SweepOptions {
   /** Every object of these kinds is compared. */
   kinds: readonly Kind[];
   /** Gives the controller its work, before it starts. If it returns something running, that is stopped after the round. */
-  change(): Promise<Running | void>;
-  /** Starts a controller. It should resolve once that has read the cluster, as `Manager.start` does. */
-  start(lifeline: Lifeline): Promise<Running>;
+  change(): Promise<Pick<Swept, 'stop'> | void>;
+  /** Makes a new controller, which the sweep starts and stops. */
+  controller(lifeline: Lifeline): Swept | Promise<Swept>;
   /** Throws or returns `false` until the last of the work is done. */
   finished(): unknown;
   /** Edits what rightly differs between runs, such as a generated key, out of an object. */
@@ -105,25 +110,25 @@ class Story {
   async #live(lifeline: Lifeline, expected: State | undefined): Promise<{ stopped: Promise<unknown> }> {
     const { options } = this;
     const { signal } = lifeline;
-    const unlessCut = (error: unknown): undefined => {
+    const controller = await options.controller(lifeline);
+    const unlessCut = (error: unknown): void => {
       if (!signal.aborted) throw error;
     };
-    const controller = await options.start(lifeline).catch(unlessCut);
-    const stop = async (): Promise<unknown> => await controller?.stop();
+    const over = async (): Promise<boolean> => {
+      if (signal.aborted) return true;
+      if ((await options.finished()) === false) throw new Error('finished() is still false');
+      await this.#compared(expected);
+      return true;
+    };
     try {
-      const over = async (): Promise<boolean> => {
-        if (signal.aborted) return true;
-        if ((await options.finished()) === false) throw new Error('finished() is still false');
-        await this.#compared(expected);
-        return true;
-      };
+      await Promise.race([once(signal, 'abort'), controller.start().catch(unlessCut)]);
       await eventually(over, { timeout: options.timeout });
     } catch (error) {
-      await stop();
+      await controller.stop();
       await this.#compared(expected);
       throw error;
     }
-    return { stopped: stop().catch(unlessCut) };
+    return { stopped: controller.stop().catch(unlessCut) };
   }
 
   /** The present state. Throws if it is not the expected one. */

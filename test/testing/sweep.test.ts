@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { ConfigMap, Manager, Secret, type Client } from '../../src/index.js';
+import { Client, ConfigMap, Manager, Secret } from '../../src/index.js';
 import { sweep, type Lifeline, type SweepOptions } from '../../src/testing/sweep.js';
 import { useCluster } from '../support/index.js';
 
@@ -25,7 +25,7 @@ describe('sweep', () => {
       plane: cluster.plane,
       kinds: [ConfigMap, Secret],
       change: async () => void (await cluster.client.create(order)),
-      async start(lifeline) {
+      controller(lifeline) {
         const manager = new Manager({
           kubeconfig: lifeline.kubeconfig,
           selector: 'order',
@@ -36,7 +36,6 @@ describe('sweep', () => {
           .controller('orders')
           .for(ConfigMap)
           .reconcile(async (each) => void (each.data?.doneAt ?? (await fulfil(manager.client, each, lifeline))));
-        await manager.start();
         return manager;
       },
       finished: async () => Boolean((await cluster.client.get(ConfigMap, named('order')))?.data?.doneAt),
@@ -115,6 +114,16 @@ describe('sweep', () => {
     );
     expect(headline).to.match(/^Cut off after write 1, charge the card,/);
     expect(difference).to.equal('bank: .charges is 2, not 1');
+  });
+
+  it('goes on when a controller is cut off before it has started', async () => {
+    const controller = ({ kubeconfig }) => {
+      const client = new Client({ kubeconfig });
+      return { start: () => markDone(client).catch(() => new Promise(() => {})), stop: () => client.close() };
+    };
+    expect(await sweepOf(markDone, { controller })).to.deep.equal([
+      'PATCH /api/v1/namespaces/default/configmaps/order',
+    ]);
   });
 
   it('leaves out what normalize removes', async () => {
