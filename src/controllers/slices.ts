@@ -45,7 +45,8 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
   const lookup = queue.to(new CacheLookup(cache));
   const sync = lookup.to(new SyncSet({ manager, slices: cache, objects, listings, userOf }));
   lookup.missing.to(observer<string>('forget set', (key, context) => sync.forget(key, context)));
-  const limit = sync.to(new ConcurrencyLimit<ObjectChange>(64, { name: 'object writes' }));
+  // Below the client's own limit, so that writes which hang leave room for status and the Lease.
+  const limit = sync.to(new ConcurrencyLimit<ObjectChange>(48, { name: 'object writes' }));
   for (const { writer, only } of objectWriters()) limit.to(writer, only);
 
   const fold = new StatusFold<SetStatus>('slice status', { restore: restoreFrom(cache), gather: 100, scheduler });

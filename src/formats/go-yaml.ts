@@ -49,5 +49,5 @@ export const readingSchema: Schema = FAILSAFE_SCHEMA.extend({
 
 /** Has a string quoted if either YAML 1.2 or kubectl would take it for something else. */
 export const printingSchema: Schema = DEFAULT_SCHEMA.extend({
-  implicit: [scalar('go-number', /^[-+]?(0[xXoObB][\da-fA-F_]+|[\d_]*\.?[\d_]+\.?([eE][-+]?\d+)?)$/, String)],
+  implicit: [scalar('go-number', /^[-+]?(0[xXoObB][\da-fA-F_]+|([\d_]+(\.[\d_]*)?|\.[\d_]+)([eE][-+]?\d+)?)$/, String)],
 });

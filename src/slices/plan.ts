@@ -2,14 +2,14 @@ import { CustomResourceDefinition } from '../types/builtin.js';
 import { kindOf, type Kind } from '../types/kind.js';
 import { keyOf, type KubeObject, type Unstructured } from '../types/object.js';
 import type { ResourceState } from '../types/resource-slice.js';
-import type { Compiler } from './cel.js';
+import type { Compiler, Program } from './cel.js';
 import { canonicalJson, digest } from './digest.js';
 import { isPatch, readEntry } from './entry.js';
 import { identityOf } from './identity.js';
 import { isFoundation, rankOf } from './kind-order.js';
 import { deletionRules, type Mark } from './mark.js';
 import { compileChecks, type Check } from './readiness.js';
-import { enoPrefix, isCheck, type Rules } from './rules.js';
+import { enoPrefix, isCheck, parseInteger, type Rules } from './rules.js';
 import type { ListedObject, SetContent } from './set.js';
 
 /** An entry that can be carried out. */
@@ -45,8 +45,8 @@ export interface Plan {
   listed: Set<string>;
   /** False if some entry names no object. It may stand for any, so then nothing is pruned. */
   complete: boolean;
-  /** The lowest readiness group that a faulty entry names. It never becomes ready. */
-  brokenGroup: number;
+  /** The lowest readiness group with a fault, which never becomes ready: among all, and among those that name a group. */
+  broken: { any: number; named: number };
   /** The kinds that the set's own CRDs define, as `Widget.example.com`. */
   defined: Set<string>;
 }
@@ -77,29 +77,47 @@ export function hasChecks({ entries }: SetContent): boolean {
   return entries.some(({ object }) => Object.keys(object?.metadata.annotations ?? {}).some(isCheck));
 }
 
-export function planSet({ head, parts, entries: listedObjects }: SetContent, options: PlanOptions): Plan {
+export function planSet({ head, parts, entries }: SetContent, options: PlanOptions): Plan {
   const layout = new Map([...parts, head].map(({ metadata }) => [metadata.name, [] as string[]]));
-  const plan: Plan = {
-    stages: [],
+  const draft = new Draft(head, options);
+  // Tombstones go last, so that one never deletes an object that the set also wants.
+  for (const listed of entries.toSorted((a, b) => Number(a.tombstone) - Number(b.tombstone))) {
+    layout.get(listed.slice)![listed.index] = draft.add(listed);
+  }
+  const planned = [...draft.plan.entries.values()];
+  const defined = planned.flatMap(({ manifest, tombstone }) =>
+    CustomResourceDefinition.matches(manifest) && !tombstone
+      ? `${manifest.spec?.names?.kind}.${manifest.spec?.group}`
+      : [],
+  );
+  return { ...draft.plan, layout, stages: stagesOf(planned), defined: new Set(defined) };
+}
+
+/** Sorts listed objects into entries and faults. */
+class Draft {
+  readonly plan: Omit<Plan, 'layout' | 'stages' | 'defined'> = {
     entries: new Map(),
     faults: new Map(),
-    layout,
     listed: new Set(),
     complete: true,
-    brokenGroup: Infinity,
-    defined: new Set(),
+    broken: { any: Infinity, named: Infinity },
   };
-  const programs = new Map<string, ReturnType<Compiler>>();
-  const compile: Compiler = (text) => programs.get(text) ?? programs.set(text, options.compile!(text)).get(text)!;
+  readonly #programs = new Map<string, Program>();
+
+  constructor(
+    private readonly head: KubeObject,
+    private readonly options: PlanOptions,
+  ) {}
 
   /** Returns what the status calls the entry. */
-  const add = ({ object, error, tombstone, state, slice, index }: ListedObject): string => {
-    const position = `entry ${index} of ${slice}`;
-    const fault = (name: string, message: string): string => (plan.faults.set(name, message), name);
+  add(listed: ListedObject): string {
+    const { plan, head } = this;
+    const { object } = listed;
+    const position = `entry ${listed.index} of ${listed.slice}`;
     if (!object || isPatch(object)) plan.complete = false;
-    if (!object) return fault(position, error!);
+    if (!object) return this.#fault(position, listed.error!);
 
-    const namespaced = options.namespaced(kindIdOf(object));
+    const namespaced = this.options.namespaced(kindIdOf(object));
     const located = placed(
       object,
       namespaced === false ? undefined : object.metadata.namespace || head.metadata.namespace,
@@ -109,48 +127,53 @@ export function planSet({ head, parts, entries: listedObjects }: SetContent, opt
     plan.listed.add(id);
     if (namespaced === undefined) plan.listed.add(identityOf(placed(object, undefined)));
     try {
-      const { manifest, rules } = readEntry(located, head);
-      const hash = digest(canonicalJson(manifest));
-      const mark = { set: keyOf(head.metadata), id, hash, ...deletionRules(rules), shared: rules.shared };
-      const first = plan.entries.get(id);
-      if (repeated && !tombstone && first?.mark.hash !== hash)
+      const entry = this.#entry(id, located, listed);
+      const first = repeated ? plan.entries.get(id) : entry;
+      if (!first || (!entry.tombstone && first.mark.hash !== entry.mark.hash)) {
         throw new Error(`${id} is listed twice, with different content`);
-      const checks = tombstone ? [] : compileChecks(rules, compile);
-      if (repeated && !first) throw new Error(`${id} is listed twice`);
-      if (!repeated)
-        plan.entries.set(id, {
-          id,
-          kindId: kindIdOf(manifest),
-          manifest,
-          mark,
-          rules,
-          checks,
-          tombstone,
-          stored: state,
-        });
-      if (CustomResourceDefinition.matches(manifest) && !tombstone)
-        plan.defined.add(`${manifest.spec?.names?.kind}.${manifest.spec?.group}`);
+      }
+      plan.entries.set(id, first);
       return id;
     } catch (error) {
-      const group = Number.parseInt(object.metadata.annotations?.[`${enoPrefix}readiness-group`] ?? '');
-      if (group < plan.brokenGroup) plan.brokenGroup = group;
-      return fault(repeated ? position : id, (error as Error).message);
+      this.#breakGroupOf(object);
+      return this.#fault(repeated ? position : id, (error as Error).message);
     }
-  };
-
-  // Tombstones go last, so that one never deletes an object that the set also wants.
-  for (const listed of listedObjects.toSorted((a, b) => Number(a.tombstone) - Number(b.tombstone))) {
-    layout.get(listed.slice)![listed.index] = add(listed);
   }
-  plan.stages = stagesOf([...plan.entries.values()]);
-  return plan;
+
+  #entry(id: string, object: KubeObject, { tombstone, state: stored }: ListedObject): Entry {
+    const { manifest, rules } = readEntry(object, this.head);
+    const hash = digest(canonicalJson(manifest));
+    const mark = { set: keyOf(this.head.metadata), id, hash, ...deletionRules(rules), shared: rules.shared };
+    const checks = tombstone ? [] : compileChecks(rules, (expression) => this.#program(expression));
+    return { id, kindId: kindIdOf(manifest), manifest, mark, rules, checks, tombstone, stored };
+  }
+
+  #program(expression: string): Program {
+    if (!this.#programs.has(expression)) this.#programs.set(expression, this.options.compile!(expression));
+    return this.#programs.get(expression)!;
+  }
+
+  #fault(name: string, message: string): string {
+    this.plan.faults.set(name, message);
+    return name;
+  }
+
+  #breakGroupOf({ kind, metadata }: KubeObject): void {
+    const { broken } = this.plan;
+    const text: unknown = metadata.annotations?.[`${enoPrefix}readiness-group`];
+    const named = typeof text === 'string' ? parseInteger(text) : undefined;
+    broken.any = Math.min(broken.any, named ?? defaultGroup(kind));
+    broken.named = Math.min(broken.named, named ?? Infinity);
+  }
 }
+
+const defaultGroup = (kind: string): number => (isFoundation(kind) ? -100 : 0);
 
 function stagesOf(entries: Entry[]): Stage[] {
   const stages = new Map<string, Stage & { rank: number }>();
   for (const entry of entries) {
     const { manifest, rules, tombstone } = entry;
-    const group = rules.readinessGroup ?? (isFoundation(manifest.kind) && !tombstone ? -100 : 0);
+    const group = rules.readinessGroup ?? (tombstone ? 0 : defaultGroup(manifest.kind));
     // Within a group, tombstones follow the rest, in the opposite order by kind.
     const rank = tombstone ? 100 - rankOf(manifest.kind) : rankOf(manifest.kind);
     const key = `${group} ${rank}`;

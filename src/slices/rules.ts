@@ -87,7 +87,7 @@ function parseBoolean(text: string): boolean | undefined {
   return /^(0|f|false)$/i.test(text) ? false : undefined;
 }
 
-function parseInteger(text: string): number | undefined {
+export function parseInteger(text: string): number | undefined {
   return /^[-+]?\d{1,15}$/.test(text) ? Number(text) : undefined;
 }
 

@@ -68,11 +68,8 @@ export function partNamesOf(head: KubeObject): string[] {
 }
 
 export function recordedKinds(head: KubeObject): string[] {
-  return (
-    head.metadata.annotations?.[recordAnnotations.kinds]?.match(
-      /[a-z\d][a-z\d.-]*(\/[a-z\d-]+)?\/[A-Za-z][A-Za-z\d-]*(?=,|$)/g,
-    ) ?? []
-  );
+  const kinds = head.metadata.annotations?.[recordAnnotations.kinds]?.split(',') ?? [];
+  return kinds.filter((id) => /^([a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*\/[A-Za-z][A-Za-z\d-]*$/.test(id));
 }
 
 export function isPart(slice: KubeObject): boolean {

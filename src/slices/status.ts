@@ -11,7 +11,7 @@ export interface EntryStatus extends Omit<ResourceState, 'reconciliationError'> 
 /** Where a set's status goes, and what holds for the set as a whole. */
 export interface Outline {
   /** The parts, then the head. `entries` has what the errors and states call each entry, by position. */
-  slices: { name: string; uid: string; entries?: readonly string[]; annotations?: Record<string, string> }[];
+  slices: { name: string; uid: string; entries: readonly string[]; annotations?: Record<string, string> }[];
   /** Why the set is not ready whatever its entries say. */
   hold?: { reason: ReadyReason | (string & {}); message: string } | undefined;
   /** Worth a write that skips the throttle. */
@@ -58,7 +58,7 @@ export function resourceStates(report: Report, entries: readonly string[], budge
 /** `Ready` and `Syncing` for the whole set. Times carry over from what is stored. */
 export function summarise(report: Report, stored: Summary, now: number): Summary {
   const { slices, hold, delivering } = outlineOf(report)!;
-  const entries = [...new Set(slices.flatMap(({ entries = [] }) => entries))];
+  const entries = [...new Set(slices.flatMap(({ entries }) => entries))];
   // A set stays ready during a repair. It does not become ready until its run has ended, since that may still prune.
   const wasReady =
     stored.observedGeneration === report.revision && findCondition(stored.conditions, 'Ready')?.status === 'True';
@@ -103,38 +103,38 @@ function readyCondition(
   errors: Report['errors'],
   hold: Outline['hold'],
 ): Condition {
-  const unready = (reason: string, ...lines: string[]): Condition => ({
-    type: 'Ready',
-    status: 'False',
-    reason,
-    message: lines.join('\n'),
-  });
+  const unready = (reason: string, message: string): Condition => ({ type: 'Ready', status: 'False', reason, message });
+  const blocked = hold && hold.reason !== 'Progressing';
+  if (errors.length > 0)
+    return blocked ? unready(hold.reason, `${hold.message}. ${listOf(errors)}`) : unready('Failed', listOf(errors));
+
+  const stateOf = (name: string): EntryStatus => (report.states.get(name) ?? {}) as EntryStatus;
+  const pending = entries.filter((name) => !stateOf(name).ready);
+  if (hold && (blocked || pending.length === 0)) return unready(hold.reason, hold.message);
+  if (pending.length === 0) return { type: 'Ready', status: 'True', reason: 'Ready', message: 'Every object is ready' };
+  // While a run goes on the message stays the same, since under Eno's CRD each new one costs a write.
+  if (report.syncing) return unready(progressing.reason, progressing.message);
+
+  const first = pending.find((name) => stateOf(name).waiting) ?? pending[0]!;
+  const why = stateOf(first).waiting ? ` (${stateOf(first).waiting})` : '';
+  const others = pending.length > 1 ? `, and for ${pending.length - 1} more` : '';
+  const applied = !hold && pending.every((name) => stateOf(name).reconciled);
+  return unready(
+    applied ? 'NotReady' : 'Progressing',
+    truncate(`Waiting for ${first}${why}${others}`, statusLimits.errorBytes),
+  );
+}
+
+function listOf(errors: Report['errors']): string {
   const lines = errors
     .toSorted((a, b) => (a.object < b.object ? -1 : 1))
     .slice(0, statusLimits.listedErrors)
     .map(({ object, message }) => truncate(object ? `${object}: ${message}` : message, statusLimits.errorBytes));
   const total = `${errors.length} ${errors.length === 1 ? 'error' : 'errors'}`;
-  const counted = errors.length > lines.length ? `${total}, of which the first ${lines.length} are:` : `${total}:`;
-  if (hold && hold.reason !== 'Progressing')
-    return unready(hold.reason, errors.length > 0 ? `${hold.message}. ${counted}` : hold.message, ...lines);
-  if (errors.length > 0) return unready('Failed', counted, ...lines);
-
-  const stateOf = (name: string): EntryStatus => (report.states.get(name) ?? {}) as EntryStatus;
-  const pending = entries.filter((name) => !stateOf(name).ready);
-  const reason = pending.every((name) => stateOf(name).reconciled) && !hold ? 'NotReady' : 'Progressing';
-  // While a run goes on the message stays the same, since under Eno's CRD each new one costs a write.
-  if (report.syncing && pending.length > 0) return unready('Progressing', progressing.message);
-  if (pending.length === 0)
-    return hold
-      ? unready(hold.reason, hold.message)
-      : { type: 'Ready', status: 'True', reason: 'Ready', message: 'Every object is ready' };
-  const first = pending.find((name) => stateOf(name).waiting) ?? pending[0]!;
-  const { waiting } = stateOf(first);
-  const others = pending.length > 1 ? `, and for ${pending.length - 1} more` : '';
-  return unready(
-    reason,
-    truncate(`Waiting for ${first}${waiting ? ` (${waiting})` : ''}${others}`, statusLimits.errorBytes),
-  );
+  return [
+    errors.length > lines.length ? `${total}, of which the first ${lines.length} are:` : `${total}:`,
+    ...lines,
+  ].join('\n');
 }
 
 /** One line, of at most so many bytes as the server stores it. */

@@ -104,7 +104,7 @@ export class SetMemory {
     const slices = [...parts, head].map(({ metadata: { name, uid = '' } }) => ({
       name,
       uid,
-      entries: plan.layout.get(name),
+      entries: plan.layout.get(name)!,
     }));
     reporter.begin(head.metadata.generation ?? 0, { slices });
     for (const track of this.tracks.values()) this.report(track);

@@ -9,7 +9,7 @@ export async function syncEntries(run: SetRun, stop: Hold | undefined): Promise<
   const { plan, memory } = run.on;
   let establishing: Hold | undefined;
   // The lowest group that has an entry that is not ready: among all entries, and among those that name their group.
-  let [anyUnready, namedUnready] = [plan.brokenGroup, plan.brokenGroup];
+  let { any: anyUnready, named: namedUnready } = plan.broken;
   let waited = false;
 
   for (const { group, entries } of plan.stages) {

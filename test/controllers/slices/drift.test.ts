@@ -148,6 +148,13 @@ describeUnderBothCrds('Drift and readiness', (cluster) => {
     await holds(configMap('last'), (live) => expect(live).to.be.an('object'));
   });
 
+  it('holds a later group back for an entry that cannot be carried out', async () => {
+    const broken = configMap('broken', {}, eno({ readiness: '(' }));
+    await t.put('app', [broken, configMap('plain'), configMap('later', {}, eno({ 'readiness-group': '1' }))]);
+    await t.settled('app', 'Failed');
+    expect(await t.names('ConfigMap')).to.eql(['plain']);
+  });
+
   it('does not let order by kind wait for readiness, so a claim that binds on first use holds up nothing', async () => {
     const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
     await t.put('app', [
