@@ -6,6 +6,7 @@ import { Subject, type Observable, type SchedulerLike } from 'rxjs';
 import { onAbort } from '../graph/lazy-abort.js';
 import { Tappable } from '../graph/tappable.js';
 import { after, sleep, systemScheduler } from '../graph/time.js';
+import { yamlSafeJson } from '../types/json.js';
 import { Credentials, type Access } from './credentials.js';
 import { ApiError, ConnectionError, messageOf, type Status } from './errors.js';
 import { findTarget, type KubeconfigOptions, type Target } from './kubeconfig.js';
@@ -197,7 +198,8 @@ function open(url: URL, access: Access, exchange: Exchange, userAgent = 'weir'):
   } = exchange;
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
-  const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+  // The server reads the body of an apply as YAML.
+  const payload = body === undefined ? undefined : Buffer.from(yamlSafeJson(body));
 
   const headers: http.OutgoingHttpHeaders = { ...access.headers, Accept: accept, 'User-Agent': userAgent };
   if (payload) Object.assign(headers, { 'Content-Type': contentType, 'Content-Length': payload.length });

@@ -68,6 +68,11 @@ describe('Client', () => {
       });
     });
 
+    it(`keeps every character on ${verb}`, async () => {
+      const text = `${String.fromCharCode(...Array(256).keys())} \u2028 \u2029 \ufeff\ufffe\uffff 🌊`;
+      expect((await client[verb](configMap(namespace, 'a', { text }))).data).to.deep.equal({ text });
+    });
+
     it(`lets the server refuse an unknown field on ${verb}`, async () => {
       expect((await failure(client[verb]({ ...configMap(namespace, 'a'), dtaa: {} }))).message).to.include('dtaa');
     });
