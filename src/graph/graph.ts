@@ -32,7 +32,9 @@ export class Graph implements Host {
   add<V extends Vertex>(vertex: V): V {
     this.#roots.add(vertex);
     this.#adopt([vertex]);
-    this.rewired();
+    // It will never start, so nobody must be left waiting for it.
+    if (this.#stopping) void vertex.drain();
+    else this.rewired();
     return vertex;
   }
 

@@ -137,6 +137,21 @@ describe('a manager in trouble', () => {
     );
   });
 
+  it('does not leave a run waiting for an informer that it asks for during a stop', async () => {
+    const manager = managerFor();
+    const late = async () => {
+      void manager.stop();
+      await new Promise(setImmediate);
+      await manager.informer(Secret).settled;
+    };
+    manager
+      .source('keys', ['a'])
+      .to(new RetryQueue('jobs'))
+      .to(new Recorder({ script: [late] }));
+    await manager.start();
+    await manager.stopped;
+  });
+
   it('refuses two controllers of one name', () => {
     const manager = managerFor();
     manager.controller('maps').for(ConfigMap).reconcile(record);
