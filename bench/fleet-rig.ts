@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import mqtt from 'mqtt';
 import PQueue from 'p-queue';
 import { AgentClient, createTransport, manifestBundles } from '../src/cloudevents/index.js';
 import type { HeldStatus, ManifestBundle, ManifestBundleStatus, ReceivedSpec } from '../src/cloudevents/index.js';
+import { toMessage } from '../src/cloudevents/transports/mqtt-message.js';
 import { observer } from '../src/index.js';
 import { packSet } from '../src/slices/pack.js';
 import type { Broker } from '../src/testing/broker.js';
@@ -46,6 +48,21 @@ export async function simulatedAgent(broker: Broker, cluster: string, works: Wor
   agent.start();
   await eventually(() => agent.connected);
   return agent;
+}
+
+/** Makes a cluster's agent send every status, which it does not do by itself for a hub that is up to date. */
+export async function askForEveryStatus(broker: Broker, clustername: string): Promise<void> {
+  const type = `${manifestBundles.dataType}.status.resync_request`;
+  const { payload, properties } = toMessage({
+    id: 'all',
+    source: 'hub',
+    type,
+    extensions: { clustername },
+    data: '{}',
+  });
+  const client = await mqtt.connectAsync(`mqtt://${broker.config().brokerHost}`, { protocolVersion: 5 });
+  await client.publishAsync(`sources/hub/clusters/${clustername}/sourceevents`, payload, { qos: 1, properties });
+  await client.endAsync();
 }
 
 export function remoteHead(

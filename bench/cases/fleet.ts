@@ -3,7 +3,16 @@ import { Broker } from '../../src/testing/broker.js';
 import { eventually } from '../../src/testing/index.js';
 import { ResourceSlice } from '../../src/types/resource-slice.js';
 import { ratios, repeat, type Figure } from '../figures.js';
-import { heapOf, metricOf, remoteHead, seedDelivered, simulatedAgent, startHub, type Works } from '../fleet-rig.js';
+import {
+  askForEveryStatus,
+  heapOf,
+  metricOf,
+  remoteHead,
+  seedDelivered,
+  simulatedAgent,
+  startHub,
+  type Works,
+} from '../fleet-rig.js';
 import { Rig, type RunningWeir } from '../rig.js';
 
 /** Hubs that serve the base group and one other are weighed against one that serves the base group alone. */
@@ -30,7 +39,8 @@ async function converged(rig: Rig, broker: Broker, rounds: number): Promise<Figu
     const held = new Map([...works.base, ...works[group]]);
     const hub = await startHub(rig, broker, `--selector=group in (base,${group})`);
     const agent = await simulatedAgent(broker, 'east', held);
-    const heard = /^cloudevents_received_total.*subresource="status"/;
+    await askForEveryStatus(broker, 'east');
+    const heard = /^cloudevents_received_total.*subresource="status",action="resync_response"/;
     await eventually(async () => (await metricOf(hub, heard)) >= held.size && (await isIdle(hub)), patiently);
     const heap = await heapOf(hub);
 
