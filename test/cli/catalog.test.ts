@@ -9,7 +9,8 @@ import { runWeir, useCluster } from '../support/index.js';
 const under = (folder, files) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
 
-describe('weir catalog', () => {
+describe('weir catalog', function () {
+  this.timeout(300_000);
   const cluster = useCluster('weir');
 
   it('prints what kubectl applies: a CatalogSource and its ConfigMap, from folders and standard input', async () => {

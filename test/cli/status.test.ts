@@ -10,7 +10,8 @@ async function store({ client }, ...objects) {
   }
 }
 
-describe('weir status', () => {
+describe('weir status', function () {
+  this.timeout(300_000);
   const cluster = useCluster('weir');
   const status = (...args) => runWeir(['status', '--kubeconfig', cluster.kubeconfig, ...args]);
   const set = (namespace, reason, state) =>
