@@ -1,4 +1,4 @@
-import { CacheLookup, StatusFold, type StatusError, type Vertex } from '../../graph/index.js';
+import { CacheLookup, StatusFold, type StatusError, type Store, type Vertex } from '../../graph/index.js';
 import { WritableCache } from '../../kube/cache.js';
 import type { Condition } from '../../types/conditions.js';
 
@@ -45,5 +45,5 @@ export function healthOf(lastRunFailed: boolean, { errors, obstacle }: Standing)
 /** The `get` of a store that is not an informer's may have side effects, and looking at the page must have none. */
 function peek(store: unknown, key: string): unknown {
   if (store instanceof WritableCache) return store.synced ? store.get(key) : undefined;
-  return (store as { peek?(key: string): unknown } | undefined)?.peek?.(key);
+  return (store as Store<unknown> | undefined)?.peek?.(key);
 }
