@@ -20,7 +20,9 @@ const unique = new Set(['weir.dev/receipt', 'weir.dev/status']);
  * What a cache keeps of a slice that is applied elsewhere: no manifests, no entry states, and no times on its conditions.
  * Without those, most of a fleet's slices say the same, and hold one copy of it between them.
  */
-export function compact({ apiVersion, kind, metadata, status }: ResourceSlice): ResourceSlice {
+export function compact({ apiVersion, kind, metadata: given, status }: ResourceSlice): ResourceSlice {
+  // An object that has had a field deleted is a hash table, several times the size. The parser makes the smallest.
+  const metadata = JSON.parse(JSON.stringify(given)) as ResourceSlice['metadata'];
   const { annotations = {} } = metadata;
   for (const [name, value] of Object.entries(annotations)) if (!unique.has(name)) annotations[name] = shared(value);
   for (const field of ['namespace', 'labels', 'finalizers'] as const) {
