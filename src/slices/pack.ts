@@ -1,3 +1,4 @@
+import { yamlSafeJson } from '../types/json.js';
 import type { KubeObject } from '../types/object.js';
 import { ResourceSlice, type SliceResource } from '../types/resource-slice.js';
 import { canonicalJson, digest } from './digest.js';
@@ -63,13 +64,9 @@ export function partName(head: string, resources: readonly SliceResource[]): str
   return `${head.slice(0, 200).replace(/[.-]+$/, '')}-${digest(content)}`;
 }
 
-/** The server reads an apply as YAML, which folds or refuses these where JSON holds them raw. */
-const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
 /** The entry that holds an object. Throws if no slice could. */
 export function toResource(object: KubeObject): SliceResource {
-  const resource = { manifest: canonicalJson(object).replace(unsafeInYaml, escaped) };
+  const resource = { manifest: yamlSafeJson(JSON.parse(canonicalJson(object))) };
   const bytes = sizeOf(resource);
   if (bytes <= setLimits.objectBytes) return resource;
   throw new Error(`${identityOf(object)} takes ${bytes} bytes in a slice, and the limit is ${setLimits.objectBytes}`);

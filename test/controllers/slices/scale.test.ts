@@ -1,35 +1,46 @@
 import { expect } from 'chai';
+import { ControlPlane } from '../../../src/testing/control-plane.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
 import { configMap, times } from '../../slices/objects.js';
-import { describeUnderBothCrds, eventually } from '../../support/index.js';
+import { crdsOf } from '../../support/cluster.js';
+import { describeWithData, eventually } from '../../support/index.js';
 import { useSlices } from './harness.js';
 
-describeUnderBothCrds('A set of 10,000 objects', (cluster) => {
+const count = 10_000;
+
+/** On a control plane of its own, which is quicker to stop than to empty. */
+const suite = (crds) => () => {
+  const cluster = { plane: undefined, kubeconfig: '' };
+  before(async function () {
+    this.timeout(20 * 60_000);
+    cluster.plane = await ControlPlane.start({ crds: crdsOf(crds) });
+    cluster.kubeconfig = cluster.plane.kubeconfig;
+  });
+  after(() => cluster.plane?.stop());
   const t = useSlices(cluster);
 
   it('converges with one request for each, and needs none after a restart', async function () {
     this.timeout(900_000);
+    const key = `${t.namespace}/app`;
     const { parts } = await t.put(
       'app',
-      times(10_000, (n) => configMap(`c${n}`)),
+      times(count, (n) => configMap(`c${n}`)),
     );
-    const cached = () => t.wired.slices.cache.get({ namespace: t.namespace, name: 'app' });
-    await eventually(() => cached() !== undefined && t.stateOf(cached()).ready, { timeout: 800_000 });
+    await eventually(() => t.stateOf(t.wired.slices.cache.get(key)).ready, { timeout: 800_000 });
 
-    const slices = (await cluster.client.list(ResourceSlice, { namespace: t.namespace })).map(
-      ({ status }) => status.resources,
-    );
+    const slices = await cluster.plane.client.list(ResourceSlice, { namespace: t.namespace });
     expect(slices).to.have.length(parts.length + 1);
-    expect(slices.flat().filter(({ reconciled, ready }) => reconciled && ready)).to.have.length(10_000);
-    expect(t.relay.requests.filter(({ path }) => path.includes('/configmaps/'))).to.have.length(10_000);
+    const states = slices.flatMap(({ status }) => status.resources);
+    expect(states.filter(({ reconciled, ready }) => reconciled && ready)).to.have.length(count);
+    expect(t.relay.requests.filter(({ path }) => path.includes('/configmaps/'))).to.have.length(count);
 
     await t.restart();
-    await eventually(() =>
-      t.manager.graph
-        .vertices()
-        .some(({ role, snapshots }) => role === 'fold' && snapshots.get(`${t.namespace}/app`)?.running === false),
-    );
+    const fold = t.manager.graph.vertices().find(({ role }) => role === 'fold');
+    await eventually(() => fold.snapshots.get(key)?.states.size > count && !fold.snapshots.get(key).running);
     await t.manager.stop();
     expect(t.relay.requests.filter(({ path }) => /\/(configmaps|resourceslices)\//.test(path))).to.eql([]);
   });
-});
+};
+
+describe("A set of 10,000 objects, under Weir's CRDs", suite('weir'));
+describeWithData('A set of 10,000 objects, under the upstream CRDs', suite('upstream'));
