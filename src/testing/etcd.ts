@@ -9,11 +9,13 @@ export type Snapshot = ReadonlyMap<string, string>;
 
 interface Range {
   header: { revision: string };
+  more?: boolean;
   kvs?: { key: string; value: string }[];
 }
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
 const everyObject = { key: base64('/registry/'), range_end: base64('/registry0') };
+const keysPerPage = 500;
 const operationsPerTransaction = 100;
 
 /** One etcd on loopback, whose data need not survive a crash. */
@@ -48,8 +50,20 @@ export class Etcd {
   }
 
   async snapshot(): Promise<Snapshot> {
-    const { kvs = [] } = await this.call<Range>('range', everyObject);
-    return new Map(kvs.map(({ key, value }) => [key, value]));
+    const values = new Map<string, string>();
+    let range: object = everyObject;
+    for (let limit = keysPerPage; ;) {
+      // The gateway refuses an answer above 4 MB. One value is always below that.
+      const page = await this.call<Range>('range', { ...range, limit }).catch((error: Error) => {
+        if (limit === 1 || !error.message.includes('larger than max')) throw error;
+      });
+      limit = page ? Math.min(limit * 2, keysPerPage) : Math.ceil(limit / 4);
+      if (!page) continue;
+      for (const { key, value } of page.kvs ?? []) values.set(key, value);
+      if (!page.more) return values;
+      const next = base64(`${Buffer.from(page.kvs!.at(-1)!.key, 'base64').toString()}\0`);
+      range = { revision: page.header.revision, ...range, key: next };
+    }
   }
 
   /** Watchers see ordinary deletes and updates, so the API server follows without a restart. */

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { ControlPlane } from '../../src/testing/control-plane.js';
+import { ConfigMap } from '../../src/types/builtin.js';
 import { defineKind } from '../../src/types/custom-kind.js';
 import { eventually, fromSource, run, start, useCluster } from '../support/index.js';
 
@@ -51,6 +52,23 @@ describe('ControlPlane', () => {
       ['deleted', 'kept'],
       ['edited', 'before'],
     ]);
+  });
+
+  it('makes and restores a checkpoint of more than etcd sends in one answer', async () => {
+    const namespace = await cluster.namespace();
+    const data = { text: 'x'.repeat(1_000_000) };
+    const store = async (names) => {
+      for (const name of names)
+        await cluster.client.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace, name }, data });
+    };
+    await store('abcde');
+    const goBack = await cluster.plane.checkpoint();
+    await store('fg');
+    await cluster.client.delete(ConfigMap, { namespace, name: 'e' });
+
+    await goBack();
+    const left = await cluster.client.list(ConfigMap, { namespace });
+    expect(left.map(({ metadata }) => metadata.name).join('')).to.equal('abcde');
   });
 
   it('keeps its data and credentials across a restart, and forgets compacted history', async () => {
