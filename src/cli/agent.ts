@@ -19,7 +19,8 @@ export const command: Command = managerFlags(new Command('agent'))
   .action(async ({ cloudeventsConfig, clusterName: cluster, namespace, ...flags }: AgentFlags) => {
     const transport = await loadTransport(cloudeventsConfig);
     const shard = namespace === agentNamespace ? {} : { namespace };
-    const manager = new Manager(managerOptions('weir-agent', { ...flags, ...shard }));
+    // Its Lease is its own, but it owns fields under the same name as `weir run`.
+    const manager = new Manager({ ...managerOptions('weir-agent', { ...flags, ...shard }), name: 'weir' });
     wireAgent(manager, { transport, cluster, namespace });
     await runUntilSignalled(manager);
   });
