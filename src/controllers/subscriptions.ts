@@ -42,7 +42,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const watched = watchOperators(manager, options.slices, options);
   const { subscriptions, plans, csvs, slices, certificates, groups, crds, namespaces } = watched;
   const ours = manager.informer(Subscription, { namespace, labelSelector: selector });
-  const operators = new Operators(watched, catalogs, shardOf(selector, [ours.cache, options.slices.cache]));
+  const operators = new Operators(watched, catalogs, shardOf(options, [ours.cache, options.slices.cache]));
 
   // Many workers, since one may wait long for a bundle image. The limit below is what spares the API server.
   const reads = [manager.informer(CatalogSource, { namespace: '' }).cache];

@@ -15,8 +15,9 @@ import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } 
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import type { OperatorWatches } from './watches.js';
 
-/** Which operators this process looks after, when several split them by label. */
+/** Which operators this process looks after, when several split them by namespace or label. */
 export interface Shard {
+  sees(namespace: string): boolean;
   holds(object: KubeObject): boolean;
   /** An object's labels that the split goes by. */
   labelsOf(object: KubeObject): Record<string, string>;
@@ -112,6 +113,8 @@ export class Operators implements Store<Operator> {
   get(key: string): Operator | undefined {
     this.#interests.forget(key);
     const { namespace = '', name } = parseKey(key);
+    // CRDs are watched everywhere, and one whose operator is out of sight would pass for left behind.
+    if (!this.shard.sees(namespace)) return undefined;
     const own = {
       subscriptions: this.#subscriptions.get(key),
       plans: this.#plans.get(key),
@@ -159,6 +162,13 @@ export class Operators implements Store<Operator> {
             release: releaseOn(head)!,
             follow: () => follow(operatorKey(head.metadata.namespace, name)),
           })),
+      certificateHolder: (secret) => {
+        const found = this.watched.certificates.cache.get({ namespace, name: secret });
+        const holder = found && operatorOf(found);
+        if (!holder || holder === key) return undefined;
+        follow(holder);
+        return parseKey(holder).name;
+      },
       crd: (crd) => (follow(topics.crd(crd)), this.watched.crds.cache.get(crd)),
     };
   }

@@ -30,7 +30,9 @@ export function readersOf(client: Client, catalogs: Catalogs, now: () => number)
       );
       const set = head && readSet(head, (key) => parts.find((part) => part && keyOf(part.metadata) === key));
       if (!set || set.missing.length > 0)
-        throw new Error(`ResourceSlice ${name} is incomplete, so it cannot be rendered again.`);
+        throw new Error(
+          `ResourceSlice ${name} has lost a part, so it cannot be rendered again; give the Subscription a catalog that has this version.`,
+        );
       return set.entries.flatMap(({ object }) => object ?? []);
     },
 

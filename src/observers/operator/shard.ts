@@ -2,7 +2,10 @@ import type { Cache, KubeObject } from '../../index.js';
 import type { Shard } from './operators.js';
 
 /** The server does the selecting: an object is this shard's if a cache that was filled by the selector has it. */
-export function shardOf(selector: string | undefined, selected: readonly Cache<KubeObject>[]): Shard {
+export function shardOf(
+  { namespace, selector }: { namespace?: string; selector?: string },
+  selected: readonly Cache<KubeObject>[],
+): Shard {
   const keys = new Set(
     selector
       ?.replace(/\([^)]*\)/g, '')
@@ -10,6 +13,7 @@ export function shardOf(selector: string | undefined, selected: readonly Cache<K
       .map((term) => /[\w./-]+/.exec(term)?.[0]),
   );
   return {
+    sees: (other) => !namespace || other === namespace,
     holds: ({ metadata }) => selected.some((cache) => cache.get(metadata)?.metadata.uid === metadata.uid),
     labelsOf: ({ metadata }) =>
       Object.fromEntries(Object.entries(metadata.labels ?? {}).filter(([key]) => keys.has(key))),

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { filter, mergeMap, pipe, type OperatorFunction } from 'rxjs';
+import { connect, filter, merge, mergeMap, pipe, type OperatorFunction } from 'rxjs';
 import { changed, toKeys, type Change, type KubeObject, type ObjectName, type Predicate } from '../../index.js';
 import { annotations } from '../../olm/names.js';
 import { operatorOf, operatorOfCsv } from '../../olm/operator/records.js';
+import { failureOn } from '../../olm/operator/subscriptions.js';
 import { headAnnotations } from '../../slices/names.js';
 import { readState } from '../../slices/state.js';
 import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
@@ -31,7 +32,17 @@ export function triggersFor(operators: Operators): Triggers {
   const following = <T extends KubeObject>(topicOf: (object: T) => string): Trigger<T> =>
     toKeys((object) => operators.on(topicOf(object)));
   return {
-    subscription: pipe(editedOrWiped(), concerning(subscribedBy)),
+    subscription: connect((changes) =>
+      merge(
+        changes.pipe(editedOrWiped(), concerning(subscribedBy)),
+        changes.pipe(
+          changed(failureOn),
+          toKeys((subscription) =>
+            operators.on(subscribedBy(subscription)).filter((key) => key !== subscribedBy(subscription)),
+          ),
+        ),
+      ),
+    ),
     plan: pipe(editedOrWiped(), concerning<InstallPlan>(operatorOf)),
     csv: pipe(phaseChanged(), toKeys(operatorOfCsv)),
     slice: pipe(setChanged(), concerning(operatorOf)),
@@ -39,7 +50,7 @@ export function triggersFor(operators: Operators): Triggers {
       editedOrWiped(),
       following(({ metadata }) => topics.groups(metadata.namespace)),
     ),
-    certificate: toKeys(operatorOf),
+    certificate: concerning(operatorOf),
     crd: toKeys((crd) => [convertedBy(crd) ?? [], operators.on(topics.crd(crd.metadata.name))].flat()),
     namespace: pipe(
       changed(({ metadata }) => [metadata.labels, metadata.deletionTimestamp]),

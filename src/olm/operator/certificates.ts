@@ -3,6 +3,7 @@ import { digest } from '../../slices/digest.js';
 import type { Secret } from '../../types/builtin.js';
 import type { ObjectMeta } from '../../types/object.js';
 import { annotations, certificateLabel } from '../names.js';
+import { Refusal } from '../refusal.js';
 import type { Blueprint } from '../render/blueprint.js';
 import { certificateName, serviceName } from '../render/names.js';
 import { servingDeployments } from '../render/webhooks.js';
@@ -34,6 +35,7 @@ export function secretName(deployment: string, cluster: string | undefined): str
   return [certificateName(deployment), cluster].filter(Boolean).join('.');
 }
 
+/** Refuses a Secret that another operator has, since the two would issue into it in turn for ever. */
 export function certificatesFor(
   operator: Operator,
   cluster: string | undefined,
@@ -46,6 +48,13 @@ export function certificatesFor(
   let renewAt = Infinity;
   for (const deployment of servingDeployments(blueprint)) {
     const name = secretName(deployment, cluster);
+    const holder = operator.certificateHolder(name);
+    if (holder) {
+      throw new Refusal(
+        'OwnerConflict',
+        `${blueprint.metadata.name} needs the Secret ${name}, which holds the webhook certificate of ${holder}; install one of the two in another namespace.`,
+      );
+    }
     const host = `${serviceName(deployment)}.${namespace}`;
     const secret = operator.certificates.find(({ metadata }) => metadata.name === name);
     const renewal = secret ? expiryOf(secret, `${host}.svc`) - renewalLead : 0;

@@ -3,6 +3,7 @@ import { orRefusal, Refusal } from '../refusal.js';
 import { feedOf, findSource, type Feed } from '../resolve/offers.js';
 import type { Change } from './changes.js';
 import { csvChanges, restoreAt } from './csvs.js';
+import { formerScope } from './group.js';
 import type { Clock } from './health.js';
 import { clustersOf, isDeleted, newest, siteOf, versionOf, type Operator, type Site } from './operator.js';
 import { plansFor, stalePlans } from './plans.js';
@@ -40,7 +41,9 @@ interface Request {
 /** A cluster's version changes with no event to say so. */
 const refusalLife = 10 * 60_000;
 
-export async function decide(operator: Operator, read: Readers, { now, patience }: Clock): Promise<Decision> {
+export async function decide(stored: Operator, read: Readers, { now, patience }: Clock): Promise<Decision> {
+  const present = stored.heads.map(siteOf);
+  const operator = stored.groups.length > 0 ? stored : { ...stored, scope: formerScope(present) };
   const { subscription, namespace, groups } = operator;
   const {
     clusters,
@@ -48,7 +51,6 @@ export async function decide(operator: Operator, read: Readers, { now, patience 
     unresolved,
     loading = false,
   } = subscription ? requestOf(subscription, operator) : ({} as Request);
-  const present = operator.heads.map(siteOf);
   const named: Site[] =
     clusters?.map((cluster) => present.find((site) => site.cluster === cluster) ?? { cluster }) ?? present;
   const removal = removalOf(operator, present, named);

@@ -1,7 +1,9 @@
+import { headAnnotations } from '../../slices/names.js';
 import type { KubeObject } from '../../types/object.js';
 import type { LabelSelector, OperatorGroup } from '../../types/olm/index.js';
 import { listOf, Refusal } from '../refusal.js';
 import { allNamespaces } from '../render/placement.js';
+import type { Site } from './operator.js';
 
 /** What a namespace's OperatorGroup asks of its operators. With no group, every field is absent. */
 export interface Scope {
@@ -28,6 +30,17 @@ export function scopeOf(groups: readonly OperatorGroup[], namespaces: () => Iter
     'NoTargetNamespaces',
     `The selector of OperatorGroup ${name} matches no namespace; label one, or change the selector.`,
   );
+}
+
+/**
+ * The terms of the group that an operator was installed under, for when the namespace has none any more. To fall back
+ * on the defaults would lift its limits, just as somebody is clearing up.
+ */
+export function formerScope(sites: readonly Site[]): Scope {
+  const { head, installed } = sites.find((site) => site.installed?.recipe.operatorGroup) ?? {};
+  if (!installed) return {};
+  const { operatorGroup, targets } = installed.recipe;
+  return { operatorGroup, targets, serviceAccount: head?.metadata.annotations?.[headAnnotations.serviceAccount] };
 }
 
 export function targetsOf(group: OperatorGroup, namespaces: () => Iterable<KubeObject>): string[] {

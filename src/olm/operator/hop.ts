@@ -83,11 +83,14 @@ export async function chooseHop(
   };
 
   const first = await attempt(offers);
+  // A dependency that is not installed yet is held to what its dependent has asked for.
+  const accepted = bench.site.installed?.release ?? releaseOf(first.offer.record);
+  const isFree = ({ record }: Offer): boolean => !holderOf(accepted, releaseOf(record), around);
   let hop: Hop | Refusal = first;
   for (let passed = 0; passed < passOverLimit && !(hop instanceof Refusal); passed++) {
     if (!(hop.outcome instanceof Refusal)) return hop;
     if (!passable.has(hop.outcome.reason)) break;
-    hop = await attempt(upgrades(feed, hop.offer.record)).catch(asRefusal);
+    hop = await attempt(upgrades(feed, hop.offer.record).filter(isFree)).catch(asRefusal);
   }
   return first;
 }
@@ -100,7 +103,9 @@ export async function prepareOffer(
 ): Promise<Prepared | Refusal> {
   const { operator, site, read } = bench;
   if (operator.scope instanceof Refusal) return operator.scope;
-  const { csv, objects } = await read.bundle(offer);
+  const { csv, objects } = await read.bundle(offer).catch((cause: Error) => {
+    throw unfetched(offer, cause);
+  });
   const { record, source } = offer;
   try {
     const blueprint = blueprintOf(csv);
@@ -118,6 +123,13 @@ export async function prepareOffer(
   } catch (error) {
     return asRefusal(error);
   }
+}
+
+/** A reader that knows what to do has said so, after a semicolon. */
+function unfetched({ source }: Offer, cause: Error): Error {
+  const what = cause.message.replace(/\.$/, '');
+  const advice = `; check that catalog ${source.namespace}/${source.name} can supply it, and Weir tries again`;
+  return new Error(`${what}${what.includes('; ') ? '' : advice}.`, { cause });
 }
 
 export function prepare(bench: Bench, material: Material): Prepared {

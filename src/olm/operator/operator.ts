@@ -40,6 +40,8 @@ export interface Operator {
   neighbourhood(cluster: string | undefined): Neighbourhood;
   /** The same package's installs in other namespaces of this cluster. */
   peers(): Peer[];
+  /** The other package of this namespace whose webhook certificate is in the Secret of this name. */
+  certificateHolder(secret: string): string | undefined;
   /** The metadata of one of this cluster's CRDs. */
   crd(name: string): KubeObject | undefined;
 }

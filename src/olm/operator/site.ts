@@ -14,7 +14,7 @@ import { healthOf, type Health, type Patience } from './health.js';
 import { chooseHop, inputsFor, optionsFor, prepare, prepareOffer, type Bench, type Hop, type Prepared } from './hop.js';
 import { isDeleted, type Installed, type Site } from './operator.js';
 import { isApproved } from './plans.js';
-import { dependencySubscription } from './subscriptions.js';
+import { dependencySubscription, failedDependency } from './subscriptions.js';
 
 /** Where one site stands, and what to write for it now. */
 export interface Progress extends Site {
@@ -30,6 +30,8 @@ export interface Progress extends Site {
   unresolved?: Refusal;
   /** Why the installed version cannot follow a change to its Subscription or OperatorGroup. */
   stale?: Refusal;
+  /** Why a dependency that the hop waits for is not coming. */
+  blocked?: Refusal;
   /** A read that failed, and may work next time. */
   fault?: Error;
   /** Whether nothing can be said until a catalog has loaded. */
@@ -120,7 +122,8 @@ async function moveOn(bench: Bench, feed: Feed, known: Version | undefined, prog
   progress.hop = { ...hop, approved, planned };
   if (!approved || outcome instanceof Refusal) return;
   subscribe(bench, dependencies, progress);
-  if (dependencies.awaited.length === 0) write(bench, outcome, progress);
+  if (dependencies.awaited.length === 0) return write(bench, outcome, progress);
+  progress.blocked = failedDependency(offer.record.name, dependencies.awaited, operator.neighbourhood(site.cluster));
 }
 
 /** Keeps the installed version in step with its config, its OperatorGroup and its certificates. */

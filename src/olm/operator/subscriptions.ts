@@ -1,7 +1,10 @@
 import { headAnnotations } from '../../slices/names.js';
 import { isPaused } from '../../slices/set.js';
+import type { Condition } from '../../types/conditions.js';
 import { Subscription } from '../../types/olm/index.js';
 import { annotations, finalizer } from '../names.js';
+import { Refusal } from '../refusal.js';
+import { subscriberTo, type Neighbourhood } from '../resolve/dependencies.js';
 import type { Offer } from '../resolve/offers.js';
 import { patchMetadata, withFinalizers, type Change } from './changes.js';
 import { dnsName, isDeleted, type Operator } from './operator.js';
@@ -11,6 +14,30 @@ const inherited = 'by-subscription';
 
 export function uninstallsOnDelete({ metadata }: Subscription): boolean {
   return metadata.annotations?.[annotations.uninstallOnDelete] === 'true';
+}
+
+/** The stored condition that says why a Subscription is getting nowhere. */
+export function failureOn({ status }: Subscription): Condition | undefined {
+  return status?.conditions?.find(
+    ({ type, status }) => status === 'True' && (type === 'ResolutionFailed' || type === 'InstallPlanFailed'),
+  );
+}
+
+/** Why a bundle would wait in vain for its dependencies. */
+export function failedDependency(name: string, awaited: readonly string[], around: Neighbourhood): Refusal | undefined {
+  const reason = 'DependencyFailed';
+  for (const pkg of awaited) {
+    const subscription = subscriberTo(pkg, around);
+    const failure = subscription && failureOn(subscription);
+    if (!failure) continue;
+    // Only a first cause is quoted, or two operators that wait for each other would quote each other without end.
+    const cause = failure.reason === reason ? '; its status names the dependency to fix.' : `: ${failure.message}`;
+    return new Refusal(
+      reason,
+      `${name} needs ${pkg}, which Subscription ${subscription.metadata.name} cannot install${cause}`,
+    );
+  }
+  return undefined;
 }
 
 /** Keeps the finalizer on just those Subscriptions that ask for it, until nothing is left to remove. */

@@ -11,7 +11,8 @@ const certificateMounts = [
 ];
 
 export function renderDeployments(blueprint: Blueprint, placement: Placement): Unstructured[] {
-  const { namespace, targets, config = {} } = placement;
+  const { namespace, targets } = placement;
+  const config = withoutNulls(placement.config ?? {});
   return blueprint.spec.install.spec.deployments.map(({ name, label, spec }) => {
     const shipped = spec.template.spec!;
     const serves = blueprint.spec.webhookdefinitions.some(({ deploymentName }) => deploymentName === name);

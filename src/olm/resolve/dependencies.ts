@@ -2,9 +2,9 @@ import compare from 'semver/functions/compare.js';
 import type { Subscription } from '../../types/olm/index.js';
 import type { CatalogView } from '../catalog/catalogs.js';
 import type { CatalogPackage, Constraint } from '../catalog/model.js';
-import { orRefusal, Refusal } from '../refusal.js';
+import { listOf, orRefusal, Refusal } from '../refusal.js';
 import { channelsOf } from './channel.js';
-import { feedOf, firstInstalls, unsatisfiable, type Offer } from './offers.js';
+import { feedOf, firstInstalls, unsatisfiable, upgrades, type Offer } from './offers.js';
 import { apiName, assertEvaluable, describe, meets, releaseOf, subjectsOf, type Release } from './requirements.js';
 
 /** Another operator of the same namespace, on the same cluster. */
@@ -126,7 +126,7 @@ function assertSoleProvider(release: Release, around: Neighbourhood): void {
   }
 }
 
-function subscriberTo(name: string, around: Neighbourhood): Subscription | undefined {
+export function subscriberTo(name: string, around: Neighbourhood): Subscription | undefined {
   return around.offering(name).find(({ subscription }) => subscription?.spec.name === name)?.subscription;
 }
 
@@ -158,12 +158,12 @@ function providersOf(constraint: Constraint, preferred: CatalogView, around: Nei
 /** A namespace holds one version of a package, so one that is there already can only move up, and along its own feed. */
 function reachableIn(source: CatalogView, pkg: CatalogPackage, around: Neighbourhood): Offer[] {
   const subscription = subscriberTo(pkg.name, around);
-  const floor = around.offering(pkg.name).find(({ installed }) => installed)?.installed?.version;
+  const floor = around.offering(pkg.name).find(({ installed }) => installed)?.installed;
   const feed = subscription
     ? feedOf(subscription, around.catalogs)
     : { source, package: pkg, channels: channelsOf(pkg) };
-  if (feed.source.uid !== source.uid) return [];
-  return firstInstalls(feed).filter(({ record }) => !floor || compare(record.version, floor) > 0);
+  if (feed.source.uid !== source.uid || (floor && upgrades(feed, floor).length === 0)) return [];
+  return firstInstalls(feed).filter(({ record }) => !floor || compare(record.version, floor.version) > 0);
 }
 
 function unmet(release: Release, constraint: Constraint, around: Neighbourhood): Refusal {
@@ -175,9 +175,12 @@ function unmet(release: Release, constraint: Constraint, around: Neighbourhood):
       `${needs}, and Subscription ${present.subscription.metadata.name}${at} leads to no such version; change it.`,
     );
   }
-  return unsatisfiable(
-    present?.installed
-      ? `${needs}, and ${present.installed.name} is installed; remove that first.`
-      : `${needs}, which no catalog visible from this namespace offers; add one that does.`,
-  );
+  if (present?.installed)
+    return unsatisfiable(`${needs}, and ${present.installed.name} is installed; remove that first.`);
+  const unread = around.catalogs
+    .filter(({ catalog }) => !catalog || subjectsOf(constraint).some((subject) => catalog.broken.has(subject)))
+    .map(({ namespace, name }) => `${namespace}/${name}`);
+  const advice =
+    unread.length > 0 ? `fix what cannot be read of ${listOf(unread)}, or add one that does` : 'add one that does';
+  return unsatisfiable(`${needs}, which no catalog visible from this namespace offers; ${advice}.`);
 }

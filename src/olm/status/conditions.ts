@@ -1,10 +1,12 @@
 import { headAnnotations } from '../../slices/names.js';
+import { clusterOf } from '../../slices/set.js';
+import { readState } from '../../slices/state.js';
 import type { Condition } from '../../types/conditions.js';
 import type { Subscription } from '../../types/olm/index.js';
 import type { CatalogView } from '../catalog/catalogs.js';
 import type { Decision } from '../operator/decide.js';
 import { csvOf, hasSucceeded } from '../operator/health.js';
-import type { Operator } from '../operator/operator.js';
+import { isDeleted, type Operator } from '../operator/operator.js';
 import { planName } from '../operator/plans.js';
 import type { Progress } from '../operator/site.js';
 import { listOf, Refusal } from '../refusal.js';
@@ -122,8 +124,8 @@ export function hasArrived(operator: Operator, { cluster, installed }: Progress)
   );
 }
 
-function failureOf({ hop, stale, health }: Progress): Note | undefined {
-  return hop?.outcome instanceof Refusal ? hop.outcome : (stale ?? health?.failure);
+function failureOf({ hop, blocked, stale, health }: Progress): Note | undefined {
+  return hop?.outcome instanceof Refusal ? hop.outcome : (blocked ?? stale ?? health?.failure);
 }
 
 function pendingOf(operator: Operator, site: Progress): Note | undefined {
@@ -167,6 +169,20 @@ function behind(sites: readonly Progress[]): Note | undefined {
     reason: 'ClustersBehind',
     message: `${lagging.length} of ${sites.length} clusters are behind: ${listOf(lagging, 20)}.`,
   };
+}
+
+/** What keeps a deleted Subscription's operator from being removed. */
+export function uninstallConditions({ package: pkg, heads }: Operator): Finding[] {
+  const errors = heads
+    .filter(isDeleted)
+    .flatMap((head) => readState(head).errors.map((error) => on(clusterOf(head), error)));
+  return raised(
+    'UninstallFailed',
+    errors.length > 0 && {
+      reason: 'UninstallFailed',
+      message: `${pkg} is not fully removed: ${errors.join('; ').replace(/\.$/, '')}; fix that, and Weir carries on.`,
+    },
+  );
 }
 
 export function deprecationConditions(feed: Feed | undefined, csv: string | undefined): Finding[] {

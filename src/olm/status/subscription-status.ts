@@ -3,7 +3,7 @@ import { findCondition } from '../../types/conditions.js';
 import { CatalogSource, type InstallPlan, type Subscription, type SubscriptionStatus } from '../../types/olm/index.js';
 import type { CatalogView } from '../catalog/catalogs.js';
 import type { Decision } from '../operator/decide.js';
-import { isDeleted, newest, versionOf } from '../operator/operator.js';
+import { isDeleted, newest, versionOf, type Operator } from '../operator/operator.js';
 import { planFor, plansOf } from '../operator/plans.js';
 import { releaseOn } from '../operator/records.js';
 import {
@@ -12,6 +12,7 @@ import {
   hasArrived,
   progressConditions,
   raised,
+  uninstallConditions,
   type Finding,
 } from './conditions.js';
 import type { Report } from './report.js';
@@ -23,7 +24,8 @@ interface Standing extends Pick<SubscriptionStatus, 'state' | 'currentCSV' | 'in
 
 export function subscriptionReports(decision: Decision, refusedWrite: Error | undefined): Report<Subscription>[] {
   const { subscription, subscriptions, catalogs } = decision.operator;
-  if (!subscription || decision.undecided) return [];
+  if (!subscription) return subscriptions.flatMap((object) => uninstallReport(object, decision.operator));
+  if (decision.undecided) return [];
   const second = {
     reason: 'ConstraintsNotSatisfiable',
     message: `Subscription ${subscription.metadata.name} already installs ${subscription.spec.name} in this namespace; delete one of the two.`,
@@ -37,6 +39,14 @@ export function subscriptionReports(decision: Decision, refusedWrite: Error | un
       const final = findings.some(({ type }) => type.endsWith('Failed') || type === 'Paused');
       return { object, final, status: (stored, now) => statusOf({ ...standing, findings }, catalogs, stored, now) };
     });
+}
+
+/** A removal that goes well costs no write. */
+function uninstallReport(object: Subscription, operator: Operator): Report<Subscription>[] {
+  const findings = uninstallConditions(operator);
+  if (findings.length === 0 && !findCondition(object.status?.conditions, 'UninstallFailed')) return [];
+  const standing = { installedCSV: object.status?.installedCSV, findings };
+  return [{ object, final: true, status: (stored, now) => statusOf(standing, operator.catalogs, stored, now) }];
 }
 
 function standingOf(decision: Decision, refusedWrite: Error | undefined): Standing {

@@ -64,6 +64,25 @@ describe("An operator's dependencies", () => {
     await user.installed(name, 'lib.v2.0.0');
   });
 
+  it('that fail are named on their dependent with the cause, and are not passed over to a version that it cannot use', async () => {
+    const offered = (minKubeVersion) => [
+      bundle('shop', '1.0.0', { properties: [needsPackage('till', '1.x')] }),
+      ...chain('till', ['1.0.0', '2.0.0'], (version) => (version === '1.0.0' ? { spec: { minKubeVersion } } : {})),
+    ];
+    const user = await tenant(cluster, offered('9.0.0'));
+    const name = `till-stable-catalog-${user.namespace}`;
+    await user.subscribe('shop');
+    const { message } = await user.raised('shop', 'InstallPlanFailed');
+    expect(message).to.include(
+      `needs till, which Subscription ${name} cannot install: till.v1.0.0 needs Kubernetes 9.0.0`,
+    );
+    expect(await user.names(Deployment)).to.deep.equal([]);
+
+    await user.publish(offered('1.20.0'));
+    expect(argoHealth(await user.installed('shop', 'shop.v1.0.0'))).to.deep.equal(everywhere('Healthy'));
+    await user.installed(name, 'till.v1.0.0');
+  });
+
   it('may need their dependent in turn', async () => {
     const needing = (pkg, other) => bundle(pkg, '1.0.0', { properties: [needsPackage(other, '1.x')] });
     const user = await tenant(cluster, [needing('hen', 'egg'), needing('egg', 'hen')]);

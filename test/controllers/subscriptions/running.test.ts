@@ -1,8 +1,15 @@
 import { expect } from 'chai';
-import { ClusterRole, Deployment, Role, Secret } from '../../../src/index.js';
+import { ClusterRole, CustomResourceDefinition, Deployment, Role, Secret } from '../../../src/index.js';
 import { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../../src/types/olm/index.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
-import { bundle, chain, needsPackage, validatingWebhook } from '../../olm/support/bundles.js';
+import {
+  bundle,
+  chain,
+  conversionWebhook,
+  crdNameOf,
+  needsPackage,
+  validatingWebhook,
+} from '../../olm/support/bundles.js';
 import { startController, tenant } from '../../olm/support/weir.js';
 import { eventually, useCluster } from '../../support/index.js';
 
@@ -127,6 +134,25 @@ describe('The Subscription controller as a process', () => {
     await user.installed('left', 'left.v2.0.0');
     await user.installed('right', 'right.v1.0.0');
     expect((await user.get(Deployment, 'left')).metadata.uid).to.equal(uid);
+  });
+
+  it("leaves the conversion webhook of another namespace's operator alone", async () => {
+    const converting = { crd: ['v1', 'v2'], modes: ['AllNamespaces'], webhooks: [conversionWebhook('theirs')] };
+    const [other, user] = [
+      await tenant(cluster, [bundle('theirs', '1.0.0', converting)]),
+      await tenant(cluster, [bundle('ours', '1.0.0')]),
+    ];
+    const first = await start({ namespace: other.namespace });
+    await other.subscribe('theirs');
+    await other.installed('theirs', 'theirs.v1.0.0');
+    await first.stop();
+
+    await start({ namespace: user.namespace });
+    await user.subscribe('ours');
+    await user.installed('ours', 'ours.v1.0.0');
+    expect((await other.get(CustomResourceDefinition, crdNameOf('theirs'))).spec.conversion.strategy).to.equal(
+      'Webhook',
+    );
   });
 
   it('installs with the default service account, certificates included', async () => {

@@ -215,7 +215,7 @@ describe('Upgrading an operator', () => {
       const unreachable = { ...bundle('pull', '2.0.0', { replaces: '1.0.0' }), image: '127.0.0.1:1/pull:2' };
       const user = await tenant(cluster, [bundle('pull', '1.0.0'), unreachable]);
       await user.subscribe('pull', { startingCSV: 'pull.v1.0.0' });
-      await user.raised('pull', 'BundleUnpackFailed', /127.0.0.1:1/);
+      await user.raised('pull', 'BundleUnpackFailed', /127.0.0.1:1.*; check that catalog \S+ can supply it/);
       expect(argoHealth(await user.installed('pull', 'pull.v1.0.0', 'UpgradePending'))).to.deep.equal(
         everywhere('Degraded'),
       );

@@ -70,6 +70,7 @@ describe("Rendering a bundle's Deployments", () => {
     const merged = (affinity) =>
       pod({ pod: { affinity: { nodeAffinity: own, podAffinity: own } } }, { config: { affinity } }).affinity;
     expect(merged({})).to.equal(undefined);
+    expect(merged({ nodeAffinity: null, podAffinity: given })).to.deep.equal({ nodeAffinity: own, podAffinity: given });
     expect(merged({ nodeAffinity: {}, podAntiAffinity: given })).to.deep.equal({
       podAffinity: own,
       podAntiAffinity: given,

@@ -1,7 +1,14 @@
 import { expect } from 'chai';
+import { gunzipSync } from 'node:zlib';
+import { readDocuments } from '../../../src/formats/documents.js';
+import { queryCatalog } from '../../../src/olm/catalog/grpc/catalog.js';
+import { readCatalog } from '../../../src/olm/catalog/paths.js';
 import { Refusal } from '../../../src/olm/refusal.js';
 import { dependenciesOf } from '../../../src/olm/resolve/dependencies.js';
-import { apiOf, bundle, chain, needsApi, needsPackage, viewOf } from '../support/bundles.js';
+import { feedOf, firstInstalls } from '../../../src/olm/resolve/offers.js';
+import { dataPath, describeWithData } from '../../support/index.js';
+import { messagesOf, serveRegistry } from '../catalog/support/grpc-server.js';
+import { apiOf, bundle, chain, needsApi, needsPackage, subscriptionTo, viewOf } from '../support/bundles.js';
 
 const constraint = (value) => ({ type: 'olm.constraint', value });
 const inPackage = (packageName, versionRange = '>=0.0.0') => ({ package: { packageName, versionRange } });
@@ -50,6 +57,38 @@ describe('Choosing dependencies', () => {
     expect(await refusalOf(missingFor([needsPackage('db', '2.x')], versions))).to.match(/^db.v2.0.0 needs API absent/);
   });
 
+  it('names a catalog that cannot be read, when no other offers what is needed', async () => {
+    const source = await viewOf([bundle('app', '1.0.0', { properties: [needsApi('db')] })]);
+    const down = { ...source, name: 'down', uid: 'down', catalog: undefined, error: 'Cannot read image' };
+    const record = source.catalog.packages.get('app')!.bundles.get('app.v1.0.0')!;
+    expect(() =>
+      dependenciesOf(
+        { source, channel: 'stable', record },
+        { catalogs: [source, down], offering: () => [], requiring: () => [] },
+      ),
+    ).to.throw(Refusal, 'fix what cannot be read of olm/down, or add one that does.');
+  });
+
+  it('does not wait for an installed dependency that no edge takes to the version needed', async () => {
+    const awaitedWith = async (edges) => {
+      const source = await viewOf([
+        bundle('app', '1.0.0', { properties: [needsPackage('db', '2.x')] }),
+        db('2.0.0', edges),
+      ]);
+      const record = source.catalog.packages.get('app')!.bundles.get('app.v1.0.0')!;
+      const installed = { package: 'db', name: 'db.v1.0.0', version: '1.0.0', provides: [], requires: [] };
+      const neighbour = { subscription: subscriptionTo('db'), installed, applied: true };
+      const around = {
+        catalogs: [source],
+        offering: (subject) => (subject === 'db' ? [neighbour] : []),
+        requiring: () => [],
+      };
+      return dependenciesOf({ source, channel: 'stable', record }, around).awaited;
+    };
+    expect(await awaitedWith({ replaces: '1.0.0' })).to.deep.equal(['db']);
+    expect(await refusalOf(awaitedWith({}))).to.include('Subscription db, now at db.v1.0.0, leads to no such version');
+  });
+
   it('evaluates all, any and not', async () => {
     const offered = [...chain('db', ['1.0.0', '2.0.0']), bundle('queue', '1.0.0', { crd: ['v1'] })];
     const compound = (type, ...constraints) => ({ [type]: { constraints } });
@@ -74,5 +113,24 @@ describe('Choosing dependencies', () => {
     expect(await refused(constraint({ failureMessage: 'Needs a cache', ...inPackage('cache') }))).to.include(
       '(Needs a cache)',
     );
+  });
+});
+
+describeWithData('A published catalog whose bundles carry only olm.csv.metadata', () => {
+  it('gives the same dependency from its files and over gRPC, to be pulled as an image', async () => {
+    const { catalog, archive } = await readCatalog([dataPath('olm/catalogs/fbc-metadata')]);
+    const documents = readDocuments(gunzipSync(archive), 'catalog').map(({ value }) => value);
+    const server = await serveRegistry(messagesOf(documents));
+    const served = await queryCatalog(server.address).finally(server.stop);
+    const found = [catalog, served.catalog].map((each) => {
+      const source = { name: 'catalog', namespace: 'olm', uid: 'catalog', priority: 0, settled: true, catalog: each };
+      const [offer] = firstInstalls(feedOf(subscriptionTo('rabbitmq-messaging-topology-operator'), [source]));
+      const { missing } = dependenciesOf(offer, { catalogs: [source], offering: () => [], requiring: () => [] });
+      return missing.map(({ record }) => [record.package, record.name, Boolean(record.image), record.inlined]);
+    });
+    expect(found[1]).to.deep.equal(found[0]);
+    expect(found[0].map(([pkg, , ...rest]) => [pkg, ...rest])).to.deep.equal([
+      ['rabbitmq-cluster-operator', true, undefined],
+    ]);
   });
 });
