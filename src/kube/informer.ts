@@ -151,7 +151,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
   /** An object that the transform cannot read is cached whole. */
   #keep(object: T): T {
     const { managedFields, transform } = this.options;
-    if (!managedFields) delete object.metadata.managedFields;
+    if (!managedFields) object.metadata = withoutManagedFields(object.metadata);
     try {
       return transform ? keepingIdentity(object, transform) : object;
     } catch (error) {
@@ -177,6 +177,11 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     this.counters.errors++;
     this.log.warn({ vertex: this.id, key, err }, `${what}: ${messageOf(err)}`);
   }
+}
+
+/** A copy, because `delete` would turn the object into a hash table of several times the size. */
+function withoutManagedFields({ managedFields, ...rest }: ObjectMeta): ObjectMeta {
+  return rest;
 }
 
 /** Without these, no update could be told from a repeat, or from a recreation. */
