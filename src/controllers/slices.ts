@@ -10,6 +10,7 @@ import { measureSets, restoreFrom, toLastUpdate, toUpdate } from '../observers/s
 import { partSweeper } from '../observers/slices/sweep-parts.js';
 import { SyncSet } from '../observers/slices/sync-set.js';
 import { setChanged, toPartKeys, toSetKeys } from '../observers/slices/triggers.js';
+import { WatchLag } from '../observers/slices/watch-lag.js';
 import { statusWriter } from '../observers/slices/write-status.js';
 import { headKeyOf } from '../slices/set.js';
 import type { Report, SetStatus } from '../slices/status.js';
@@ -35,6 +36,7 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
   const slices = sliceInformer(manager, options);
   const { cache } = slices;
   const listings = new Listings(cache);
+  const watchLag = new WatchLag(manager.client, slices);
   const userOf = async (head: ResourceSlice): Promise<string | undefined> =>
     options.userOf?.(head) ?? userFor(client, head, options.defaultServiceAccount);
 
@@ -43,7 +45,7 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
   const objects = new AppliedObjects(manager, slices, (informer) => informer.to(queue, toSetKeys(listings)));
 
   const lookup = queue.to(new CacheLookup(cache));
-  const sync = lookup.to(new SyncSet({ manager, slices: cache, objects, listings, userOf }));
+  const sync = lookup.to(new SyncSet({ manager, slices: cache, objects, listings, watchLag, userOf }));
   lookup.missing.to(observer<string>('forget set', (key, context) => sync.forget(key, context)));
   // Below the client's own limit, so that writes which hang leave room for status and the Lease.
   const limit = sync.to(new ConcurrencyLimit<ObjectChange>(48, { name: 'object writes' }));

@@ -4,13 +4,15 @@ import { identityOf } from '../../slices/identity.js';
 import { deletionRules } from '../../slices/mark.js';
 import { compareShares } from '../../slices/verdict.js';
 import { UnnamedAccountError } from './authority.js';
-import type { SetRun, Written } from './set-run.js';
+import { Superseded, type SetRun, type Written } from './set-run.js';
 
 /** Lets go of an object. It passes to a set that lists it, and otherwise is deleted or, if `kept`, loses its mark. */
 export async function passOn(run: SetRun, object: Applied, kept: boolean): Promise<Written> {
-  const { listings, key } = run.on;
+  const { listings, watchLag, key } = run.on;
   const id = identityOf(object);
   await run.confirm();
+  // A set that lists the object may then be out of sight.
+  if (watchLag.lagging) throw new Superseded();
   const heirs = listings.others(id, key).sort((a, b) => compareShares(b.rules?.shared, a.rules?.shared));
   for (const { set, head, rules } of heirs) {
     try {

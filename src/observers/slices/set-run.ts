@@ -8,10 +8,12 @@ import type { Listings } from './listings.js';
 import { redacted, type ObjectChange, type Write } from './object-change.js';
 import type { Revision, SetMemory, Sources } from './set-memory.js';
 import { sameIntent } from './slice-cache.js';
+import type { WatchLag } from './watch-lag.js';
 
 /** What all runs share. */
 export interface Surroundings extends Sources {
   listings: Listings;
+  watchLag: WatchLag;
   /** The user that a set acts as, if not Weir. */
   userOf: (head: ResourceSlice) => Promise<string | undefined>;
 }
@@ -31,7 +33,7 @@ export type Written = { object: Applied | undefined } | undefined;
 export const attempts = 5;
 export const restless = 'it keeps changing between being read and being written';
 
-/** The run has to give way: to the run for a head that has changed, or to the next leader. */
+/** The run has to give way: to the run for a head that has changed, to a watch that lags, or to the next leader. */
 export class Superseded extends Error {}
 
 /** At a shutdown, what a run has not written after this many milliseconds is left to the next leader. */

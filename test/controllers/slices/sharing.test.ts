@@ -1,4 +1,6 @@
 import { expect } from 'chai';
+import { firstValueFrom } from 'rxjs';
+import { ResourceSlice } from '../../../src/types/resource-slice.js';
 import { configMap, widgetCrd } from '../../slices/objects.js';
 import { describeUnderBothCrds, eventually } from '../../support/index.js';
 import { useSlices } from './harness.js';
@@ -38,6 +40,27 @@ describeUnderBothCrds('Objects that several sets list', (cluster) => {
       await t.put('new', [configMap('a', { a: '2' })]);
     });
     await t.ready('old');
+    await t.ready('new');
+    expect([(await t.get(configMap('a'))).metadata.uid, await ownerOf(configMap('a'))]).to.eql([uid, 'new']);
+  });
+
+  it('are not deleted while the cache shows their owner ahead of the watch', async () => {
+    await t.put('old', [configMap('a')]);
+    await t.ready('old');
+    await t.quiet();
+    const { uid } = (await t.get(configMap('a'))).metadata;
+    const thaw = await t.freezeWatches('resourceslices');
+    await t.put('new', [configMap('a')]);
+    await t.remove(t.slice('old'));
+    // The reply to any write of Weir's own brings the head into the cache, with every change to it so far.
+    await t.manager.client.patch(ResourceSlice, t.slice('old').metadata, { metadata: { labels: { any: 'write' } } });
+
+    const queue = t.manager.graph.vertices().find(({ id }) => id === 'slices');
+    const ran = firstValueFrom(queue.runs);
+    await t.patch(configMap('a'), { metadata: { labels: { starts: 'a-run' } } });
+    await ran;
+    thaw();
+    await t.gone('old');
     await t.ready('new');
     expect([(await t.get(configMap('a'))).metadata.uid, await ownerOf(configMap('a'))]).to.eql([uid, 'new']);
   });
