@@ -13,33 +13,43 @@ export interface Lifeline {
 /** How many of these a controller writes depends on time alone. */
 const bookkeeping = /^\/(api\/v1|apis\/(events|coordination)\.k8s\.io\/v1)\/namespaces\/[^/]+\/(events|leases)(\/|$)/;
 
-/** Lets `allowed` writes happen. The controller never hears how the last one went. */
+/** Picks the write to cut after, from the writes so far. */
+export type CutPoint = (writes: readonly string[]) => boolean;
+
+export const never: CutPoint = () => false;
+
+/** Lets writes happen up to a point. The controller never hears how the last one went. */
 export class CountedLifeline implements Lifeline {
   readonly writes: string[] = [];
+  /** The write at the cut point, from when it begins. */
+  last: string | undefined;
   readonly kubeconfig: string;
   readonly #cut = new AbortController();
   readonly signal: AbortSignal = this.#cut.signal;
 
   constructor(
     private readonly relay: ApiRelay,
-    private readonly allowed: number,
+    private readonly point: CutPoint,
   ) {
     this.kubeconfig = relay.kubeconfig;
     const isLast = ({ method, path }: RelayedRequest): boolean =>
-      !bookkeeping.test(path) && this.writes.push(`${method} ${path}`) === allowed;
-    void relay.cutAfterWrites(1, isLast).then(() => this.#end());
+      !bookkeeping.test(path) && this.#count(`${method} ${path}`);
+    void relay.cutAfterWrites(1, isLast).then(() => this.#cut.abort(cutOff()));
   }
 
   readonly write = async <T>(name: string, perform: () => Promise<T>): Promise<T> => {
-    if (this.writes.length >= this.allowed) throw cutOff();
-    if (this.writes.push(name) < this.allowed) return perform();
+    if (this.last !== undefined) throw cutOff();
+    if (!this.#count(name)) return perform();
     void this.relay.cutAfterWrites(0);
-    await perform().finally(() => this.#end());
+    await perform().finally(() => this.#cut.abort(cutOff()));
     throw cutOff();
   };
 
-  #end(): void {
-    this.#cut.abort(cutOff());
+  /** Returns whether this write is the last. */
+  #count(name: string): boolean {
+    this.writes.push(name);
+    if (this.point(this.writes)) this.last = name;
+    return this.last !== undefined;
   }
 }
 

@@ -5,7 +5,7 @@ import type { KubeObject } from '../types/object.js';
 import type { ControlPlane } from './control-plane.js';
 import { comparable, differences, readObjects, type State } from './end-state.js';
 import { eventually } from './eventually.js';
-import { CountedLifeline, type Lifeline } from './lifeline.js';
+import { CountedLifeline, never, type CutPoint, type Lifeline } from './lifeline.js';
 
 export type { Lifeline };
 
@@ -45,18 +45,28 @@ export interface SweepOptions {
  */
 export async function sweep(options: SweepOptions): Promise<string[]> {
   const story = await Story.from(options);
-  const undisturbed = await story.round(Infinity).catch((error: unknown) => {
+  const undisturbed = await story.round(never).catch((error: unknown) => {
     throw new Error(`The undisturbed run did not finish: ${messageOf(error)}`, { cause: error });
   });
   if (undisturbed.writes.length === 0) throw new Error('The controller wrote nothing, so there is nothing to sweep.');
 
-  // Batching and retries make some runs longer than others, so it goes on until one needs no more writes.
   const cuts: string[] = [];
-  for (let allowed = 1; ; allowed++) {
-    const cut = (await story.round(allowed, undisturbed.state)).writes[allowed - 1];
-    if (cut) cuts.push(cut);
-    else if (allowed > undisturbed.writes.length) return cuts;
+  for (const [index, name] of undisturbed.writes.entries()) {
+    // Writes that run side by side change places, so a write is known by its name. One that does not come again, as
+    // when a name is generated, is known by its number.
+    const repeats = (writes: readonly string[]): number => writes.filter((each) => each === name).length;
+    const byName: CutPoint = (writes) => repeats(writes) === repeats(undisturbed.writes.slice(0, index + 1));
+    const byNumber: CutPoint = (writes) => writes.length > index;
+    const cutAt = async (point: CutPoint): Promise<string | undefined> =>
+      (await story.round(point, undisturbed.state)).last;
+    const cut = (await cutAt(byName)) ?? (await cutAt(byNumber));
+    if (cut !== undefined) cuts.push(cut);
   }
+  return cuts;
+}
+
+interface Round extends Pick<CountedLifeline, 'writes' | 'last'> {
+  state: State;
 }
 
 class Story {
@@ -74,23 +84,24 @@ class Story {
     return new Story(options, read, await read(), await Promise.all(planes.map((plane) => plane.checkpoint())));
   }
 
-  async round(allowed: number, expected?: State): Promise<{ writes: string[]; state: State }> {
+  async round(point: CutPoint, expected?: State): Promise<Round> {
     const { options } = this;
     await Promise.all(this.checkpoints.map((goBack) => goBack()));
     const peer = await options.change();
     const relay = await options.plane.relay();
-    const lifeline = new CountedLifeline(relay, allowed);
-    const stopping: Promise<unknown>[] = [];
+    const lifeline = new CountedLifeline(relay, point);
+    let stopped: Promise<unknown> | undefined;
     try {
-      stopping.push((await this.#live(lifeline, expected)).stopped);
-      if (lifeline.writes.length < allowed) await stopping[0];
-      if (lifeline.writes.length >= allowed) await this.#succeed(expected);
+      ({ stopped } = await this.#live(lifeline, expected));
+      // The cut can still come with what a controller writes as it stops.
+      if (lifeline.last === undefined) await stopped;
+      if (lifeline.last !== undefined) await this.#succeed(expected);
       // Once more, since a controller can reach the right state and then leave it.
-      return { writes: lifeline.writes, state: await this.#compared(expected) };
+      return { writes: lifeline.writes, last: lifeline.last, state: await this.#compared(expected) };
     } catch (error) {
-      throw expected ? failure(lifeline.writes, allowed, error) : error;
+      throw expected ? failure(lifeline, error) : error;
     } finally {
-      await Promise.all(stopping);
+      await stopped?.catch(() => undefined);
       await relay.close();
       await peer?.stop();
     }
@@ -99,7 +110,7 @@ class Story {
   async #succeed(expected: State | undefined): Promise<void> {
     const relay = await this.options.plane.relay();
     try {
-      const { stopped } = await this.#live(new CountedLifeline(relay, Infinity), expected);
+      const { stopped } = await this.#live(new CountedLifeline(relay, never), expected);
       await stopped;
     } finally {
       await relay.close();
@@ -142,12 +153,12 @@ class Story {
   }
 }
 
-function failure(writes: readonly string[], allowed: number, cause: unknown): Error {
+function failure({ writes, last }: CountedLifeline, cause: unknown): Error {
   const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
   const lines = [
-    writes.length < allowed
+    last === undefined
       ? 'Two undisturbed runs end differently. If they rightly do, edit the difference out with normalize:'
-      : `Cut off after write ${allowed}, ${writes[allowed - 1]}, the controller does not end as an undisturbed one:`,
+      : `Cut off after write ${writes.length}, ${last}, the controller does not end as an undisturbed one:`,
     ...indented(messageOf(cause).split('\n')),
     'Its writes until then:',
     ...indented(writes.map((write, index) => `${index + 1}. ${write}`)),

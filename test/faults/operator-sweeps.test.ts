@@ -44,8 +44,14 @@ describe('Weir, cut off after each of its writes', function () {
     return manager;
   }
 
+  /** A ClusterServiceVersion's conditions are the phases that happened to be seen, and only the last is a state. */
+  function withoutHistory({ kind, status }) {
+    if (kind === 'ClusterServiceVersion') status?.conditions?.splice(0, status.conditions.length - 1);
+  }
+
   /** A Service's address and a certificate are drawn at random, and so are the digests and copies of that. */
-  function normalize(object) {
+  function withoutChance(object) {
+    withoutHistory(object);
     const random =
       /("(?:ca\.crt|tls\.crt|tls\.key|caBundle|clusterIPs?|hash|weir\.dev\/(?:certificate|inputs|recipe))\\?":\[?\\?")[^"\\]+/g;
     Object.assign(object, JSON.parse(JSON.stringify(object).replace(random, '$1')));
@@ -66,6 +72,7 @@ describe('Weir, cut off after each of its writes', function () {
       controller,
       finished,
       change: async () => void (await change()),
+      normalize: withoutHistory,
       ...options,
     });
 
@@ -101,7 +108,7 @@ describe('Weir, cut off after each of its writes', function () {
     const cuts = await sweepOf(
       () => user.subscribe('app', { annotations: uninstallOnDelete }),
       () => installed('1.0.0')().then(trustsItsCertificate),
-      { normalize },
+      { normalize: withoutChance },
     );
     including(
       cuts,

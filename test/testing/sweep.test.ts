@@ -126,6 +126,21 @@ describe('sweep', () => {
     ]);
   });
 
+  it('cuts after each write, though they come in another order or under another name each time', async () => {
+    let round = 0;
+    const change = async () => {
+      round++;
+      await cluster.client.create(order);
+    };
+    const shifting = async (client, _, lifeline) => {
+      for (const name of round % 2 ? ['a', 'b'] : ['b', 'a']) await client.apply(secret(name));
+      await lifeline.write(`ticket ${round}`, async () => {});
+      await markDone(client);
+    };
+    const cuts = await sweepOf(shifting, { change });
+    expect(cuts.map((cut) => cut.split('/').at(-1))).to.deep.equal(['a', 'b', 'ticket 5', 'order']);
+  });
+
   it('leaves out what normalize removes', async () => {
     const random = async (client) => {
       await client.apply({ ...secret('password'), stringData: { password: String(Math.random()) } });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Agent, request } from 'node:https';
-import { json } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import type { ControlPlane } from '../../../src/testing/control-plane.js';
 import { eventually } from '../../support/index.js';
 
@@ -28,7 +28,7 @@ function pathOf({ kind, metadata: { namespace, name } }) {
 /** An administrator's way to a server. It shares no code with Weir's client, and tries again while the server is away. */
 export function apiOf(plane: ControlPlane) {
   const agent = new Agent({ keepAlive: true, ca: plane.certificateAuthority });
-  const attempt = async (method, path, body, type): Promise<any> => {
+  const attempt = async (method, path, body, type) => {
     const payload = Buffer.from(JSON.stringify(body) ?? '');
     const headers = {
       authorization: `Bearer ${plane.token}`,
@@ -37,7 +37,7 @@ export function apiOf(plane: ControlPlane) {
       'content-length': payload.length,
     };
     const [response] = await once(request(plane.url + path, { method, agent, headers }).end(payload), 'response');
-    const answer: any = await json(response);
+    const answer = JSON.parse(await text(response));
     if (response.statusCode === 404 && answer.details?.name) return undefined;
     if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${answer.message}`);
     return answer;
@@ -47,8 +47,7 @@ export function apiOf(plane: ControlPlane) {
 
   return {
     get: (object) => call('GET', pathOf(object)),
-    list: async (kind): Promise<any[]> =>
-      (await call('GET', pathOf({ kind, metadata: {} }))).items.map((item) => ({ ...item, kind })),
+    list: async (kind) => (await call('GET', pathOf({ kind, metadata: {} }))).items.map((item) => ({ ...item, kind })),
     apply: (object) =>
       call('PATCH', `${pathOf(object)}?fieldManager=${userAgent}&force=true`, object, 'application/apply-patch+yaml'),
     patch: (object, patch) => call('PATCH', pathOf(object), patch, 'application/merge-patch+json'),

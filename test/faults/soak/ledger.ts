@@ -5,7 +5,7 @@ export type ClusterName = 'hub' | 'east';
 /** An object that has to exist, with at least the fields that are given here. */
 export interface Want {
   cluster: ClusterName;
-  object: any;
+  object: { kind: string; metadata: { namespace?: string; name: string }; [field: string]: unknown };
 }
 
 export const idAt = (cluster, resource, { namespace = '', name }) => `${cluster} ${resource} ${namespace}/${name}`;

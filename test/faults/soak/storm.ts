@@ -43,7 +43,14 @@ function leaderFaults(world: World, dice: Dice): Faults {
   };
 }
 
-function serverFaults({ hub, east, broker, agent }: World, dice: Dice): Faults {
+function agentFaults({ agent }: World, dice: Dice): Faults {
+  return {
+    'kill the agent': () => agent.end('SIGKILL'),
+    'freeze the agent': () => frozen(agent, () => sleep(dice.between(1000, 5000))),
+  };
+}
+
+function serverFaults({ hub, east, broker }: World, dice: Dice): Faults {
   // With its history gone, a server that has restarted makes every watch list again.
   const restart = ({ plane }) => plane.restartApiServer(() => dice.chance(0.5) && plane.compact());
   return {
@@ -55,8 +62,6 @@ function serverFaults({ hub, east, broker, agent }: World, dice: Dice): Faults {
         .then(() => sleep(dice.between(0, 3000)))
         .then(() => broker.restart()),
     'compact etcd': () => Promise.all([hub.plane.compact(), east.plane.compact()]),
-    'kill the agent': () => agent.end('SIGKILL'),
-    'freeze the agent': () => frozen(agent, () => sleep(dice.between(1000, 5000))),
   };
 }
 
@@ -89,20 +94,24 @@ function connectionFaults({ replicas, agent }: World, dice: Dice): Faults {
   ]);
 }
 
-/** Three lanes side by side. Each goes through all of its faults in a random order, at least once and until the time is up. */
+/**
+ * Lanes side by side. Each goes through all of its faults in a random order, at least once and until its share of the
+ * time is up. Processes are spared in the second half, since a new one mends a missed event and forgets a leak.
+ */
 export async function storm(world: World, seed: string, seconds: number, note: (line: string) => void) {
-  const end = performance.now() + seconds * 1000;
+  const began = performance.now();
   const lanes = [
-    { faultsOf: leaderFaults, longestPause: 10_000 },
-    { faultsOf: serverFaults, longestPause: 9000 },
-    { faultsOf: connectionFaults, longestPause: 4000 },
+    { faultsOf: leaderFaults, longestPause: 8000, share: 0.5 },
+    { faultsOf: agentFaults, longestPause: 20_000, share: 0.5 },
+    { faultsOf: serverFaults, longestPause: 12_000, share: 1 },
+    { faultsOf: connectionFaults, longestPause: 4000, share: 1 },
   ];
-  const run = async ({ faultsOf, longestPause }) => {
+  const run = async ({ faultsOf, longestPause, share }) => {
     const dice = diceFor(seed, faultsOf.name);
     const faults: Faults = faultsOf(world, dice);
     for (let round = 0; ; round++) {
       for (const [name, inflict] of dice.shuffled(Object.entries(faults))) {
-        if (round > 0 && performance.now() > end) return;
+        if (round > 0 && performance.now() - began > share * seconds * 1000) return;
         await sleep(dice.between(longestPause / 4, longestPause));
         note(name);
         await inflict();
