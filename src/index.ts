@@ -24,7 +24,6 @@ export type { Informer, InformerOptions } from './kube/informer.js';
 export { NotLeaderError, type LeaderElectionOptions } from './kube/lease.js';
 export type { Selection } from './kube/list-watch.js';
 export type { Change } from './kube/mirror.js';
-export { controllerOf } from './kube/owners.js';
 export {
   changed,
   generationChanged,
@@ -36,7 +35,6 @@ export {
 } from './kube/predicates.js';
 
 export type { Controller, ControllerBuilder, ControllerOptions, WatchOptions } from './runtime/builder.js';
-export { Finalizer } from './runtime/finalizer.js';
 export { Manager, type ManagerOptions } from './runtime/manager.js';
 export { scraped } from './runtime/metrics.js';
 export { runController, type ControllerProgram } from './runtime/run-controller.js';

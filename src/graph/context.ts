@@ -40,9 +40,9 @@ export class Context {
   readonly cause: Cause | undefined;
   readonly priority: number;
   readonly run: Run | undefined;
-  /** The concurrency gates that this work already holds. */
+  /** @internal The concurrency gates that this work already holds. */
   readonly gates: readonly object[];
-  /** How all that was emitted with this context ends. Each vertex gets a context of its own. */
+  /** @internal How all that was emitted with this context ends. Each vertex gets a context of its own. */
   emitted: Promise<Outcome> = alreadyDone;
   readonly #options: ContextOptions;
   #abort: LazyAbort | undefined;
@@ -71,19 +71,19 @@ export class Context {
     this.#aborter.abort(reason);
   }
 
-  /** As `signal.throwIfAborted()`, without the cost of making the signal. */
+  /** @internal As `signal.throwIfAborted()`, without the cost of making the signal. */
   throwIfAborted(): void {
     if (this.#abort?.aborted) this.signal.throwIfAborted();
   }
 
-  /** The same work, with the same signal. */
+  /** @internal The same work, with the same signal. */
   with(changes?: ContextOptions): Context {
     const context = new Context(changes ? { ...this.#options, ...changes } : this.#options);
     context.#abort = this.#aborter;
     return context;
   }
 
-  /** The same work, with a signal that follows this one and can also be aborted alone. */
+  /** @internal The same work, with a signal that follows this one and can also be aborted alone. */
   fork(): Context {
     const context = new Context(this.#options);
     context.#abort = new LazyAbort(this.#aborter);

@@ -17,7 +17,7 @@ export class Graph implements Host {
   readonly #roots = new Set<Vertex>();
   readonly #started = new WeakSet<Vertex>();
   readonly #starts = new RxSubject<Vertex>();
-  /** Emits each vertex just before it starts. */
+  /** @internal Emits each vertex just before it starts. */
   readonly starts: Observable<Vertex> = new Tappable((err) => this.log.error({ err }, 'A tap failed'), this.#starts);
   readonly #removals = new RxSubject<void>();
   #permission: Promise<void> | undefined;

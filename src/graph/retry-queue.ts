@@ -67,7 +67,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   readonly deadLetters: Output<DeadLetter<Key>> = this.#deadLetters;
   readonly #runs = new RxSubject<RunReport>();
   readonly runs: Observable<RunReport> = new Tappable((error) => this.tapFailed(error), this.#runs);
-  /** Times that a key became due, and times that one was put on a timer. */
+  /** @internal Times that a key became due, and times that one was put on a timer. */
   readonly totals = { adds: 0, retries: 0 };
 
   readonly #options: RetryQueueOptions;
@@ -102,7 +102,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     return { waiting, running, delayed: this.#entries.size - waiting - running };
   }
 
-  /** How many keys wait, by priority. */
+  /** @internal How many keys wait, by priority. */
   depths(): Map<number, number> {
     return this.#waiting.sizes();
   }

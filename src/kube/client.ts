@@ -71,11 +71,12 @@ export class Client {
     this.#shared = { connection, discovery: new Discovery(connection), writes: new Subject(), fieldManager };
   }
 
+  /** @internal */
   get requests(): Observable<RequestReport> {
     return this.#shared.connection.requests;
   }
 
-  /** The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
+  /** @internal The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
   get writes(): Observable<Write> {
     return new Tappable(warnOfTap, this.#shared.writes);
   }
@@ -86,7 +87,7 @@ export class Client {
     return this.#derive(user, this.#guard);
   }
 
-  /** A client on the same connections that calls `guard` just before each write, which it can stop by throwing. */
+  /** @internal A client on the same connections that calls `guard` just before each write, which it can stop by throwing. */
   guarded(guard: () => void): Client {
     return this.#derive(this.#user, guard);
   }
@@ -119,7 +120,7 @@ export class Client {
     return (await this.listAt(kind, selection, (object) => object)).items;
   }
 
-  /** As `list`, with the version to watch from. `keep` sees each page's objects before the next page is read. */
+  /** @internal As `list`, with the version to watch from. `keep` sees each page's objects before the next page is read. */
   listAt<T extends KubeObject, Kept>(
     kind: Kind<T>,
     selection: Selection & CallOptions & { firstOnly?: boolean },
@@ -132,7 +133,7 @@ export class Client {
     });
   }
 
-  /** One watch request. It resolves when the server ends it, and rejects on an ERROR event. An informer keeps one going. */
+  /** @internal One watch request. It resolves when the server ends it, and rejects on an ERROR event. An informer keeps one going. */
   watch<T extends KubeObject>(
     kind: Kind<T>,
     options: WatchOptions,

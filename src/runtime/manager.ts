@@ -55,6 +55,7 @@ export class Manager {
   readonly registry = new Registry();
   readonly scheduler: SchedulerLike;
   readonly events: EventRecorder;
+  /** @internal */
   readonly permissions = new Permissions();
   #ended!: (error?: Error) => void;
   /** Settles when the manager has stopped. It rejects if the Lease was lost, or if work would not end. */

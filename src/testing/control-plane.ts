@@ -184,7 +184,7 @@ export class ControlPlane {
     return standIn;
   }
 
-  /** Stops every relay and stand-in that this control plane has started. */
+  /** @internal Stops every relay and stand-in that this control plane has started. */
   async stopHelpers(): Promise<void> {
     await Promise.all(this.helpers.splice(0).map((stop) => stop()));
   }
