@@ -36,13 +36,8 @@ export function statusWriter(
         if (!stored || stored.metadata.uid !== seen.uid || stored.metadata.generation !== seen.generation) continue;
         const status = report.status(stored.status, timestamp(now()));
         if (canonicalJson(status) === canonicalJson(stored.status)) continue;
-        const { name, namespace, uid, resourceVersion } = stored.metadata;
-        const body = {
-          apiVersion: stored.apiVersion,
-          kind,
-          metadata: { name, namespace, uid, resourceVersion },
-          status,
-        };
+        // With all of its metadata, or the server takes the labels and annotations away from their field manager.
+        const body = { apiVersion: stored.apiVersion, kind, metadata: stored.metadata, status };
         await client.update(body, { subresource: 'status', signal }).catch((error: unknown) => {
           if (!ApiError.is(error, 404)) throw error;
         });

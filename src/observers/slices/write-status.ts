@@ -94,10 +94,12 @@ class StatusWrite {
     }
   }
 
-  /** The whole status in one request. The UID and the version guard against a slice that is stale or made again. */
+  /**
+   * The whole status in one request. The UID and the version guard against a slice that is stale or made again. The
+   * server takes any label or annotation that is left out away from its field manager, who can then no longer remove it.
+   */
   #put({ apiVersion, kind, metadata }: ResourceSlice, status: SliceStatus): Promise<ResourceSlice> {
-    const { name, namespace, uid, resourceVersion } = metadata;
-    const slice = { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion }, spec: undefined, status };
+    const slice = { apiVersion, kind, metadata, spec: undefined, status };
     return this.manager.client.update<ResourceSlice>(slice, { subresource: 'status', signal: this.signal });
   }
 
