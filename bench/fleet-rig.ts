@@ -118,13 +118,11 @@ export async function seedDelivered({ plane: { client } }: Rig, heads: ResourceS
 
 /** The built `weir run` as a hub, with the means to weigh its heap. */
 export async function startHub(rig: Rig, broker: Broker, ...args: string[]): Promise<RunningWeir> {
-  const given = process.env.WEIR_BENCH_NODE_OPTIONS;
   const hook = ['--expose-gc', `--import=${join(import.meta.dirname, 'clients/report-heap.js')}`];
-  process.env.WEIR_BENCH_NODE_OPTIONS = [...hook, ...(given ? [given] : [])].join(' ');
-  const starting = rig.startWeir('--controllers=fleet', '--cloudevents-config', await broker.writeConfig(), ...args);
-  if (given) process.env.WEIR_BENCH_NODE_OPTIONS = given;
-  else delete process.env.WEIR_BENCH_NODE_OPTIONS;
-  const hub = await starting;
+  const hub = await rig.startWeir(
+    ['--controllers=fleet', '--cloudevents-config', await broker.writeConfig(), ...args],
+    hook,
+  );
   await eventually(() => hub.log.includes('Connected to the broker'));
   return hub;
 }

@@ -5,7 +5,7 @@ import { heading, row, type Figure } from './figures.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '5' } },
+  options: { rounds: { type: 'string', default: '3' } },
 });
 const rounds = Number(values.rounds);
 const cases = (await readdir(new URL('cases', import.meta.url))).map((file) => file.replace(/\.ts$/, ''));

@@ -78,7 +78,7 @@ export class Rig {
   }
 
   /** Starts the built `weir run`, and returns once it leads with its caches synced. */
-  async startWeir(...args: string[]): Promise<RunningWeir> {
+  async startWeir(args: string[] = [], nodeArgs: string[] = []): Promise<RunningWeir> {
     const flags = [
       '--kubeconfig',
       this.kubeconfig,
@@ -86,8 +86,7 @@ export class Rig {
       '--metrics-bind-address=127.0.0.1:0',
       '--health-probe-bind-address=127.0.0.1:0',
     ];
-    const profile = process.env.WEIR_BENCH_NODE_OPTIONS?.split(' ') ?? [];
-    const child = spawnTethered(process.execPath, [...profile, weir, 'run', ...flags, ...args], {});
+    const child = spawnTethered(process.execPath, [...nodeArgs, weir, 'run', ...flags, ...args], {});
     this.#processes.push(child);
     const running = new RunningWeir(child);
     await eventually(() => running.log.includes('"Started"') && running.log.includes('"Leading'));

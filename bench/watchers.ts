@@ -29,7 +29,7 @@ export class Watcher {
   ) {}
 
   static async start(client: ClientName, kubeconfig: string, namespace: string): Promise<Watcher> {
-    const execArgv = ['--expose-gc', ...((client === 'weir' && process.env.WEIR_BENCH_NODE_OPTIONS?.split(' ')) || [])];
+    const execArgv = ['--expose-gc'];
     const child = fork(join(import.meta.dirname, 'clients/watcher.js'), [client, kubeconfig, namespace], { execArgv });
     return new Watcher(child, (await once(child, 'message'))[0]);
   }

@@ -80,7 +80,7 @@ export async function measure(rounds: number): Promise<Figure[]> {
         const memory = await running.growthDuring(async () => (seconds = await work()));
         return { seconds, memory };
       });
-    figures.push(...(await tenfold(what, small, Math.min(rounds, 3), cost)));
+    figures.push(...(await tenfold(what, small, rounds, cost)));
   }
   return [...figures, ...(await cachedObjects(rounds))];
 }

@@ -25,7 +25,6 @@ export async function measure(rounds: number): Promise<Figure[]> {
     await rig.requests();
     const weir = await subscribe();
     const requests = await rig.requests();
-    if (process.env.WEIR_BENCH_REQUESTS) for (const { verb, requestURI } of requests) console.error(verb, requestURI);
     await running.stop();
     return { weir, requests: requests.length };
   };

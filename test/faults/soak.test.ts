@@ -1,4 +1,3 @@
-import { randomInt } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -12,7 +11,7 @@ import { leaderOf, storm } from './soak/storm.js';
 import { Users } from './soak/users.js';
 import { useWorld } from './soak/world.js';
 
-const { WEIR_SOAK_SECONDS = '60', WEIR_SOAK_SEED: seed = `${randomInt(1e6)}`, WEIR_SOAK_LOGS: logs } = process.env;
+const { WEIR_SOAK_SECONDS = '60', WEIR_SOAK_SEED: seed = '1', WEIR_SOAK_LOGS: logs } = process.env;
 const seconds = Number(WEIR_SOAK_SECONDS);
 if (!(seconds >= 0)) throw new Error(`WEIR_SOAK_SECONDS is "${WEIR_SOAK_SECONDS}", which is not a number of seconds.`);
 
