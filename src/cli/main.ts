@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
+import { messageOf } from '../types/errors.js';
 
 // Left alone, V8 lets garbage grow to three times the live heap, which more than doubles the peak of a large catalog.
 setFlagsFromString('--heap-growing-percent=50');
@@ -33,6 +34,6 @@ try {
   for (const load of asked ? [asked] : commands.values()) program.addCommand((await load()).command);
   await program.parseAsync();
 } catch (error) {
-  console.error(`weir: ${error instanceof Error ? error.message : String(error)}`);
+  console.error(`weir: ${messageOf(error)}`);
   process.exitCode = 1;
 }

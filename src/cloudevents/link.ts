@@ -4,6 +4,7 @@ import { retry, Subject as RxSubject, timer, type Observable, type SchedulerLike
 import { Source, TokenBucket, TerminalError, type Syncable } from '../graph/index.js';
 import { onAbort } from '../graph/lazy-abort.js';
 import { delayAt, sleep, systemScheduler } from '../graph/time.js';
+import { messageOf } from '../types/errors.js';
 import {
   asBadEvent,
   assertSendable,
@@ -168,8 +169,7 @@ export class Link extends Source<Arrival | 'connected'> {
     // Each client has its own share of the delay, so a fleet does not return all at once.
     const share = 0.5 + hash('sha256', this.endpoint.id, 'buffer')[0]! / 512;
     const delay = Math.round(delayAt(reconnectBackoff, ++this.#failures) * share);
-    const why = error.message || (error as NodeJS.ErrnoException).code;
-    this.log.warn({ retryIn: delay }, `No connection to the broker: ${why}`);
+    this.log.warn({ retryIn: delay }, `No connection to the broker: ${messageOf(error)}`);
     return delay;
   }
 }

@@ -6,9 +6,10 @@ import { Subject, type Observable, type SchedulerLike } from 'rxjs';
 import { onAbort } from '../graph/lazy-abort.js';
 import { Tappable } from '../graph/tappable.js';
 import { after, sleep, systemScheduler } from '../graph/time.js';
+import { messageOf } from '../types/errors.js';
 import { yamlSafeJson } from '../types/json.js';
 import { Credentials, type Access } from './credentials.js';
-import { ApiError, ConnectionError, messageOf, type Status } from './errors.js';
+import { ApiError, ConnectionError, type Status } from './errors.js';
 import { findTarget, type KubeconfigOptions, type Target } from './kubeconfig.js';
 
 export interface ConnectionOptions extends KubeconfigOptions {

@@ -49,7 +49,3 @@ export class KindNotServedError extends Error {
 export class ConnectionError extends Error {
   override name = 'ConnectionError';
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

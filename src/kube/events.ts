@@ -5,10 +5,10 @@ import type { Logger } from '../graph/logger.js';
 import { observer } from '../graph/observer.js';
 import type { Shutdown } from '../graph/vertex.js';
 import { WriteBuffer, type Batch } from '../graph/write-buffer.js';
+import { messageOf } from '../types/errors.js';
 import { kind } from '../types/kind.js';
 import { keyOf, parseKey, timestamp, type KubeObject } from '../types/object.js';
 import type { Client } from './client.js';
-import { messageOf } from './errors.js';
 
 interface Occurrence {
   type: 'Normal' | 'Warning';

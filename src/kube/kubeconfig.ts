@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { messageOf } from './errors.js';
+import { messageOf } from '../types/errors.js';
 
 export interface KubeconfigOptions {
   /** A file. Without it: the files in `KUBECONFIG`, else `~/.kube/config`, else the pod's service account. */

@@ -5,8 +5,9 @@ import { onAbort } from '../graph/lazy-abort.js';
 import { silent, type Logger } from '../graph/logger.js';
 import { sleep, systemScheduler } from '../graph/time.js';
 import { Lease } from '../types/builtin.js';
+import { messageOf } from '../types/errors.js';
 import type { Client } from './client.js';
-import { ApiError, messageOf } from './errors.js';
+import { ApiError } from './errors.js';
 
 /** Times are in milliseconds. */
 export interface LeaderElectionOptions {

@@ -28,7 +28,7 @@ export interface ReflectorOptions extends Selection {
 /** `verify` asks whether the server still knows our version. After a restore from backup, a watch would stay silent. */
 type Step = 'list' | 'verify' | 'watch';
 
-/** Short, because the end of each watch is the proof that its connection lives: a silent one is replaced within 55 s. */
+/** Short, because the end of each watch is the proof that its connection lives: a silent one is given up within 55 s. */
 const watchSeconds = { least: 30, most: 45 };
 const backoffResetsAfter = 120_000;
 
@@ -42,6 +42,9 @@ export async function reflect<T extends KubeObject>(
   { backoff, scheduler, ...call }: ReflectorOptions,
   reflection: Reflection<T>,
 ): Promise<void> {
+  let failures = 0;
+  let lastFailure = -Infinity;
+
   const steps: Record<Step, () => Promise<Step>> = {
     async list() {
       reflection.listing();
@@ -57,18 +60,22 @@ export async function reflect<T extends KubeObject>(
       const began = scheduler.now();
       const timeoutSeconds = Math.round(watchSeconds.least + Math.random() * (watchSeconds.most - watchSeconds.least));
       let heard = false;
-      await client.watch(kind, { ...call, resourceVersion: reflection.version()!, timeoutSeconds }, (event) => {
-        heard = true;
-        reflection.event(event);
-      });
-      if (heard) return 'watch';
-      if (scheduler.now() - began < 1000) throw new Error('The watch ended at once, with no event.');
-      return 'verify';
+      const worked = (): boolean => heard || scheduler.now() - began >= 1000;
+      try {
+        await client.watch(kind, { ...call, resourceVersion: reflection.version()!, timeoutSeconds }, (event) => {
+          heard = true;
+          reflection.event(event);
+        });
+      } catch (error) {
+        // The server was well until the connection broke, so a proxy that keeps cutting watches earns no longer wait.
+        if (error instanceof ConnectionError && worked()) failures = 0;
+        throw error;
+      }
+      if (!worked()) throw new Error('The watch ended at once, with no event.');
+      return heard ? 'watch' : 'verify';
     },
   };
 
-  let failures = 0;
-  let lastFailure = -Infinity;
   for (let step: Step = 'list'; !call.signal.aborted;) {
     try {
       step = await steps[step]();

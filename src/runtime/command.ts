@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { collectDefaultMetrics } from 'prom-client';
-import { messageOf } from '../kube/errors.js';
 import type { KubeconfigOptions } from '../kube/kubeconfig.js';
 import { parseLabelSelector } from '../kube/selectors.js';
+import { messageOf } from '../types/errors.js';
 import type { Addresses } from './endpoints.js';
 import { parseAddress } from './http.js';
 import { logLevels, type LogLevel } from './log.js';

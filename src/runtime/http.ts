@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../kube/errors.js';
+import { messageOf } from '../types/errors.js';
 
 export interface Listening {
   readonly url: string;

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
-import { messageOf } from '../kube/errors.js';
 import type { CustomKind } from '../types/custom-kind.js';
+import { messageOf } from '../types/errors.js';
 import {
   managerFlags,
   managerOptions,

@@ -5,6 +5,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
+import { messageOf } from '../types/errors.js';
 
 const publishedIndex = 'https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml';
 const series = /^v1\.34\.\d+$/;
@@ -58,7 +59,7 @@ async function download(url: string, file: string, say: (line: string) => void):
 
 async function get(url: string): Promise<Response> {
   const response = await fetch(url, { signal: AbortSignal.timeout(downloadDeadline) }).catch((error: Error) => {
-    throw new Error(`${url}: ${(error.cause instanceof Error ? error.cause : error).message}`, { cause: error });
+    throw new Error(`${url}: ${messageOf(error.cause ?? error)}`, { cause: error });
   });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return response;

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { messageOf } from '../kube/errors.js';
+import { messageOf } from '../types/errors.js';
 import type { Kind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
 import type { ControlPlane } from './control-plane.js';

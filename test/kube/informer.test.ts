@@ -205,6 +205,19 @@ describe('Informer', () => {
     expect(manager.log.lines[0].message).to.include(`Cannot watch ConfigMap (in ${namespace})`);
   });
 
+  it('is back within 1.6 s however often a working watch is cut', async () => {
+    const time = new VirtualTime();
+    const { cache, events } = await watching({ scheduler: time, watchBackoff: undefined });
+    for (let round = 1; round <= 8; round++) {
+      await put('a', String(round));
+      await eventually(() => expect(events).to.have.length(round));
+      relay.reset();
+      await eventually(() => cache.problem !== undefined);
+      await time.advance(1600);
+      await eventually(() => relay.watches.length === 1);
+    }
+  });
+
   it('relists after a 410, and reports what was deleted or changed meanwhile and nothing else (javascript#494)', async () => {
     await Promise.all(['a', 'b', 'c'].map((name) => put(name)));
     const { cache, sees } = await watching();

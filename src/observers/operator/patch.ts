@@ -7,7 +7,7 @@ export function patcher(client: Client): TypedObserver<Action & { action: 'patch
 }
 
 /** A merge patch that the server refuses if the object has changed. One that has gone needs none. */
-export async function patchAsSeen(
+async function patchAsSeen(
   client: Client,
   object: KubeObject,
   patch: { metadata?: object },

@@ -1,4 +1,4 @@
-import { messageOf } from './errors.js';
+import { messageOf } from '../../types/errors.js';
 import type { BundleRecord, Catalog, CatalogPackage, Channel } from './model.js';
 
 export interface Deprecation {

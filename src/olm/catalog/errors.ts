@@ -1,13 +1,8 @@
 import type { z } from 'zod';
+import { messageOf } from '../../types/errors.js';
 
 /** The content arrived whole and is wrong, so fetching it again soon would not help. */
 export class ContentError extends Error {}
-
-export function messageOf(error: unknown): string {
-  // A failed connection to a name with several addresses has no message of its own.
-  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join(', ');
-  return error instanceof Error ? error.message : String(error);
-}
 
 /** Runs the work, and puts where it happened in front of any failure. */
 export async function at<T>(place: string, work: () => T | Promise<T>): Promise<T> {

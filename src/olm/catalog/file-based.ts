@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { readDocuments, type Document } from '../../formats/documents.js';
+import { messageOf } from '../../types/errors.js';
 import { assemble, type Declaration } from './assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from './bundle.js';
 import { compactor } from './compact.js';
-import { checked, ContentError, messageOf } from './errors.js';
+import { checked, ContentError } from './errors.js';
 import type { File, FileTree } from './files.js';
 import { IndexIgnore } from './indexignore.js';
 import { limits } from './limits.js';

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { messageOf } from './errors.js';
+import { messageOf } from '../../types/errors.js';
 import type { File } from './files.js';
 import { ByteBudget, limits } from './limits.js';
 

@@ -25,7 +25,7 @@ export function watchesAll({ targets }: Pick<Placement, 'targets'>): boolean {
   return targets.includes(allNamespaces);
 }
 
-export function supportedModes({ spec }: Blueprint): string[] {
+function supportedModes({ spec }: Blueprint): string[] {
   return spec.installModes.filter(({ supported }) => supported).map(({ type }) => type);
 }
 

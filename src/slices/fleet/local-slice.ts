@@ -11,7 +11,7 @@ import { manifestHashAnnotation } from './ready-rules.js';
 import { storedOn } from './records.js';
 
 /** On a slice that an agent stores: a `Work`, as JSON. Every later release has to read it. */
-export const workAnnotation = 'weir.dev/work';
+const workAnnotation = 'weir.dev/work';
 
 /** Where a local slice came from, and what its status needs. */
 export interface Work {

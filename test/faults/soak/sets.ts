@@ -6,7 +6,7 @@ import type { Users } from './users.js';
 export const setsNamespace = 'sets';
 
 /** A Deployment of this image never rolls out. */
-export const stuckImage = 'example.com/stuck';
+const stuckImage = 'example.com/stuck';
 
 interface Item {
   kind: string;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readCatalog } from '../../../src/olm/catalog/paths.js';
 import { temporaryFolder } from '../../support/folder.js';
 
-export const allModes = ['OwnNamespace', 'SingleNamespace', 'MultiNamespace', 'AllNamespaces'];
+const allModes = ['OwnNamespace', 'SingleNamespace', 'MultiNamespace', 'AllNamespaces'];
 
 export const groupOf = (pkg) => `${pkg}.example.com`;
 export const crdNameOf = (pkg) => `things.${groupOf(pkg)}`;

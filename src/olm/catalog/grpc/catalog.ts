@@ -1,10 +1,10 @@
 import { status, type ServiceError } from '@grpc/grpc-js';
 import { createHash } from 'node:crypto';
 import { readDocuments } from '../../../formats/documents.js';
+import { messageOf } from '../../../types/errors.js';
 import { assemble, type Declaration, type Deprecation } from '../assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from '../bundle.js';
 import { compactor } from '../compact.js';
-import { messageOf } from '../errors.js';
 import { ByteBudget, limits } from '../limits.js';
 import type { BundleRecord, ChannelEntry, Property } from '../model.js';
 import { recordOf, requirementOf } from '../properties.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { checked, messageOf } from '../errors.js';
+import { messageOf } from '../../../types/errors.js';
+import { checked } from '../errors.js';
 import { digestPattern, parseReference } from './reference.js';
 import { locationsOf } from './registries.js';
 import { Repository, type Access } from './repository.js';

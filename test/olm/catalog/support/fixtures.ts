@@ -15,7 +15,7 @@ export function csv(name, version, spec = {}, annotations = {}) {
   };
 }
 
-export const inlinedObject = (manifest) => ({
+const inlinedObject = (manifest) => ({
   type: 'olm.bundle.object',
   value: { data: Buffer.from(JSON.stringify(manifest)).toString('base64') },
 });

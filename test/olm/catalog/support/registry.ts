@@ -7,7 +7,7 @@ import { pack } from 'tar-stream';
 import { listenOnLoopback } from '../../../../src/testing/loopback.js';
 import { crane, eventually, freePort, start, temporaryFolder, usePrograms } from '../../../support/index.js';
 
-export const catalogLabels = { 'operators.operatorframework.io.index.configs.v1': '/configs' };
+const catalogLabels = { 'operators.operatorframework.io.index.configs.v1': '/configs' };
 export const sha256 = (bytes) => `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
 
 /** A value is a file's content, or the tar header of any other entry. */
