@@ -4,6 +4,7 @@ import { digest } from '../../slices/digest.js';
 import { clusterOf } from '../../slices/set.js';
 import { readState, type SetState } from '../../slices/state.js';
 import type { Secret } from '../../types/builtin.js';
+import { isClusterName } from '../../types/cluster-name.js';
 import type { KubeObject } from '../../types/object.js';
 import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
@@ -84,8 +85,7 @@ export function clustersOf({ metadata }: Subscription): (string | undefined)[] {
     .split(',')
     .map((name) => name.trim())
     .filter(Boolean);
-  if (names.length > 0 && names.every((name) => /^[a-z\d]([a-z\d.-]{0,61}[a-z\d])?$/.test(name)))
-    return [...new Set(names)];
+  if (names.length > 0 && names.every(isClusterName)) return [...new Set(names)];
   throw unsatisfiable(
     `${annotations.clusters} is "${text}", which is not a list of cluster names; write one like "east,west", or remove the annotation.`,
   );
@@ -95,9 +95,7 @@ export function clustersOf({ metadata }: Subscription): (string | undefined)[] {
 export function headName(pkg: string, cluster: string | undefined): string {
   const plain = dnsName(pkg);
   if (plain === pkg && !cluster) return `operator-${pkg}`;
-  return ['operator', plain, cluster && dnsName(cluster), digest(`${pkg}/${cluster ?? ''}`).slice(0, 6)]
-    .filter(Boolean)
-    .join('-');
+  return ['operator', plain, cluster, digest(`${pkg}/${cluster ?? ''}`).slice(0, 6)].filter(Boolean).join('-');
 }
 
 export function dnsName(text: string): string {

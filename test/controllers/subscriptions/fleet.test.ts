@@ -38,12 +38,14 @@ describe('A Subscription with weir.dev/clusters', () => {
     expect((await fleet.slices()).map(clusterOf)).to.have.members(['dead', fleet.cluster]);
     expect(await user.names(Deployment)).to.deep.equal([]);
 
-    await user.annotate('roam', { 'weir.dev/clusters': ' , ' });
-    await user.raised('roam', 'ResolutionFailed', /not a list of cluster names/);
-    expect((await fleet.slices()).map(({ metadata }) => metadata.deletionTimestamp)).to.deep.equal([
-      undefined,
-      undefined,
-    ]);
+    for (const slip of [' , ', `dead.${fleet.cluster}`]) {
+      await user.annotate('roam', { 'weir.dev/clusters': slip });
+      await user.raised('roam', 'ResolutionFailed', new RegExp(`"${slip}", which is not a list of cluster names`));
+      expect((await fleet.slices()).map(({ metadata }) => metadata.deletionTimestamp)).to.deep.equal([
+        undefined,
+        undefined,
+      ]);
+    }
 
     await user.annotate('roam', { 'weir.dev/clusters': fleet.cluster });
     await eventually(
