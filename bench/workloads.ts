@@ -1,8 +1,9 @@
 import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readDocuments } from '../src/formats/documents.js';
-import { findCondition, type KubeObject } from '../src/index.js';
+import { keyOf, type KubeObject } from '../src/index.js';
 import { packSet } from '../src/slices/pack.js';
+import { readState } from '../src/slices/state.js';
 import { CatalogSource, ClusterServiceVersion } from '../src/types/olm/index.js';
 import { ResourceSlice } from '../src/types/resource-slice.js';
 import type { Rig } from './rig.js';
@@ -25,8 +26,9 @@ export function smallMaps(namespace: string, count: number, prefix = 'map'): Kub
 /** Applies a set for each list of objects, and gives the seconds until every head says that it is ready. */
 export function applySets(rig: Rig, namespace: string, contents: KubeObject[][]): Promise<number> {
   const sets = contents.map((objects, n) => packSet(objects, { name: `set-${n}`, namespace }));
-  const isReady = ({ metadata, status }: ResourceSlice): boolean =>
-    metadata.namespace === namespace && findCondition(status?.conditions, 'Ready')?.status === 'True';
+  // A part has a `Ready` of its own, which comes long before its set's.
+  const heads = new Set(sets.map(({ head }) => keyOf(head.metadata)));
+  const isReady = (slice: ResourceSlice): boolean => heads.has(keyOf(slice.metadata)) && readState(slice).ready;
   return rig.timeUntil(ResourceSlice, sets.length, isReady, () =>
     rig.applyAll(sets.flatMap(({ head, parts }) => [...parts, head])),
   );
