@@ -88,11 +88,13 @@ export class WritableCache<T extends KubeObject> implements Cache<T> {
   }
 
   #reindex(index: IndexData<T>, key: string, old: T | undefined, object: T | undefined): void {
-    for (const value of this.#valuesOf(index, key, old)) {
+    const [before, after] = [this.#valuesOf(index, key, old), this.#valuesOf(index, key, object)];
+    if (before === after) return;
+    for (const value of before) {
       const keys = index.keys.get(value);
       if (typeof keys === 'string' ? keys === key : keys?.delete(key) && keys.size === 0) index.keys.delete(value);
     }
-    for (const value of this.#valuesOf(index, key, object)) {
+    for (const value of after) {
       const keys = index.keys.get(value);
       index.keys.set(value, keys === undefined ? key : (typeof keys === 'string' ? new Set([keys]) : keys).add(key));
     }

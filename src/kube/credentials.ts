@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
+import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import type { TimestampProvider } from 'rxjs';
 import type { KubeConfig } from './client-node.js';
@@ -10,6 +11,7 @@ import type { Target } from './kubeconfig.js';
 export interface Access extends RequestOptions {
   headers: OutgoingHttpHeaders;
   agent: Agent;
+  secureContext: SecureContext;
 }
 
 /** Token and certificate files rotate, so they are read again this often. */
@@ -22,6 +24,7 @@ const idleConnectionLifetime = 45_000;
 export class Credentials {
   #config: KubeConfig | undefined;
   #current: Access | undefined;
+  #identity: SecureContextOptions | undefined;
   #expiresAt = -Infinity;
   #loading: Promise<Access> | undefined;
 
@@ -57,24 +60,28 @@ export class Credentials {
     const { tokenFile, 'as-groups': groups } = this.target.user;
     const options: RequestOptions = {};
     await (this.#config ??= await kubeConfigFor(this.target)).applyToHTTPSOptions(options);
-    const access = options as Access;
+    const { ca, cert, key, ...access } = options as Access;
     // client-node ignores these two settings.
     if (tokenFile) access.headers.Authorization = `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}`;
     if (groups?.length) access.headers['Impersonate-Group'] = groups;
 
-    const previous = this.#current;
-    const identity = ({ ca, cert, key }: Access): unknown[] => [ca, cert, key];
-    if (previous && isDeepStrictEqual(identity(previous), identity(access))) access.agent = previous.agent;
-    else keepAlive(access.agent);
+    const identity = { ca, cert, key };
+    const pool =
+      this.#current && isDeepStrictEqual(identity, this.#identity) ? this.#current : poolOf(access, identity);
+    this.#identity = identity;
     this.#expiresAt = this.clock.now() + lifetime;
-    return (this.#current = access);
+    return (this.#current = { ...access, agent: pool.agent, secureContext: pool.secureContext });
   }
 }
 
-/** client-node picks the right agent for a proxy, but makes it with keep-alive off. */
-function keepAlive(agent: Agent): void {
-  const { options } = agent as Agent & { options: object };
+/**
+ * client-node picks the right agent for a proxy, but makes it with keep-alive off. It also leaves the certificates in
+ * its options, where Node would parse them for each connection and copy them into the pool's key for each request.
+ */
+function poolOf({ agent }: Access, identity: SecureContextOptions): Pick<Access, 'agent' | 'secureContext'> {
+  const { ca, cert, key, ...options } = (agent as Agent & { options: SecureContextOptions }).options;
   Object.assign(agent, { keepAlive: true, options: { ...options, keepAlive: true, timeout: idleConnectionLifetime } });
+  return { agent, secureContext: createSecureContext(identity) };
 }
 
 async function kubeConfigFor({ cluster, user }: Target): Promise<KubeConfig> {

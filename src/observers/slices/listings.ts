@@ -27,9 +27,10 @@ export interface Listing {
 export class Listings {
   readonly #index: Index<ResourceSlice>;
   readonly #entries = new WeakMap<ResourceSlice, Map<string, ListedObject>>();
+  #lastRead: { version: string; ids: string[] } | undefined;
 
   constructor(private readonly slices: Cache<ResourceSlice>) {
-    this.#index = slices.index((slice) => entriesOf(slice).map(([id]) => id));
+    this.#index = slices.index((slice) => (slice.spec ? this.#idsIn(slice) : undefined));
   }
 
   /** The keys of the heads that a change to this object may concern. */
@@ -50,6 +51,13 @@ export class Listings {
       const rules = object && rulesOf(object, head);
       return object && !rules?.disabled ? [{ set, head, object, rules }] : [];
     });
+  }
+
+  /** An update is indexed as it was and then as it is. Most are status writes, which leave the manifests as they were. */
+  #idsIn(slice: ResourceSlice): string[] {
+    const version = `${slice.metadata.uid} ${slice.metadata.generation}`;
+    if (this.#lastRead?.version !== version) this.#lastRead = { version, ids: entriesOf(slice).map(([id]) => id) };
+    return this.#lastRead.ids;
   }
 }
 
