@@ -39,7 +39,9 @@ interface Page<T> {
 
 type Call = Omit<Request, 'path'>;
 
-const pageSize = 500;
+/** For each page etcd counts all the keys that are left, so pages of one size would take quadratic time. */
+const pageSizeAfter = (read: number): number => Math.min(Math.max(500, Math.floor(read / 5)), 5000);
+
 const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
 
 /** No version is asked for. That list is consistent, so a cache never goes back, and only that list is paged. */
@@ -50,9 +52,10 @@ export async function listPages<T extends KubeObject, Kept>(
   read: (call: Call) => Promise<Page<T>>,
 ): Promise<Listed<Kept>> {
   const accept = metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined;
-  const readAll = async (limit?: number): Promise<Listed<Kept>> => {
+  const readAll = async (limitAfter?: (read: number) => number): Promise<Listed<Kept>> => {
     const items: Kept[] = [];
     for (let token: string | undefined; ;) {
+      const limit = limitAfter?.(items.length);
       const page = await read({ accept, query: { labelSelector, fieldSelector, limit, continue: token } });
       for (const item of page.items ?? []) items.push(keep(typed(item, kind)));
       token = page.metadata.continue;
@@ -60,7 +63,7 @@ export async function listPages<T extends KubeObject, Kept>(
     }
   };
   try {
-    return await readAll(firstOnly ? 1 : pageSize);
+    return await readAll(firstOnly ? () => 1 : pageSizeAfter);
   } catch (error) {
     // The token for the next page has expired.
     if (ApiError.is(error, 410)) return readAll();
