@@ -52,7 +52,8 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
   for (const { writer, only } of objectWriters()) limit.to(writer, only);
 
   const fold = new StatusFold<SetStatus>('slice status', { restore: restoreFrom(cache), gather: 100, scheduler });
-  const buffer = new WriteBuffer<Report>('slice status writes', { throttle: { first: 200, max: 8000 }, scheduler });
+  // The end of a run skips the throttle, so a short run costs one write.
+  const buffer = new WriteBuffer<Report>('slice status writes', { throttle: { first: 500, max: 8000 }, scheduler });
   sync.status.to(fold).to(buffer, toUpdate()).to(statusWriter(manager, cache));
   // A status that someone else has changed, such as the last leader, is put right without a run.
   slices.to(buffer, toKeys(headKeyOf), toLastUpdate(fold));

@@ -78,7 +78,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
 
   // A quick install is over before the first write is due, and then costs one status write for each object.
   planner.reports
-    .to(new WriteBuffer<Report>('operator statuses', { throttle: { first: 1000, max: 2000 }, scheduler }))
+    .to(new WriteBuffer<Report>('operator statuses', { throttle: { first: 2000, max: 2000 }, scheduler }))
     .to(statusWriter(client, [plans, subscriptions, csvs], now));
   measureSubscriptions(manager, ours.cache);
 }
