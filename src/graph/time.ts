@@ -1,8 +1,10 @@
 import { asyncScheduler, type SchedulerLike, type Subscription } from 'rxjs';
 
+const { timeOrigin } = performance;
+
 /** RxJS's timers on a monotonic clock, so that setting the system time moves no deadline. */
 export const systemScheduler: SchedulerLike = {
-  now: () => performance.timeOrigin + performance.now(),
+  now: () => timeOrigin + performance.now(),
   schedule: asyncScheduler.schedule.bind(asyncScheduler),
 };
 

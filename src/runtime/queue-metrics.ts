@@ -1,8 +1,9 @@
-import { Histogram, type Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
 import { DeadlineError } from '../graph/deadline.js';
 import type { Graph } from '../graph/graph.js';
 import { isFailure, type Outcome } from '../graph/outcome.js';
 import { RetryQueue } from '../graph/retry-queue.js';
+import { histogram } from './histogram.js';
 import { isBug } from './log.js';
 import { scraped, type Sample } from './metrics.js';
 
@@ -19,17 +20,19 @@ const queueBuckets = [1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 100,
 /** Each queue is a controller and a work queue, under the names that controller-runtime's dashboards expect. */
 export function measureQueues(registry: Registry, graph: Graph): void {
   const tallies = new Map<RetryQueue, Tally>();
-  const histogram = (name: string, help: string, labelNames: string[], buckets: number[]): Histogram =>
-    new Histogram({ name, help, labelNames, buckets, registers: [registry] });
-  const both = ['name', 'controller'];
-  const reconcileTime = histogram(
-    'controller_runtime_reconcile_time_seconds',
-    'Time per run.',
-    ['controller'],
-    reconcileBuckets,
-  );
-  const waitTime = histogram('workqueue_queue_duration_seconds', 'Time that keys waited.', both, queueBuckets);
-  const workTime = histogram('workqueue_work_duration_seconds', 'Time per run.', both, queueBuckets);
+  const [reconcileTimes, waitTimes, workTimes] = [
+    histogram(registry, {
+      name: 'controller_runtime_reconcile_time_seconds',
+      help: 'Time per run.',
+      buckets: reconcileBuckets,
+    }),
+    histogram(registry, {
+      name: 'workqueue_queue_duration_seconds',
+      help: 'Time that keys waited.',
+      buckets: queueBuckets,
+    }),
+    histogram(registry, { name: 'workqueue_work_duration_seconds', help: 'Time per run.', buckets: queueBuckets }),
+  ];
 
   graph.starts.subscribe((vertex) => {
     if (!(vertex instanceof RetryQueue)) return;
@@ -37,15 +40,13 @@ export function measureQueues(registry: Registry, graph: Graph): void {
     const tally = { success: 0, error: 0, requeue: 0, requeue_after: 0, terminal: 0, panics: 0, timeouts: 0 };
     const [controller, named] = [{ controller: queue.id }, { name: queue.id, controller: queue.id }];
     tallies.set(queue, tally);
-    reconcileTime.zero(controller);
-    waitTime.zero(named);
-    workTime.zero(named);
+    const [reconcileTime, waitTime, workTime] = [reconcileTimes(controller), waitTimes(named), workTimes(named)];
     queue.runs.subscribe({
       next({ outcome, waited, took }) {
         count(tally, outcome);
-        reconcileTime.observe(controller, took / 1000);
-        waitTime.observe(named, waited / 1000);
-        workTime.observe(named, took / 1000);
+        reconcileTime.observe(took / 1000);
+        waitTime.observe(waited / 1000);
+        workTime.observe(took / 1000);
       },
     });
   });
@@ -56,7 +57,7 @@ export function measureQueues(registry: Registry, graph: Graph): void {
     extra: string[],
     read: (queue: RetryQueue, tally: Tally) => Sample[],
   ): void => {
-    const own = name.startsWith('workqueue') ? both : ['controller'];
+    const own = name.startsWith('workqueue') ? ['name', 'controller'] : ['controller'];
     scraped(registry, { name, help, labelNames: [...own, ...extra] }, () =>
       [...tallies].flatMap(([queue, tally]) => {
         const labels = Object.fromEntries(own.map((label) => [label, queue.id]));
