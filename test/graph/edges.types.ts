@@ -50,9 +50,9 @@ queue.to(sizes).to(observer('sum', (size) => void size.toFixed()));
 widgets.to(queue);
 // @ts-expect-error the last operator does not give a key
 widgets.to(queue, generationChanged());
-// @ts-expect-error nor does this one
 widgets.to(
   queue,
+  // @ts-expect-error nor does this one
   map(({ object }) => object.spec.size),
 );
 // @ts-expect-error a key is not an object
@@ -88,8 +88,8 @@ manager
   .controller('certificates')
   .for(Certificate)
   .reconcile(({ spec, metadata }) => void [...spec.dnsNames, metadata.name]);
-// @ts-expect-error no such field
 manager
   .controller('widgets')
   .for(Widget)
+  // @ts-expect-error no such field
   .reconcile(({ spec }) => void spec.colour);
