@@ -89,6 +89,7 @@ export class WritableCache<T extends KubeObject> implements Cache<T> {
 
   #reindex(index: IndexData<T>, key: string, old: T | undefined, object: T | undefined): void {
     const [before, after] = [this.#valuesOf(index, key, old), this.#valuesOf(index, key, object)];
+    // An index that remembers its last answer gives the very same list for an update that does not concern it.
     if (before === after) return;
     for (const value of before) {
       const keys = index.keys.get(value);

@@ -1,9 +1,8 @@
 import type { Metric, Registry } from 'prom-client';
-
-type Labels = Record<string, string>;
+import type { Labels } from './metrics.js';
 
 /** One series of a histogram. */
-export class Series {
+class Series {
   /** One for each bound, and one for what is past them all. */
   readonly #counts: number[];
   #sum = 0;

@@ -5,7 +5,7 @@ import type { Vertex } from '../graph/vertex.js';
 import type { Client } from '../kube/client.js';
 import type { LeaderElection } from '../kube/lease.js';
 
-type Labels = Record<string, string>;
+export type Labels = Record<string, string>;
 export type Sample = readonly [Labels, number];
 
 /** Registers a metric that is read off the graph at each scrape, and so costs nothing per event. */
