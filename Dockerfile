@@ -1,3 +1,4 @@
+# `npm run image` carries this out too, with each RUN in a folder of the machine. Keep to relative paths there.
 FROM node:24-alpine AS build
 WORKDIR /src
 COPY package.json package-lock.json ./

@@ -1,48 +1,56 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
+import weir from './scripts/eslint-rules.js';
 
-const toolkit = ['graph', 'kube', 'runtime'];
-const rules = ['types', 'formats', 'slices', 'olm', 'cloudevents'];
+const toolkit = ['graph', 'kube', 'observers', 'runtime'];
+const libraries = ['types', 'formats', 'slices', 'olm', 'cloudevents'];
 
-/** What each folder of `src` may import. `index` is the toolkit's public API, the controller's only way to the toolkit. */
+/**
+ * What each folder of `src` may import. `index` is the toolkit's public API, the controller's only way to the toolkit.
+ * `slices` is the slice format, in src/slices.
+ */
 const arrows = {
   types: [],
   formats: ['types'],
   graph: [],
   kube: ['types', 'graph'],
-  runtime: ['types', 'formats', 'graph', 'kube'],
+  observers: ['types', 'formats', 'graph', 'kube'],
+  runtime: ['types', 'formats', 'graph', 'kube', 'observers'],
   slices: ['types', 'formats'],
-  olm: ['types', 'formats', 'slices'],
+  olm: ['types', 'formats'],
   cloudevents: ['types', 'graph'],
-  observers: ['index', ...rules],
-  controllers: ['index', ...rules, 'observers'],
+  controllers: ['index', ...libraries, 'observers'],
   testing: ['types', 'graph', 'kube'],
-  cli: ['index', ...rules, ...toolkit, 'observers', 'controllers', 'testing'],
+  cli: ['index', ...libraries, ...toolkit, 'controllers', 'testing'],
 };
 
 const layers = Object.entries(arrows).map(([folder, allowed]) => {
-  const others = ['index', ...Object.keys(arrows)].filter((other) => other !== folder && !allowed.includes(other));
   const patterns = [
-    {
-      regex: `^(\\.\\./)+(${others.join('|')})(/|\\.js$)`,
-      message: `src/${folder} may import ${allowed.join(', ') || 'no other folder'}.`,
-    },
     {
       regex: '^@kubernetes/client-node$',
       allowTypeImports: true,
       message: 'Loading all of client-node costs 73 MB. Import its types only.',
     },
+    {
+      regex: '^prom-client$',
+      importNames: ['Histogram'],
+      message: 'There is one kind of histogram, in src/types/histogram.ts.',
+    },
   ];
   if (folder === 'graph') patterns.push({ regex: '^(?!\\.|node:|rxjs$|p-queue$)', message: 'Only rxjs and p-queue.' });
   return {
     files: [`src/${folder}/**`],
-    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+    rules: {
+      'weir/folder-imports': ['error', allowed],
+      '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
+    },
   };
 });
 
 export default defineConfig(
   { ignores: ['**/dist', 'coverage'] },
+  { plugins: { weir } },
   js.configs.recommended,
   tseslint.configs.recommended,
   { rules: { 'no-undef': 'off', '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
@@ -56,4 +64,5 @@ export default defineConfig(
     },
   },
   layers,
+  { files: ['src/controllers/**/*.ts'], rules: { 'weir/no-direct-writes': 'error', 'weir/no-internal': 'error' } },
 );

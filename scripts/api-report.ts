@@ -6,6 +6,7 @@ const entries = {
   'kube-weir': 'index',
   'kube-weir/testing': 'testing/index',
   'kube-weir/cloudevents': 'cloudevents/index',
+  'kube-weir/controllers': 'controllers/index',
 };
 
 /** The declarations of everything that the package exports, and of the unexported types that those mention. */
@@ -13,20 +14,30 @@ export function apiReport(): string {
   const { program, isOurs } = declarations();
   const checker = program.getTypeChecker();
   const resolve = (symbol: ts.Symbol): ts.Symbol =>
-    symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+    checker.getExportSymbolOfSymbol(symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
   const statementsOf = (symbol: ts.Symbol): ts.Node[] =>
     (symbol.declarations ?? [])
       .map((node) => (ts.isVariableDeclaration(node) ? node.parent.parent : node))
       .filter((node) => node.parent && ts.isSourceFile(node.parent) && isOurs(node.parent.fileName));
 
+  /** Whether this is `typeof` a zod schema. The type that comes of a schema is public, and how it is parsed is not. */
+  const queriesSchema = (node: ts.Node): boolean =>
+    ts.isTypeQueryNode(node) && statementsOf(resolve(checker.getSymbolAtLocation(node.exprName)!)).some(isSchema);
+  const usesSchema = (node: ts.Node): boolean => queriesSchema(node) || Boolean(ts.forEachChild(node, usesSchema));
+
   const printer = ts.createPrinter({ removeComments: true });
+  const textOf = (node: ts.Node): string => {
+    if (isSchema(node)) return `const ${node.declarationList.declarations[0]!.name.getText()}: z.ZodType;`;
+    if (!ts.isTypeAliasDeclaration(node) || !usesSchema(node))
+      return printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile());
+    const flags = ts.TypeFormatFlags.NoTruncation | ts.TypeFormatFlags.InTypeAlias;
+    return `type ${node.name.text} = ${checker.typeToString(checker.getTypeAtLocation(node), undefined, flags)};`;
+  };
   const print = (symbols: Iterable<ts.Symbol>, nameOf = (symbol: ts.Symbol) => symbol.name): string =>
     [...symbols]
       .sort((a, b) => nameOf(a).localeCompare(nameOf(b), 'en'))
       .flatMap((symbol) => {
-        const texts = statementsOf(resolve(symbol)).map((node) =>
-          printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()),
-        );
+        const texts = statementsOf(resolve(symbol)).map(textOf);
         return texts.length > 0 ? texts : `${symbol.name}, from a dependency`;
       })
       .map((text) => text.replace(/^(export )?(declare )?/, '').replace(/^ +(#private;|private [^(\n]*;)\n/gm, ''))
@@ -39,6 +50,7 @@ export function apiReport(): string {
   const named = new Set(exported.flatMap(({ symbols }) => symbols.map(resolve)));
   const reachable = new Set(named);
   const visit = (node: ts.Node): void => {
+    if (queriesSchema(node) || isSchema(node)) return;
     const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
     if (symbol && statementsOf(resolve(symbol)).length > 0) reachable.add(resolve(symbol));
     ts.forEachChild(node, visit);
@@ -50,6 +62,10 @@ export function apiReport(): string {
     ...exported.map(({ name, symbols }) => `// ===== ${name}\n\n${print(symbols)}`),
     `// ===== Not exported, but part of the types above\n\n${print([...reachable].filter((symbol) => !named.has(symbol)))}\n`,
   ].join('\n\n');
+}
+
+function isSchema(node: ts.Node): node is ts.VariableStatement {
+  return ts.isVariableStatement(node) && /^z\.Zod/.test(node.declarationList.declarations[0]!.type?.getText() ?? '');
 }
 
 /** The declaration files that the build would write, as a program held in memory. */

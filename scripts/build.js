@@ -3,25 +3,13 @@ import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { chmod, cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withoutApiClients } from './without-api-clients.js';
 
 process.chdir(join(import.meta.dirname, '..'));
 const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'));
 
 /** What every command loads as it starts. Bundled, they keep only the code that is used, in a few files. */
 const loadedAtStart = ['@kubernetes/client-node', 'commander', 'js-yaml', 'p-queue', 'rxjs', 'semver', 'zod'];
-
-/** KubeConfig imports these for the generated API clients, which Weir does not use, and they are most of its weight. */
-const withoutApiClients = {
-  name: 'without-api-clients',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer }) =>
-      importer.endsWith('client-node/dist/config.js') ? { path: 'unused', namespace: 'unused' } : undefined,
-    );
-    onLoad({ filter: /./, namespace: 'unused' }, () => ({
-      contents: 'export let createConfiguration, ServerConfiguration, Headers;',
-    }));
-  },
-};
 
 if (!process.argv.includes('--cli')) await buildLibrary();
 await buildCommand();
@@ -32,19 +20,22 @@ async function buildLibrary() {
   execFileSync(process.execPath, tsc, { stdio: 'inherit' });
   await cp('src/runtime/ui/page', 'dist/runtime/ui/page', { recursive: true });
   // Unbundled, KubeConfig loads every generated model of client-node.
-  await bundle('src/kube/client-node.ts', 'dist/kube', ['@kubernetes/client-node']);
+  await bundle(['src/kube/client-node.ts'], 'dist/kube', ['@kubernetes/client-node']);
 }
 
 async function buildCommand() {
   await rm('dist/cli', { recursive: true, force: true });
-  await bundle('src/cli/main.ts', 'dist/cli', loadedAtStart);
+  // What extensions import is part of the same bundle, so that they share its modules.
+  const forExtensions = ['src/cli/extensions/module-hooks.ts', 'src/cli/extensions/provided-*.ts'];
+  await bundle(['src/cli/main.ts', ...forExtensions], 'dist/cli', loadedAtStart);
   await cp('src/runtime/ui/page', 'dist/cli/page', { recursive: true });
   await chmod('dist/cli/main.js', 0o755);
 }
 
-async function bundle(entry, outdir, inlined) {
+async function bundle(entryPoints, outdir, inlined) {
   const { metafile } = await build({
-    entryPoints: [entry],
+    entryPoints,
+    entryNames: '[name]',
     outdir,
     bundle: true,
     splitting: true,
@@ -52,7 +43,7 @@ async function bundle(entry, outdir, inlined) {
     platform: 'node',
     target: 'node20',
     // RxJS offers Node only CommonJS, which cannot be tree-shaken.
-    alias: { rxjs: './node_modules/rxjs/dist/esm/index.js' },
+    alias: { rxjs: './node_modules/rxjs/dist/esm' },
     external: Object.keys(dependencies).filter((name) => !inlined.includes(name)),
     // Bundled CommonJS packages call require for Node's own modules.
     banner: {

@@ -40,10 +40,12 @@ function crds(): Files {
 /** A Mermaid block that follows a comment such as `<!-- weir graph --controllers slices -->` holds that command's output. */
 function diagrams(): Files {
   const diagram = /(<!-- weir (graph[^>]*?) -->\s*```mermaid\n)[^]*?(?=^```)/gm;
+  // A page is narrow, and as long as it needs to be.
+  const downwards = (chart: string): string => chart.replace('flowchart LR', 'flowchart TD');
   const refresh = (page: string): string =>
     readFileSync(join(root, page), 'utf8').replace(
       diagram,
-      (_, opening: string, args: string) => opening + outputOf('src/cli/main.ts', ...args.split(' ')),
+      (_, opening: string, args: string) => opening + downwards(outputOf('src/cli/main.ts', ...args.split(' '))),
     );
   return Object.fromEntries(manualPages().map((page) => [page, refresh(page)]));
 }

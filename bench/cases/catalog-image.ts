@@ -10,7 +10,7 @@ import { ensurePrograms } from '../../src/testing/programs.js';
 import { startServer } from '../../src/testing/server.js';
 import { terminate } from '../../src/testing/tether.js';
 import { CatalogSource } from '../../src/types/olm/index.js';
-import { crane } from '../../test/support/programs.js';
+import { crane } from '../../scripts/image/base.js';
 import { repeat, seconds, type Figure } from '../figures.js';
 import { Rig } from '../rig.js';
 

@@ -26,6 +26,10 @@ spec:
             - --leader-elect
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
+          env:
+            # Three quarters of the memory limit. The rest is for code, buffers and the young generation.
+            - name: NODE_OPTIONS
+              value: --max-old-space-size=768
           ports:
             - name: metrics
               containerPort: 8080
@@ -47,7 +51,7 @@ spec:
           resources:
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 192Mi
             limits:
               memory: 1Gi
           securityContext:

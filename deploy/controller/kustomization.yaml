@@ -14,6 +14,6 @@ labels:
     includeSelectors: true
 images:
   - name: weir
-    # Where you pushed the image that the Dockerfile builds.
+    # Where you pushed the image.
     newName: weir
     newTag: 0.1.0

@@ -1,15 +1,16 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import {
+  debounceTime,
   delay,
   distinctUntilChanged,
   firstValueFrom,
   map,
   NEVER,
   of,
+  race,
   share,
   switchMap,
-  timeout,
   type Observable,
 } from 'rxjs';
 import type { Client, KubeObject } from '../index.js';
@@ -17,29 +18,31 @@ import type { Catalog, CatalogPackage } from '../olm/catalog/model.js';
 import { packCatalog } from '../olm/catalog/pack.js';
 import { readCatalog } from '../olm/catalog/paths.js';
 import { annotations } from '../olm/names.js';
-import { dnsName } from '../olm/operator/operator.js';
-import { progressLines, treeLines } from '../olm/overview/print.js';
-import { healthOf, type Health, type Node } from '../olm/overview/tree.js';
+import { dnsName } from '../controllers/subscriptions/rules/operator.js';
+import { progressLines, treeLines } from './overview/print.js';
+import { healthOf, type Health, type Node } from './overview/tree.js';
 import { Subscription } from '../types/olm/index.js';
-import { Stage } from './demo/stage.js';
+import { DemoEnvironment } from './demo/environment.js';
 import { suggestionsFor } from './demo/suggestions.js';
 import { prepareTerminal } from './demo/terminal.js';
-import { watchOverview } from './support/overview.js';
+import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
+import { watchOverview } from './overview/read.js';
 
-interface Options {
+interface Options extends ExtendFlags {
   catalog?: string[];
   package?: string;
   fleet?: boolean;
   exit?: boolean;
   registriesConfig?: string;
   uiBindAddress: string;
+  metricsBindAddress?: string;
 }
 
 const example = fileURLToPath(new URL('../../examples/greeter-operator', import.meta.url));
 const source = { name: 'demo', namespace: 'olm' };
 const namespace = 'operators';
 /** How long each health has to last, in milliseconds, to be the outcome. A failure often heals at the next retry. */
-const verdictAfter: Partial<Record<Health, number>> = { Ready: 200, Failed: 10_000 };
+const settlesAfter: Partial<Record<Health, number>> = { Ready: 200, Failed: 10_000 };
 
 const say = (line: string): void => console.log(line);
 
@@ -51,34 +54,47 @@ export const command: Command = new Command('demo')
   .option('--exit', "print the Subscription's state once the operator is installed, and end")
   .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts, for a catalog that names bundle images')
   .option('--ui-bind-address <address>', 'where to serve the live graph', '127.0.0.1:0')
+  .option('--metrics-bind-address <address>', "where to serve the controller's /metrics")
+  .addOption(extendOption())
   .action(async (options: Options) => {
     // `npm start` moves to the package's folder, and notes where the user was.
     if (process.env.npm_lifecycle_event === 'start') process.chdir(process.env.INIT_CWD ?? '.');
     const { catalog, archive } = await readCatalog(options.catalog ?? [example]);
     const chosen = choosePackage(catalog, options.package);
-    const stage = new Stage();
+    const environment = new DemoEnvironment();
     try {
-      await play(stage, chosen, archive, options);
+      await runDemo(environment, chosen, archive, options);
     } finally {
-      await stage.stop();
+      await environment.stop();
     }
   });
 
-async function play(stage: Stage, chosen: CatalogPackage, archive: Buffer, options: Options): Promise<void> {
+async function runDemo(
+  environment: DemoEnvironment,
+  chosen: CatalogPackage,
+  archive: Buffer,
+  options: Options,
+): Promise<void> {
   const packageName = chosen.name;
   const clusters = options.fleet ? ['east', 'west'] : [];
-  const { plane, page, log } = await stage.start({ ...options, clusters, say });
+  const extensions = await loadExtensions(options.extend);
+  const { plane, page, log } = await environment.start({ ...options, clusters, extensions, say });
 
   let latest: Node[] = [];
   const overviews = watchOverview(plane.client, namespace).pipe(share());
-  const narration = overviews.subscribe((nodes) => {
+  const progress = overviews.subscribe((nodes) => {
     for (const line of progressLines(latest, nodes)) say(`  ${line}`);
     latest = nodes;
   });
   try {
     say(`Applying a CatalogSource and a Subscription to ${packageName}${options.fleet ? ', for east and west' : ''}:`);
     const subscription = subscriptionTo(chosen, clusters);
-    const [installed] = await Promise.all([outcomeOf(overviews), apply(plane.client, archive, subscription)]);
+    // Someone who is watching needs the rest of the output in order to look into a wait, or to end it.
+    const longestSilence = options.exit ? 300_000 : 15_000;
+    const [installed] = await Promise.all([
+      outcomeOf(overviews, longestSilence),
+      apply(plane.client, archive, subscription),
+    ]);
     say(['', ...latest.flatMap((node) => treeLines(node)), ''].join('\n'));
 
     const { name } = subscription.metadata;
@@ -89,7 +105,7 @@ async function play(stage: Stage, chosen: CatalogPackage, archive: Buffer, optio
     const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
     say(installed ? `${packageName} is installed.` : `${packageName} is not installed yet, and Weir keeps trying.`);
     say(`The live graph: ${page}\nThe controller's log: ${log}\n`);
-    say(`For kubectl and weir in a second terminal:\n\n  ${await prepareTerminal(stage.planes, namespace)}\n`);
+    say(`For kubectl and weir in a second terminal:\n\n  ${await prepareTerminal(environment.planes, namespace)}\n`);
     say('Then try:\n');
     for (const [what, line] of suggestionsFor({ subscription: name, example: !options.catalog, clusters })) {
       say(`  # ${what}\n  ${line}\n`);
@@ -97,7 +113,7 @@ async function play(stage: Stage, chosen: CatalogPackage, archive: Buffer, optio
     say('Changes show here. Press Ctrl-C to stop and remove everything.');
     await interrupted;
   } finally {
-    narration.unsubscribe();
+    progress.unsubscribe();
   }
 }
 
@@ -129,14 +145,16 @@ async function apply(client: Client, archive: Buffer, subscription: Subscription
   for (const object of objects) await client.apply(object);
 }
 
-/** Whether everything became ready, as opposed to failing for a while or taking minutes. */
-function outcomeOf(overviews: Observable<Node[]>): Promise<boolean> {
-  return firstValueFrom(
-    overviews.pipe(
-      map((nodes) => (nodes.length > 0 ? healthOf(nodes) : 'Progressing')),
-      distinctUntilChanged(),
-      switchMap((health) => (verdictAfter[health] ? of(health === 'Ready').pipe(delay(verdictAfter[health])) : NEVER)),
-      timeout({ first: 300_000, with: () => of(false) }),
-    ),
+/** Whether everything became ready, as opposed to failing for a while or standing still for `longestSilence`. */
+function outcomeOf(overviews: Observable<Node[]>, longestSilence: number): Promise<boolean> {
+  const settled = overviews.pipe(
+    map((nodes) => (nodes.length > 0 ? healthOf(nodes) : 'Progressing')),
+    distinctUntilChanged(),
+    switchMap((health) => (settlesAfter[health] ? of(health === 'Ready').pipe(delay(settlesAfter[health])) : NEVER)),
   );
+  const stalled = overviews.pipe(
+    debounceTime(longestSilence),
+    map(() => false),
+  );
+  return firstValueFrom(race(settled, stalled));
 }

@@ -1,13 +1,13 @@
 import { Command, Option } from 'commander';
 import { NEVER } from 'rxjs';
 import type { Transport } from '../cloudevents/index.js';
-import { wireAgent } from '../controllers/agent.js';
-import { controllerNames, wireControllers, type ControllerName } from '../controllers/index.js';
+import { controllerNames, wireAgent, wireControllers, type ControllerName } from '../controllers/wire.js';
 import { Manager } from '../index.js';
 import { draw, type PictureFormat } from '../runtime/ui/draw.js';
+import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
 import { parseControllers } from './run.js';
 
-interface Flags {
+interface Flags extends ExtendFlags {
   output: PictureFormat;
   controllers?: ControllerName[];
   agent?: boolean;
@@ -23,9 +23,11 @@ export const command: Command = new Command('graph')
   )
   .option('--controllers <names>', `a comma list from ${controllerNames.join(', ')} (default: all)`, parseControllers)
   .addOption(new Option('--agent', "the agent's wiring instead").conflicts('controllers'))
-  .action(async ({ output, controllers, agent }: Flags) => {
+  .addOption(extendOption())
+  .action(async ({ output, controllers, agent, extend }: Flags) => {
+    const extensions = await loadExtensions(extend);
     const manager = new Manager();
-    if (agent) wireAgent(manager, { transport, cluster: 'cluster' });
-    else await wireControllers(manager, { controllers, transport });
+    if (agent) await wireAgent(manager, { transport, cluster: 'cluster', extensions });
+    else await wireControllers(manager, { controllers, transport, extensions });
     process.stdout.write(draw(manager.graph.describe(), output));
   });

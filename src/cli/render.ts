@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { printYaml } from '../formats/documents.js';
 import { readBundleFolder } from '../olm/catalog/folder.js';
-import { blueprintOf } from '../olm/render/blueprint.js';
+import { parseCsv } from '../olm/render/csv.js';
 import { allNamespaces } from '../olm/render/placement.js';
 import { render } from '../olm/render/render.js';
 import { rankOf } from '../slices/kind-order.js';
@@ -30,7 +30,7 @@ export const command: Command = new Command('render')
   )
   .action(async (folder: string, { namespace, targetNamespace = [allNamespaces], output }: Options) => {
     const { csv, objects } = await readBundleFolder(folder);
-    const rendered = render(blueprintOf(csv), objects, { namespace, targets: [...new Set(targetNamespace)] });
+    const rendered = render(parseCsv(csv), objects, { namespace, targets: [...new Set(targetNamespace)] });
     const items = rendered.sort((a, b) => rankOf(a.kind) - rankOf(b.kind));
     process.stdout.write(
       output === 'json' ? `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n` : printYaml(items),

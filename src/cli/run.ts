@@ -1,7 +1,8 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { controllerNames, wireControllers, type ControllerName, type WeirOptions } from '../controllers/index.js';
+import { controllerNames, wireControllers, type ControllerName, type WeirOptions } from '../controllers/wire.js';
 import { Manager } from '../index.js';
 import { managerFlags, managerOptions, runUntilSignalled, shardFlags, type ManagerFlags } from '../runtime/command.js';
+import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
 import { dnsLabel, objectName } from './names.js';
 
 export function parseControllers(text: string): ControllerName[] {
@@ -20,8 +21,10 @@ export const command: Command = shardFlags(managerFlags(new Command('run')))
   .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts for pulling images')
   .option('--cloudevents-config <file>', "deliver to a fleet through this MQTT or gRPC config, in OCM's format")
   .option('--source-id <id>', "this hub's name in the fleet (default: the one in the config's topics)")
-  .action(async (flags: ManagerFlags & WeirOptions) => {
+  .addOption(extendOption())
+  .action(async (flags: ManagerFlags & WeirOptions & ExtendFlags) => {
+    const extensions = await loadExtensions(flags.extend);
     const manager = new Manager(managerOptions('weir', flags));
-    await wireControllers(manager, flags);
+    await wireControllers(manager, { ...flags, extensions });
     await runUntilSignalled(manager);
   });

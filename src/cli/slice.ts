@@ -42,7 +42,7 @@ Delete it with its objects. CRDs, Namespaces and PersistentVolumeClaims stay:
 
 Limits: ${setLimits.objectBytes / 1024} KiB an object, ${setLimits.objects} objects a set, ${documentLimits.nesting} levels of nesting,
 ${documentLimits.aliasGrowth} values and characters added by the aliases of a document,
-${celLimits.characters} characters and ${celLimits.milliseconds} ms a CEL readiness check.`,
+${celLimits.characters} characters a CEL readiness check.`,
   )
   .action(async (paths: string[], { allowEmpty, label, ...options }: Options) => {
     const objects = await objectsIn(documentsAt(paths), options.namespace);

@@ -1,12 +1,12 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { debounceTime, distinctUntilChanged, filter, firstValueFrom, map, takeUntil, tap, timer } from 'rxjs';
 import { Client } from '../index.js';
-import { progressLines, treeLines } from '../olm/overview/print.js';
-import { healthOf, type Node } from '../olm/overview/tree.js';
+import { progressLines, treeLines } from './overview/print.js';
+import { healthOf, type Node } from './overview/tree.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { parseDuration } from '../types/duration.js';
 import { dnsLabel } from './names.js';
-import { readOverview, watchOverview } from './support/overview.js';
+import { readOverview, watchOverview } from './overview/read.js';
 
 interface Options {
   kubeconfig?: string;

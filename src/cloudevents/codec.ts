@@ -15,17 +15,17 @@ export interface Codec<Spec, Status> {
   isDeleted(status: Status): boolean;
 }
 
-const Metadata = z.object({
+const metadataSchema = z.object({
   name: z.string().optional(),
   labels: z.record(z.string(), z.string()).optional(),
   annotations: z.record(z.string(), z.string()).optional(),
 });
 
 /** What goes with a spec and comes back with its statuses. It has no finalizers, since no agent would remove them. */
-export type Metadata = z.output<typeof Metadata>;
+export type Metadata = { name?: string; labels?: Record<string, string>; annotations?: Record<string, string> };
 
 export function metadataOf({ extensions: { metadata } }: CloudEvent): Metadata {
-  return metadata === undefined ? {} : Metadata.parse(parseJson(metadata, 'its metadata'));
+  return metadata === undefined ? {} : metadataSchema.parse(parseJson(metadata, 'its metadata'));
 }
 
 /** The extensions that say which resource an event is about. */

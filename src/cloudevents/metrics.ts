@@ -1,4 +1,5 @@
-import { Counter, Histogram, Registry } from 'prom-client';
+import { Counter, Registry } from 'prom-client';
+import { histogram } from '../types/histogram.js';
 import type { BadEvent, CloudEvent, EventType } from './event.js';
 import type { Endpoint } from './transport.js';
 
@@ -39,9 +40,7 @@ export class ClientMetrics {
   resynced({ source, extensions }: CloudEvent, { subresource, dataType }: EventType, seconds: number): void {
     const name = `resources_${subresource}_resync_duration_seconds`;
     const labels = { source: this.#bounded(source), consumer: extensions.clustername, type: dataType };
-    const options = { name, help: 'Time to answer a resync request.', labelNames: Object.keys(labels), buckets };
-    const histogram = this.registry.getSingleMetric(name) ?? new Histogram({ ...options, registers: [this.registry] });
-    (histogram as Histogram).observe(labels, seconds);
+    histogram(this.registry, { name, help: 'Time to answer a resync request.', buckets })(labels).observe(seconds);
   }
 
   readonly #sources = new Set<string>();

@@ -1,8 +1,8 @@
 import type { Context } from './context.js';
 import type { Outcome } from './outcome.js';
-import { Port, type Output } from './output.js';
+import { Port } from './port.js';
 import { Subject } from './subject.js';
-import type { Syncable } from './vertex.js';
+import type { Output, Syncable } from './vertex.js';
 
 /** What a lookup reads. An informer's cache is one. */
 export interface Store<T> extends Syncable {

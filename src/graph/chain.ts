@@ -1,8 +1,8 @@
 import type { Context } from './context.js';
 import type { Outcome } from './outcome.js';
-import { Port, type Output } from './output.js';
+import { Port } from './port.js';
 import { Subject } from './subject.js';
-import type { Shutdown } from './vertex.js';
+import type { Output, Shutdown } from './vertex.js';
 import { inEdgeOrder, reachable } from './topology.js';
 
 class Chain<In, Out> extends Subject<In, Out> {

@@ -22,12 +22,19 @@ export interface Run {
   readonly path: string[];
 }
 
+/** @internal The vertices that one event has entered, in order. */
+export type Visited = { readonly role: string }[];
+
 export interface ContextOptions {
   cause?: Cause | undefined;
   priority?: number | undefined;
   run?: Run | undefined;
   log?: Logger;
   gates?: readonly object[];
+  /** @internal */
+  onReply?: (value: unknown) => void;
+  /** @internal */
+  visited?: Visited;
 }
 
 /** The priority of first-list and resync items. Real changes have 0, and higher runs first. */
@@ -42,7 +49,7 @@ export class Context {
   readonly run: Run | undefined;
   /** @internal The concurrency gates that this work already holds. */
   readonly gates: readonly object[];
-  /** @internal How all that was emitted with this context ends. Each vertex gets a context of its own. */
+  /** @internal The merged outcome of all that was emitted with this context. Each vertex gets a context of its own. */
   emitted: Promise<Outcome> = alreadyDone;
   readonly #options: ContextOptions;
   #abort: LazyAbort | undefined;
@@ -69,6 +76,16 @@ export class Context {
 
   abort(reason?: unknown): void {
     this.#aborter.abort(reason);
+  }
+
+  /** @internal Set by a sender that needs to know how far its event came. */
+  get visited(): Visited | undefined {
+    return this.#options.visited;
+  }
+
+  /** @internal Hands a value back to the vertex that sent this event and asked for one. */
+  reply(value: unknown): void {
+    this.#options.onReply?.(value);
   }
 
   /** @internal As `signal.throwIfAborted()`, without the cost of making the signal. */

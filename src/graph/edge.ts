@@ -1,35 +1,37 @@
 import { Subject as RxSubject, Subscription, type OperatorFunction } from 'rxjs';
-import type { Context } from './context.js';
+import type { Context, ContextOptions } from './context.js';
 import { alreadyDone, both, failed, type Outcome } from './outcome.js';
-import type { Vertex } from './vertex.js';
 
-/** The receiving end of an edge: a subject or an observer. */
-export interface Sink<in T> {
-  readonly vertex: Vertex;
-  /** False for an event that is not meant for it. Such an event is done, and is not counted as having arrived. */
-  takes?(event: unknown): boolean;
-  /** Settles when everything downstream has finished, and never rejects. */
-  readonly notify: (event: T, context?: Context) => Promise<Outcome>;
+/** What an edge needs of the vertices at its ends. */
+interface EdgeEnd {
+  readonly id: string;
+  readonly inputs: Set<unknown>;
+  readonly outputs: Set<unknown>;
+  blame(outcome: Outcome, context: Context): Outcome;
+  launch(options: ContextOptions, work: (context: Context) => Promise<Outcome>): Promise<Outcome>;
 }
 
-type Operators = readonly OperatorFunction<unknown, unknown>[];
+interface EdgeTarget<End> {
+  readonly vertex: End;
+  takes?(event: unknown): boolean;
+  notify(event: unknown, context?: Context): Promise<Outcome>;
+}
 
 /**
- * One connection, removed by `unsubscribe`. What its operators emit at once keeps the event's context and is
+ * An edge that pipes events through RxJS operators. What they emit at once keeps the event's context and is
  * acknowledged with it. What they emit later, as `debounceTime` does, is a new event that nobody waits for.
  */
-export class Edge extends Subscription {
-  readonly to: Vertex;
-  /** Events that have reached the far end. */
+export class PipedEdge<End extends EdgeEnd> extends Subscription {
+  readonly to: End;
   events = 0;
   readonly #inputs: (RxSubject<unknown> | undefined)[] = [];
   #current: { context: Context; outcome: Promise<Outcome> } | undefined;
 
   constructor(
-    readonly from: Vertex,
+    readonly from: End,
     readonly port: string | undefined,
-    readonly sink: Sink<unknown>,
-    readonly operators: Operators,
+    readonly sink: EdgeTarget<End>,
+    readonly operators: readonly OperatorFunction<unknown, unknown>[],
   ) {
     super();
     this.to = sink.vertex;
@@ -51,7 +53,6 @@ export class Edge extends Subscription {
     return current.outcome;
   }
 
-  /** Lets operators such as `debounceTime` and `bufferTime` hand over what they hold. */
   flush(): void {
     for (const input of this.#inputs) input?.complete();
   }

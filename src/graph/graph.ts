@@ -11,7 +11,7 @@ export interface GraphDescription {
   edges: { from: string; to: string; port?: string; events: number }[];
 }
 
-/** Gives connected vertices one lifetime: it checks their wiring, starts them, and completes them in edge order. */
+/** Checks the wiring of connected vertices, starts them together, and shuts them down in edge order. */
 export class Graph implements Host {
   readonly log: Logger;
   readonly #roots = new Set<Vertex>();
@@ -58,7 +58,7 @@ export class Graph implements Host {
     const faults = wiringFaults(this.vertices());
     if (faults.length > 0) throw new Error(`The graph cannot start: ${faults.join('; ')}.`);
     this.#permission = permission;
-    this.#startNewcomers();
+    this.#startNewVertices();
   }
 
   stop(shutdown: Shutdown = {}): Promise<void> {
@@ -89,16 +89,16 @@ export class Graph implements Host {
       if (this.#stopping) return;
       const cycle = cycleFault(this.vertices());
       if (cycle) this.log.error(`New vertices cannot start: ${cycle}.`);
-      else this.#startNewcomers();
+      else this.#startNewVertices();
     });
   }
 
   #adopt(vertices: readonly Vertex[]): void {
-    const newcomers = vertices.filter(({ host }) => host !== this);
-    if (newcomers.length === 0) return;
+    const added = vertices.filter(({ host }) => host !== this);
+    if (added.length === 0) return;
     const members = [...reachable(this.#roots, 'connected')].filter(({ host }) => host === this);
     const taken = new Set(members.map(({ id }) => id));
-    for (const vertex of newcomers) {
+    for (const vertex of added) {
       for (let copy = 2; taken.has(vertex.id); copy++) vertex.id = `${vertex.name} #${copy}`;
       taken.add(vertex.id);
       vertex.host = this;
@@ -106,19 +106,19 @@ export class Graph implements Host {
   }
 
   /** Downstream first, so that a queue is held before its source can emit. */
-  #startNewcomers(): void {
+  #startNewVertices(): void {
     for (const vertex of this.vertices().reverse()) {
       if (this.#started.has(vertex)) continue;
       this.#started.add(vertex);
       // Even if it loses its edges later, it may hold work, and has to complete with the graph.
       this.#roots.add(vertex);
       this.#starts.next(vertex);
-      vertex.start?.(this.#clearance(vertex));
+      vertex.start?.(this.#whenAllowedToRun(vertex));
     }
   }
 
   /** Looks again after each removal, since a cache that has left the graph will never sync. */
-  async #clearance(vertex: Vertex): Promise<void> {
+  async #whenAllowedToRun(vertex: Vertex): Promise<void> {
     const unsynced = (): Syncable | undefined =>
       [...reachable([vertex], 'upstream'), ...reachable([vertex], 'downstream')]
         .flatMap(({ reads }) => reads)

@@ -1,11 +1,11 @@
-type Write = (fields: object, message: string) => void;
+export type LogMethod = ((fields: object, message: string) => void) & ((message: string) => void);
 
 /** The part of a structured logger that vertices use. A pino logger is one. */
 export interface Logger {
-  debug: Write & ((message: string) => void);
-  info: Write & ((message: string) => void);
-  warn: Write & ((message: string) => void);
-  error: Write & ((message: string) => void);
+  debug: LogMethod;
+  info: LogMethod;
+  warn: LogMethod;
+  error: LogMethod;
   child(fields: object): Logger;
 }
 

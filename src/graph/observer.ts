@@ -33,8 +33,9 @@ export class TypedObserver<T> extends Observer<T> {
   constructor(
     private readonly matcher: Matcher<T>,
     private readonly handler: Handler<T>,
+    name = `${matcher.name} observer`,
   ) {
-    super(`${matcher.name} observer`);
+    super(name);
   }
 
   takes(event: unknown): boolean {
@@ -47,8 +48,8 @@ export class TypedObserver<T> extends Observer<T> {
 }
 
 /** Makes an observer of a function. Given a kind in place of a name, it takes only that kind. */
-export function observer<T>(kind: Matcher<T>, handler: Handler<T>): TypedObserver<T>;
+export function observer<T>(kind: Matcher<T>, handler: Handler<T>, name?: string): TypedObserver<T>;
 export function observer<T>(name: string, handler: Handler<T>): Observer<T>;
-export function observer<T>(what: string | Matcher<T>, handler: Handler<T>): Observer<T> {
-  return typeof what === 'string' ? new FunctionObserver(what, handler) : new TypedObserver(what, handler);
+export function observer<T>(what: string | Matcher<T>, handler: Handler<T>, name?: string): Observer<T> {
+  return typeof what === 'string' ? new FunctionObserver(what, handler) : new TypedObserver(what, handler, name);
 }

@@ -5,8 +5,18 @@ export interface Failure {
   readonly vertex?: string;
 }
 
+/** Why work has stopped to wait for something, in words for a status. */
+export interface Hold {
+  /** One word, as the reason of a condition is. */
+  readonly reason: string;
+  readonly message: string;
+}
+
 /** How the work for one event ended. A queue retries an `error` with backoff, and gives up on a `terminal` one. */
-export type Outcome = { readonly type: 'done' } | { readonly type: 'requeue'; readonly after: number } | Failure;
+export type Outcome =
+  | { readonly type: 'done'; readonly hold?: Hold }
+  | { readonly type: 'requeue'; readonly after: number; readonly hold?: Hold }
+  | Failure;
 
 /** Throw it for a failure that no retry can fix. The next event for the key still starts a run. */
 export class TerminalError extends Error {
@@ -21,6 +31,20 @@ export const alreadyDone: Promise<Outcome> = Promise.resolve(done);
 export function requeueAfter(milliseconds: number): Outcome {
   if (!(milliseconds >= 0)) throw new RangeError(`Cannot requeue after ${milliseconds} ms.`);
   return { type: 'requeue', after: milliseconds };
+}
+
+/** What a gate returns in place of passing its event on. Without `after`, only the key's next event ends the wait. */
+export function hold(reason: string, message: string, { after }: { after?: number | undefined } = {}): Outcome {
+  if (typeof reason !== 'string' || !/^[A-Za-z]\w{0,127}$/.test(reason) || typeof message !== 'string')
+    throw new TypeError('A hold needs a reason of one word, such as ChangeFreeze, and then a message.');
+  const why = { reason, message };
+  return after === undefined ? { type: 'done', hold: why } : { ...(requeueAfter(after) as Requeue), hold: why };
+}
+
+type Requeue = Extract<Outcome, { type: 'requeue' }>;
+
+export function holdOf(outcome: Outcome): Hold | undefined {
+  return isFailure(outcome) ? undefined : outcome.hold;
 }
 
 /** The outcome of throwing `cause`. */
@@ -40,16 +64,21 @@ const rank = { done: 0, terminal: 1, requeue: 2, error: 3 };
 export function asOutcome(value: unknown): Outcome {
   const outcome = value as Outcome | undefined;
   if (outcome?.type === 'requeue') return outcome.after >= 0 ? outcome : failed('A requeue needs a delay in `after`.');
-  if (!outcome || !isFailure(outcome)) return done;
+  if (!outcome || !isFailure(outcome)) return outcome?.type === 'done' && outcome.hold ? outcome : done;
   return outcome.error instanceof Error ? outcome : failed('A failure needs an Error in `error`.');
 }
 
-/** What siblings' outcomes mean together: an error, else the earliest requeue, else a terminal error, else done. */
+/**
+ * What siblings' outcomes mean together: an error, else the earliest requeue, else a terminal error, else done.
+ * Short of a failure, it carries the first hold.
+ */
 export function mergeOutcomes(outcomes: readonly Outcome[]): Outcome {
-  return outcomes.reduce((best, next) => {
+  const merged = outcomes.reduce((best, next) => {
     if (best.type === 'requeue' && next.type === 'requeue') return next.after < best.after ? next : best;
     return rank[next.type] > rank[best.type] ? next : best;
   }, done);
+  const first = outcomes.map(holdOf).find(Boolean);
+  return !first || isFailure(merged) ? merged : { ...merged, hold: first };
 }
 
 /** Merges two pending outcomes. Neither rejects, as no `notify` does. */

@@ -1,19 +1,21 @@
 import { Subject as RxSubject, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import type { Context, Cause, Run } from './context.js';
 import { withDeadline } from './deadline.js';
-import { Lanes } from './lanes.js';
+import { GroupedLanes } from './grouped-lanes.js';
 import { atLeastOne } from './limits.js';
 import type { Outcome } from './outcome.js';
-import { Port, type Output } from './output.js';
+import { Port } from './port.js';
 import { Subject } from './subject.js';
 import { Tappable } from './tappable.js';
 import { after, delayAt, systemScheduler, type Backoff } from './time.js';
 import type { TokenBucket } from './token-bucket.js';
-import type { Syncable } from './vertex.js';
+import type { Output, Syncable } from './vertex.js';
 
 export interface RetryQueueOptions {
   /** How many keys run at once. Default 1. */
   workers?: number;
+  /** Gives the keys of one group, such as a tenant, at most this many workers. Its runs then cannot hold up the others. */
+  groups?: { of(key: string): string | undefined; workers: number };
   /** The delay after a key's errors. Default 5 ms, doubling to 1000 s. */
   backoff?: Backoff;
   /** Also spaces retries out across keys. Fresh events never wait for it. */
@@ -72,7 +74,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
 
   readonly #options: RetryQueueOptions;
   readonly #entries = new Map<Key, Entry<Key>>();
-  readonly #waiting = new Lanes<Entry<Key>>();
+  readonly #waiting: GroupedLanes<Entry<Key>>;
   /** With the time at which each began. */
   readonly #running = new Map<Entry<Key>, number>();
   #busyWorkers = 0;
@@ -87,13 +89,18 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     this.workers = atLeastOne(options.workers ?? 1, 'workers');
     this.scheduler = options.scheduler ?? systemScheduler;
     this.reads = options.reads ?? [];
+    this.#waiting = new GroupedLanes(
+      atLeastOne(options.groups?.workers ?? this.workers, 'groups.workers'),
+      ({ key }) => options.groups?.of(key),
+      ({ request }) => request!.priority,
+    );
   }
 
   override start(cleared: Promise<void>): void {
     this.#held = true;
     void cleared.then(() => {
       this.#held = this.#completed !== undefined;
-      for (let due = Math.min(this.#waiting.size, this.workers); due > 0; due--) this.#hireWorker();
+      for (let due = Math.min(this.#waiting.size, this.workers); due > 0; due--) this.#startWorker();
     });
   }
 
@@ -137,10 +144,10 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     if (this.#running.has(entry)) return;
     if (earlier) this.#waiting.delete(entry, earlier.priority);
     this.#waiting.add(entry, priority);
-    this.#hireWorker();
+    this.#startWorker();
   }
 
-  #hireWorker(): void {
+  #startWorker(): void {
     if (this.#held || this.#busyWorkers >= this.workers) return;
     if (this.#busyWorkers++ === 0) this.#turnBegan = performance.now();
     void this.#work();
@@ -183,6 +190,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     }
 
     this.#running.delete(entry);
+    this.#waiting.release(entry);
     const nextIn = this.#planNext(entry, outcome, priority);
     if (!this.#runs.observed) return;
     const { id, queue, attempt, path } = run;

@@ -1,10 +1,9 @@
 import { from, type ObservableInput, type Subscription } from 'rxjs';
 import { Context } from './context.js';
-import type { Edge } from './edge.js';
 import { failed, type Outcome } from './outcome.js';
-import { Vertex } from './vertex.js';
+import { Vertex, type Edge } from './vertex.js';
 
-/** How a source describes one of its events. */
+/** The cause and priority that a source gives one of its events. */
 export interface Origin {
   /** Defaults to `event`. */
   readonly event?: string;

@@ -2,12 +2,12 @@ import type { Context } from './context.js';
 import type { Outcome } from './outcome.js';
 import { Subject } from './subject.js';
 
-type Transform<In, Out> = (event: In, context: Context) => Out | undefined | Promise<Out | undefined>;
+export type StepFunction<In, Out> = (event: In, context: Context) => Out | undefined | Promise<Out | undefined>;
 
 class Step<In, Out> extends Subject<In, Out> {
   constructor(
     name: string,
-    private readonly transform: Transform<In, Out>,
+    private readonly transform: StepFunction<In, Out>,
   ) {
     super(name);
   }
@@ -19,6 +19,6 @@ class Step<In, Out> extends Subject<In, Out> {
 }
 
 /** A named, acknowledged map and filter, which may be asynchronous. Returning `undefined` ends the event as done. */
-export function step<In, Out>(name: string, transform: Transform<In, Out>): Subject<In, Out> {
+export function step<In, Out>(name: string, transform: StepFunction<In, Out>): Subject<In, Out> {
   return new Step(name, transform);
 }

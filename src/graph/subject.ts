@@ -1,9 +1,8 @@
 import type { Observer as RxObserver } from 'rxjs';
-import { Context } from './context.js';
-import type { Sink } from './edge.js';
+import { Context, type Visited } from './context.js';
 import { alreadyDone, asOutcome, done, failed, type Outcome } from './outcome.js';
-import { UnderWay } from './under-way.js';
-import { Vertex, type Shutdown } from './vertex.js';
+import { InFlight } from './in-flight.js';
+import { Vertex, type Shutdown, type Sink } from './vertex.js';
 
 /** What a handler returns. Nothing means the outcome of all that it emitted, or done. A throw means an error. */
 export type Handled = Outcome | void | Promise<Outcome | void>;
@@ -11,12 +10,12 @@ export type Handled = Outcome | void | Promise<Outcome | void>;
 /** A vertex that receives and emits. A subclass writes `handle`, which calls `emit` any number of times. */
 export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<In>, RxObserver<In> {
   readonly role: string = 'subject';
-  readonly #handling = new UnderWay<Context>();
+  readonly #handling = new InFlight<Context>();
   #drained: Promise<unknown> | undefined;
 
   /** The name defaults to that of the class. */
   constructor(name?: string) {
-    super(name ?? new.target.name);
+    super(name ?? (new.target.name || 'unnamed subject'));
   }
 
   protected abstract handle(event: In, context: Context): Handled;
@@ -28,6 +27,7 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
     const began = performance.now();
     this.counters.received++;
     context.run?.path.push(this.id);
+    context.visited?.push(this);
     let result: Handled;
     try {
       if (this.#drained) throw new Error(`${this.id} has completed, and takes no more events.`);
@@ -56,6 +56,13 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
   looseEnd(): string | undefined {
     if (this.inputs.size === 0) return 'has no input';
     return this.outputs.size === 0 ? 'leads nowhere' : undefined;
+  }
+
+  /** @internal Shutdown stops waiting for the event with this list. Returns whether it was still being handled here. */
+  abandon(visited: Visited): boolean {
+    const unfinished = [...this.#handling.all].filter((context) => context.visited === visited);
+    for (const context of unfinished) this.#handling.end(context);
+    return unfinished.length > 0;
   }
 
   /** A subject that holds work of its own overrides this to finish it. Intake has stopped by then. */

@@ -1,7 +1,5 @@
 import { Observable, Subscriber, type Observer, type Operator, type Subscription } from 'rxjs';
 
-type Handlers<T> = Partial<Observer<T>> | ((value: T) => void) | null;
-
 /** An Observable whose subscribers cannot kill the process. RxJS rethrows a subscriber's error from a timer. */
 export class Tappable<T> extends Observable<T> {
   readonly #report: (error: unknown) => void;
@@ -17,7 +15,7 @@ export class Tappable<T> extends Observable<T> {
   }
 
   override subscribe(
-    first?: Handlers<T>,
+    first?: Partial<Observer<T>> | ((value: T) => void) | null,
     error?: ((error: unknown) => void) | null,
     complete?: (() => void) | null,
   ): Subscription {

@@ -8,6 +8,14 @@ export const systemScheduler: SchedulerLike = {
   schedule: asyncScheduler.schedule.bind(asyncScheduler),
 };
 
+/**
+ * The date, for timestamps and certificates. The monotonic clock is no date: it ignores corrections of the system time,
+ * and stands still while a machine is suspended. Any other scheduler is a test's, and its time is also the date.
+ */
+export function dateOn(scheduler: SchedulerLike): number {
+  return scheduler === systemScheduler ? Date.now() : scheduler.now();
+}
+
 /** Node fires a longer timer at once. A requeue that is due later than this comes early instead. */
 const longestTimer = 2 ** 31 - 1;
 

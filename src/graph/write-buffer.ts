@@ -4,7 +4,7 @@ import { atLeastOne } from './limits.js';
 import type { Outcome } from './outcome.js';
 import { Subject } from './subject.js';
 import { after, delayAt, systemScheduler, type Backoff } from './time.js';
-import { UnderWay } from './under-way.js';
+import { InFlight } from './in-flight.js';
 import type { Shutdown } from './vertex.js';
 
 export interface Update<Value, Slot = string> {
@@ -40,7 +40,7 @@ interface Target<Value, Slot> {
   /** Writes since the last quiet interval. */
   writes: number;
   /** Writes in a row that have to be repeated. */
-  setbacks: number;
+  retries: number;
 }
 
 /**
@@ -52,7 +52,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
   override readonly role = 'buffer';
   readonly #options: Required<WriteBufferOptions>;
   readonly #targets = new Map<string, Target<Value, Slot>>();
-  readonly #watchers = new Set<UnderWay<Target<Value, Slot>>>();
+  readonly #watchers = new Set<InFlight<Target<Value, Slot>>>();
   #completing = false;
 
   constructor(name: string, options: WriteBufferOptions = {}) {
@@ -68,7 +68,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
   /** Writes what is pending for one target, or for all, and resolves when nothing is left to write there. */
   async flush(target?: string): Promise<void> {
     const chosen = target === undefined ? [...this.#targets.values()] : [this.#targets.get(target) ?? []].flat();
-    for (const each of chosen) this.#hasten(each);
+    for (const each of chosen) this.#skipThrottle(each);
     await this.#untilClean(chosen);
   }
 
@@ -90,20 +90,20 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
         writing: false,
         urgent: false,
         writes: 0,
-        setbacks: 0,
+        retries: 0,
       };
       this.#targets.set(name, target);
       this.#writeIn(this.#options.throttle.first, target);
     }
     target.pending.set(slot, value);
-    if (flush) this.#hasten(target);
+    if (flush) this.#skipThrottle(target);
   }
 
   protected override async release({ abort }: Shutdown): Promise<void> {
     this.#completing = true;
     const targets = [...this.#targets.values()];
     for (const target of targets) {
-      target.setbacks = 0;
+      target.retries = 0;
       if (!target.writing) this.#writeIn(0, target);
     }
     const stopListening = onAbort(abort, () => targets.forEach((target) => this.#abandon(target)));
@@ -112,10 +112,10 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
   }
 
   /** A flush skips the throttle. It does not skip the backoff, or flushing a broken target would spin. */
-  #hasten(target: Target<Value, Slot>): void {
+  #skipThrottle(target: Target<Value, Slot>): void {
     if (target.pending.size === 0) return;
     target.urgent = true;
-    if (!target.writing && target.setbacks === 0) this.#writeIn(0, target);
+    if (!target.writing && target.retries === 0) this.#writeIn(0, target);
   }
 
   #writeIn(delay: number, target: Target<Value, Slot>): void {
@@ -144,7 +144,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     const repeat = outcome.type === 'error' || outcome.type === 'requeue';
     if (repeat) target.pending = new Map([...updates, ...target.pending]);
     if (repeat && this.#completing && this.shutdown?.hurry?.aborted) return this.#abandon(target);
-    target.setbacks = repeat ? target.setbacks + 1 : 0;
+    target.retries = repeat ? target.retries + 1 : 0;
     if (!repeat) target.writes++;
     this.#tellWatchers(target);
     this.#writeIn(this.#delayAfter(outcome, target, overflow), target);
@@ -152,7 +152,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
 
   #delayAfter(outcome: Outcome, target: Target<Value, Slot>, overflow: boolean): number {
     if (outcome.type === 'requeue') return Math.max(1, outcome.after);
-    if (outcome.type === 'error') return Math.max(1, delayAt(this.#options.backoff, target.setbacks));
+    if (outcome.type === 'error') return Math.max(1, delayAt(this.#options.backoff, target.retries));
     return overflow || target.urgent || this.#completing ? 0 : delayAt(this.#options.throttle, target.writes + 1);
   }
 
@@ -185,9 +185,9 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     if (isClean(target)) for (const watcher of this.#watchers) watcher.end(target);
   }
 
-  /** Resolves when each of these has had a moment with nothing left to write. */
+  /** Resolves once each of these has had nothing left to write, even if more has come for it since. */
   async #untilClean(targets: Target<Value, Slot>[]): Promise<void> {
-    const watcher = new UnderWay<Target<Value, Slot>>();
+    const watcher = new InFlight<Target<Value, Slot>>();
     for (const target of targets) if (!isClean(target)) watcher.all.add(target);
     this.#watchers.add(watcher);
     await watcher.none();

@@ -47,7 +47,7 @@ export interface DeleteOptions extends CallOptions {
 }
 
 /** A write that the server has confirmed. With `gone`, the object was removed and only its metadata is reliable. */
-export interface Write {
+export interface ConfirmedWrite {
   readonly object: KubeObject;
   readonly gone: boolean;
 }
@@ -55,7 +55,7 @@ export interface Write {
 interface Shared {
   connection: Connection;
   discovery: Discovery;
-  writes: Subject<Write>;
+  writes: Subject<ConfirmedWrite>;
   fieldManager: string;
 }
 
@@ -77,7 +77,7 @@ export class Client {
   }
 
   /** @internal The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
-  get writes(): Observable<Write> {
+  get writes(): Observable<ConfirmedWrite> {
     return new Tappable(warnOfTap, this.#shared.writes);
   }
 

@@ -60,7 +60,7 @@ const longestRetryAfter = 60;
 /** Each request in flight takes a connection, and hundreds of handshakes at once starve everything else. */
 const mostInFlight = 64;
 
-/** A client has no logger. */
+/** A client has no logger, so a subscriber's error becomes a process warning. */
 export const warnOfTap = (error: unknown): void => process.emitWarning(`A tap failed: ${messageOf(error)}`);
 
 const never = new AbortController().signal;

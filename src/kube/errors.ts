@@ -49,3 +49,8 @@ export class KindNotServedError extends Error {
 export class ConnectionError extends Error {
   override name = 'ConnectionError';
 }
+
+/** Whether a request failed because its object is not there, which is also so when the kind has gone. */
+export function isGone(error: unknown): boolean {
+  return ApiError.is(error, 404) || error instanceof KindNotServedError;
+}

@@ -9,6 +9,7 @@ import { messageOf } from '../types/errors.js';
 import { kind } from '../types/kind.js';
 import { keyOf, parseKey, timestamp, type KubeObject } from '../types/object.js';
 import type { Client } from './client.js';
+import { ApiError } from './errors.js';
 
 interface Occurrence {
   type: 'Normal' | 'Warning';
@@ -66,15 +67,15 @@ export class EventRecorder {
     const [occurrence] = updates.values();
     const now = timestamp();
     try {
-      const stored = await this.client.get(Event, metadata, { signal });
-      const latest = { count: (stored?.count ?? 0) + updates.size, lastTimestamp: now };
+      const latest = { count: updates.size, lastTimestamp: now };
       const origin = { source: { component: this.options.component }, firstTimestamp: now };
-      if (stored) await this.client.patch(Event, metadata, latest, { signal });
-      else
-        await this.client.create(
-          { apiVersion: 'v1', kind: 'Event', metadata, ...occurrence, ...origin, ...latest },
-          { signal },
-        );
+      const event = { apiVersion: 'v1', kind: 'Event', metadata, ...occurrence, ...origin, ...latest };
+      // Most Events are new, and then cost one request.
+      await this.client.create(event, { signal }).catch(async (error: unknown) => {
+        if (!ApiError.is(error, 409)) throw error;
+        const stored = await this.client.get(Event, metadata, { signal });
+        await this.client.patch(Event, metadata, { ...latest, count: (stored?.count ?? 0) + updates.size }, { signal });
+      });
     } catch (error) {
       this.options.log?.warn(
         { key: target },

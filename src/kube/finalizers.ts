@@ -7,6 +7,17 @@ export function hasFinalizer({ metadata }: KubeObject, finalizer: string): boole
   return metadata.finalizers?.includes(finalizer) ?? false;
 }
 
+/**
+ * The object's finalizers with this one added or taken out, for a merge patch. Undefined if they are right already.
+ * The patch replaces the whole list, so it has to name the object's version, which guards other controllers' finalizers.
+ */
+export function finalizersWith(object: KubeObject, finalizer: string, wanted: boolean): string[] | undefined {
+  const { finalizers = [], deletionTimestamp } = object.metadata;
+  // The server refuses a new finalizer on an object that is being deleted.
+  if (hasFinalizer(object, finalizer) === wanted || (wanted && deletionTimestamp)) return undefined;
+  return wanted ? [...finalizers, finalizer] : finalizers.filter((other) => other !== finalizer);
+}
+
 /** Returns the object as it now is. It throws a conflict if the object has changed since it was read. */
 export async function addFinalizer<T extends KubeObject>(
   client: Client,
@@ -25,14 +36,13 @@ export async function removeFinalizer(
   finalizer: string,
   options?: CallOptions,
 ): Promise<void> {
-  if (!hasFinalizer(object, finalizer)) return;
-  const others = object.metadata.finalizers!.filter((other) => other !== finalizer);
+  const others = finalizersWith(object, finalizer, false);
+  if (!others) return;
   await setFinalizers(client, object, others, options).catch((error: unknown) => {
     if (!ApiError.is(error, 404)) throw error;
   });
 }
 
-/** The patch replaces the whole list, so the version guards other controllers' finalizers. */
 function setFinalizers<T extends KubeObject>(
   client: Client,
   object: T,

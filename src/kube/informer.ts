@@ -1,8 +1,8 @@
 import { filter, interval, Subscription, type SchedulerLike } from 'rxjs';
 import { lowPriority } from '../graph/context.js';
-import type { Edge } from '../graph/edge.js';
 import { Source } from '../graph/source.js';
-import { systemScheduler, type Backoff } from '../graph/time.js';
+import { sleep, systemScheduler, type Backoff } from '../graph/time.js';
+import type { Edge } from '../graph/vertex.js';
 import { messageOf } from '../types/errors.js';
 import type { Kind } from '../types/kind.js';
 import { keyOf, type KubeObject, type ObjectMeta } from '../types/object.js';
@@ -11,7 +11,7 @@ import type { Client } from './client.js';
 import { ApiError } from './errors.js';
 import type { Selection, WatchEvent } from './list-watch.js';
 import { Mirror, type Change } from './mirror.js';
-import { isPassing, reflect } from './reflector.js';
+import { isTransient, reflect } from './reflector.js';
 import { selects } from './selectors.js';
 
 export interface InformerOptions<T> extends Selection {
@@ -30,7 +30,7 @@ export interface InformerSettings {
 }
 
 /** After this many failures, other informers no longer wait for this one. */
-const patience = 3;
+const toleratedFailures = 3;
 
 /** Mirrors the objects of one kind into a cache, and emits each change. It outlives every failure of the connection. */
 export class Informer<T extends KubeObject> extends Source<Change<T>> {
@@ -47,6 +47,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
   readonly #subscriptions = new Subscription();
   #emitting = false;
 
+  /** @internal */
   constructor(
     private readonly client: Client,
     readonly kind: Kind<T>,
@@ -75,7 +76,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
         listing: () => this.#mirror.listing(),
         listed: ({ items, resourceVersion }) => this.#listed(items, resourceVersion),
         event: (event) => this.#observe(event),
-        trouble: (error) => this.#trouble(error),
+        problem: (error) => this.#reportProblem(error),
       },
     );
   }
@@ -90,6 +91,17 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     };
     this.#subscriptions.add(ticks.subscribe(resync));
     return this;
+  }
+
+  /**
+   * The cache shows this process's writes at once, so it may be ahead of the watch for some objects and not for others.
+   * Resolves to true once the watch has delivered every write so far, or to false if that takes more than a second.
+   */
+  async caughtUp(): Promise<boolean> {
+    const isDelivered = this.#mirror.watchForOwnWrites();
+    for (let wait = 1; wait < 1000 && !isDelivered(); wait *= 2)
+      await sleep(wait, this.#stop.signal, this.settings.scheduler);
+    return isDelivered();
   }
 
   override gauges(): Record<string, number> {
@@ -161,11 +173,11 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     }
   }
 
-  #trouble(error: unknown): void {
+  #reportProblem(error: unknown): void {
     // An expired version is routine, and the next list mends it.
     if (ApiError.is(error, 410)) return;
     const problem = error === undefined ? undefined : messageOf(error);
-    if (problem && (++this.counters.errors >= patience || !isPassing(error))) this.#settle();
+    if (problem && (++this.counters.errors >= toleratedFailures || !isTransient(error))) this.#settle();
     if (problem === this.#cache.problem) return;
     this.#cache.problem = problem;
     // A server that has just begun to serve a kind answers its first watch with 429.

@@ -61,7 +61,7 @@ export class LeaderElection {
     this.#times = { leaseDuration, renewDeadline, retryPeriod };
   }
 
-  /** Asks the clock, not a flag, so it is right at once in a process that was frozen past its lease. */
+  /** Computed from the clock, so that it is false at once in a process that was frozen until its Lease expired. */
   get leading(): boolean {
     return this.scheduler.now() < this.#leadsUntil;
   }
@@ -122,7 +122,7 @@ export class LeaderElection {
       await Promise.race([this.#claim(over.signal), expired]);
       this.problem = undefined;
     } catch (error) {
-      // Losing a race is the election at work.
+      // A conflict means that another candidate was first, which is no failure.
       const problem = ApiError.is(error, 409) || stop.aborted ? undefined : messageOf(error);
       if (problem && problem !== this.problem) this.log.warn(`Cannot use the Lease ${this.name}: ${problem}`);
       this.problem = problem;
@@ -145,7 +145,7 @@ export class LeaderElection {
     if (lease && lease.metadata.resourceVersion !== this.#seen?.lease.metadata.resourceVersion) {
       this.#seen = { lease, since: this.scheduler.now() };
     }
-    // A Lease that was deleted is still its holder's, who has not noticed yet.
+    // The holder of a deleted Lease may not have noticed yet, so its time has to run out first.
     if (this.#isFree()) await this.#write(lease, signal);
     else this.resign();
   }

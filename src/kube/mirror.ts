@@ -10,7 +10,7 @@ export type Change<T> =
   | { readonly type: 'deleted'; readonly object: T; readonly stale?: true };
 
 /** A key whose cache entry shows a write of this process that the watch has yet to deliver. */
-interface Ahead<T> {
+interface OwnWrite<T> {
   /** What the watch delivered last. */
   watched: T | undefined;
   /** The version that was written. A deletion's is not known, so this is the last one that the object was seen at. */
@@ -27,7 +27,7 @@ interface Ahead<T> {
 export class Mirror<T extends KubeObject> {
   /** Everything up to this version has been seen. */
   version: string | undefined;
-  readonly #ahead = new Map<string, Ahead<T>>();
+  readonly #ahead = new Map<string, OwnWrite<T>>();
   #listsBegun = 0;
 
   constructor(private readonly cache: WritableCache<T>) {}
@@ -38,12 +38,20 @@ export class Mirror<T extends KubeObject> {
     for (const [key, { watched }] of this.#ahead) if (watched) yield [key, watched];
   }
 
+  /** Returns a test of whether the watch has delivered the writes and deletions that this process has made until now. */
+  watchForOwnWrites(): () => boolean {
+    const writes = [...this.#ahead];
+    const isDelivered = ([key, { version, deleted }]: (typeof writes)[number]): boolean =>
+      deleted ? this.#ahead.get(key)?.deleted !== deleted : !this.#ahead.has(key) || !isNewer(version, this.version);
+    return () => writes.every(isDelivered);
+  }
+
   /** A list that begins after a write was confirmed is sure to include it. */
   listing(): void {
     this.#listsBegun++;
   }
 
-  /** The whole truth at a version. Whatever is not in it was deleted meanwhile. */
+  /** Takes a full list. An object that is not in it was deleted meanwhile. */
   replace(objects: readonly T[], version: string): Change<T>[] {
     const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
     const changes: Change<T>[] = [];
@@ -64,7 +72,7 @@ export class Mirror<T extends KubeObject> {
     return deleted ? [{ type: 'deleted', object }] : difference(old, object);
   }
 
-  /** Also drops a write that the watch has passed without a word, since the server did not count it as selected. */
+  /** Also drops a write that the watch has passed without reporting it, since the server did not count it as selected. */
   bookmark(version: string | undefined): void {
     this.version = version;
     for (const [key, { watched }] of this.#ahead) this.#store(key, watched, version, false);
@@ -108,7 +116,7 @@ export class Mirror<T extends KubeObject> {
 }
 
 function hasCaughtUp<T extends KubeObject>(
-  ahead: Ahead<T>,
+  ahead: OwnWrite<T>,
   object: T | undefined,
   version: string | undefined,
 ): boolean {

@@ -25,7 +25,7 @@ export function generationChanged<T extends KubeObject>(): Predicate<T> {
 
 /**
  * Passes what a user asks for: a change of spec, labels or annotations, or a deletion. The echo of a status or
- * finalizer write does not pass, and nor does that of the annotations that the controller keeps its own books in.
+ * finalizer write does not pass, and nor does that of the annotations in which the controller stores its own state.
  */
 export function intentChanged<T extends KubeObject>(bookkeeping: readonly string[] = []): Predicate<T> {
   return changed((object) => {

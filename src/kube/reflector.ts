@@ -16,7 +16,7 @@ export interface Reflection<T> {
   listed(list: Listed<T>): void;
   event(event: WatchEvent<T>): void;
   /** Called with each failure, and with nothing once the server answers again. */
-  trouble(error?: unknown): void;
+  problem(error?: unknown): void;
 }
 
 export interface ReflectorOptions extends Selection {
@@ -28,7 +28,7 @@ export interface ReflectorOptions extends Selection {
 /** `verify` asks whether the server still knows our version. After a restore from backup, a watch would stay silent. */
 type Step = 'list' | 'verify' | 'watch';
 
-/** Short, because the end of each watch is the proof that its connection lives: a silent one is given up within 55 s. */
+/** Short, because only the end of a watch shows that its connection still works. A silent one is given up within 55 s. */
 const watchSeconds = { least: 30, most: 45 };
 const backoffResetsAfter = 120_000;
 
@@ -67,7 +67,7 @@ export async function reflect<T extends KubeObject>(
           reflection.event(event);
         });
       } catch (error) {
-        // The server was well until the connection broke, so a proxy that keeps cutting watches earns no longer wait.
+        // The server was well until the connection broke, so a proxy that keeps cutting watches does not lengthen the backoff.
         if (error instanceof ConnectionError && worked()) failures = 0;
         throw error;
       }
@@ -79,11 +79,11 @@ export async function reflect<T extends KubeObject>(
   for (let step: Step = 'list'; !call.signal.aborted;) {
     try {
       step = await steps[step]();
-      reflection.trouble();
+      reflection.problem();
     } catch (error) {
       if (call.signal.aborted) return;
-      reflection.trouble(error);
-      step = step !== 'list' && isPassing(error) ? 'verify' : 'list';
+      reflection.problem(error);
+      step = step !== 'list' && isTransient(error) ? 'verify' : 'list';
       failures = scheduler.now() - lastFailure > backoffResetsAfter ? 1 : failures + 1;
       lastFailure = scheduler.now();
       await sleep(pauseAfter(error, delayAt(backoff, failures)), call.signal, scheduler);
@@ -92,7 +92,7 @@ export async function reflect<T extends KubeObject>(
 }
 
 /** A failure that says nothing about the kind or about our version. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return error instanceof ConnectionError || ApiError.is(error, 429);
 }
 

@@ -10,13 +10,17 @@ const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const clockSkew = 3600_000;
 
 /** A serving certificate in PEM, from an authority of its own. The authority's key is dropped, so it signs no other. */
-export async function issueCertificate(dnsNames: readonly string[], expires: number): Promise<IssuedCertificate> {
+export async function issueCertificate(
+  dnsNames: readonly string[],
+  expires: number,
+  now = Date.now(),
+): Promise<IssuedCertificate> {
   const x509 = await import('@peculiar/x509');
   const newKeys = (): Promise<webcrypto.CryptoKeyPair> =>
     webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
   const [authorityKeys, keys] = await Promise.all([newKeys(), newKeys()]);
   const terms = {
-    notBefore: new Date(Date.now() - clockSkew),
+    notBefore: new Date(now - clockSkew),
     notAfter: new Date(expires),
     signingAlgorithm: algorithm,
   };

@@ -11,12 +11,16 @@ export const annotations = {
   operator: 'weir.dev/operator',
   /** On a head and on an InstallPlan: a `Release`, as JSON. */
   release: 'weir.dev/release',
-  /** On a head: a `Recipe`, as gzipped JSON in base64. */
-  recipe: 'weir.dev/recipe',
+  /** On a head: a `RenderRecord`, as gzipped JSON in base64. */
+  renderRecord: 'weir.dev/recipe',
   /** On a head: a digest of what the set was rendered with, besides its bundle. */
   inputs: 'weir.dev/inputs',
   /** On a CRD: the operator, as `namespace/package`, that serves its conversion webhook. */
   convertedBy: 'weir.dev/converted-by',
+  /** On an operator's Deployments: the bundle's version, which tells what runs while the set is missing. */
+  installedVersion: 'weir.dev/installed-version',
+  /** On a certificate's Secret: its own UID, from when its operator's set is deleted. A restored copy has another UID. */
+  uninstalled: 'weir.dev/uninstalled',
   /** On a pod template: a digest of its webhook certificate, so that a renewal restarts the pods. */
   certificate: 'weir.dev/certificate',
   /** On an OperatorGroup: `"true"` hides the global catalogs from its namespace. */

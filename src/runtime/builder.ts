@@ -1,8 +1,9 @@
-import { filter, type OperatorFunction } from 'rxjs';
+import { filter, type OperatorFunction, type SchedulerLike } from 'rxjs';
 import { CacheLookup } from '../graph/cache-lookup.js';
 import { observer, type Handler } from '../graph/observer.js';
-import type { Output } from '../graph/output.js';
+import type { Output } from '../graph/vertex.js';
 import { RetryQueue, type RetryQueueOptions } from '../graph/retry-queue.js';
+import type { Client } from '../kube/client.js';
 import { hasFinalizer } from '../kube/finalizers.js';
 import type { Informer, InformerOptions } from '../kube/informer.js';
 import type { Change } from '../kube/mirror.js';
@@ -10,7 +11,7 @@ import { intentChanged, toKey, toKeys, toOwnerKey, type Predicate } from '../kub
 import type { Kind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
 import { Finalizer } from './finalizer.js';
-import type { Manager } from './manager.js';
+import type { Verb } from './rbac.js';
 
 export type ControllerOptions = Omit<RetryQueueOptions, 'scheduler'>;
 
@@ -19,11 +20,20 @@ export interface WatchOptions<T> extends InformerOptions<T> {
   when?: Predicate<T>;
 }
 
-type KeysOf<T> = (value: T) => string | readonly string[] | undefined;
+export type KeysOf<T> = (value: T) => string | readonly string[] | undefined;
+
+/** What the builder needs of a manager. */
+interface BuilderHost {
+  readonly client: Client;
+  readonly scheduler: SchedulerLike;
+  informer<T extends KubeObject>(kind: Kind<T>, options?: InformerOptions<T>): Informer<T>;
+  permit(kind: Kind, verbs: readonly Verb[], subresource?: string): void;
+}
 
 export class ControllerBuilder {
+  /** @internal */
   constructor(
-    private readonly manager: Manager,
+    private readonly manager: BuilderHost,
     private readonly name: string,
     private readonly options: ControllerOptions,
     private readonly selector: string | undefined,
@@ -52,8 +62,9 @@ export class ControllerBuilder {
 export class Controller<T extends KubeObject> {
   #objects: Output<T>;
 
+  /** @internal */
   constructor(
-    private readonly manager: Manager,
+    private readonly manager: BuilderHost,
     readonly informer: Informer<T>,
     readonly queue: RetryQueue,
     readonly lookup: CacheLookup<T>,
@@ -80,7 +91,8 @@ export class Controller<T extends KubeObject> {
   /** Puts this finalizer on each object before it is reconciled. A deletion calls `cleanUp` instead, until that is done. */
   finalizer(name: string, cleanUp: Handler<T>): this {
     if (this.#objects !== this.lookup) throw new Error(`The controller ${this.queue.name} has a finalizer already.`);
-    const finalizer = this.#objects.to(new Finalizer<T>(this.manager.client, name));
+    const itself = { objectOf: (object: T) => object, withObject: (_: T, object: KubeObject) => object as T };
+    const finalizer = this.#objects.to(new Finalizer<T>(this.manager.client, name, itself));
     finalizer.deleting.to(observer(`${this.queue.name} clean-up`, cleanUp));
     this.#objects = finalizer;
     // A replace by someone else can strip it, and the usual predicate takes that for an echo.

@@ -1,5 +1,7 @@
+import type { Registry } from 'prom-client';
+import type { Graph } from '../graph/graph.js';
+import type { Logger } from '../graph/logger.js';
 import { isOn, listen, routes, type Listening } from './http.js';
-import type { Manager } from './manager.js';
 import { probeReply } from './probes.js';
 
 /** Each is `HOST:PORT`, `:PORT` for every interface, or a bare port for loopback. All are off by default, and with `0`. */
@@ -12,13 +14,22 @@ export interface Addresses {
   uiBindAddress?: string | undefined;
 }
 
+/** What the servers show of a manager. */
+interface Served {
+  readonly registry: Registry;
+  readonly graph: Graph;
+  readonly log: Logger;
+  stuck(): string[];
+  waitingFor(): string[];
+}
+
 /** A manager's HTTP servers. */
 export class Endpoints {
   readonly urls: Partial<Record<'metrics' | 'probes' | 'ui', string>> = {};
   readonly #servers: Listening[] = [];
 
   constructor(
-    private readonly manager: Manager,
+    private readonly manager: Served,
     private readonly addresses: Addresses,
   ) {}
 

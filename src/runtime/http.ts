@@ -45,7 +45,7 @@ export async function listen(address: string, listener: RequestListener): Promis
   };
 }
 
-/** Answers each path from its page. */
+/** A request handler that serves these paths. */
 export function routes(pages: Record<string, Page>): RequestListener {
   const answer = async (url = ''): Promise<Reply> => {
     const page = new Map(Object.entries(pages)).get(url.split('?')[0]!);

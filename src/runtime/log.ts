@@ -1,10 +1,10 @@
 import { destination, pino, stdTimeFunctions } from 'pino';
 import type { Logger } from '../graph/logger.js';
 
-export const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
-export type LogLevel = (typeof logLevels)[number];
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error' | 'silent';
+export const logLevels: readonly LogLevel[] = ['debug', 'info', 'warn', 'error', 'silent'];
 
-/** Mistakes in code, as against failures of the world. Go would call them panics. */
+/** Whether an error comes from a mistake in code, and not from a server or the network. Go would call it a panic. */
 export function isBug(error: unknown): error is Error {
   return error instanceof TypeError || error instanceof ReferenceError || error instanceof SyntaxError;
 }

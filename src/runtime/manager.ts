@@ -3,13 +3,14 @@ import type { ObservableInput, SchedulerLike, Subscription } from 'rxjs';
 import { Graph } from '../graph/graph.js';
 import type { Logger } from '../graph/logger.js';
 import { source, type Source } from '../graph/source.js';
-import { systemScheduler, type Backoff } from '../graph/time.js';
+import { dateOn, systemScheduler, type Backoff } from '../graph/time.js';
 import type { Syncable } from '../graph/vertex.js';
 import { Client } from '../kube/client.js';
 import { Event, EventRecorder } from '../kube/events.js';
 import type { Informer, InformerOptions } from '../kube/informer.js';
 import type { KubeconfigOptions } from '../kube/kubeconfig.js';
 import { LeaderElection, NotLeaderError, type LeaderElectionOptions } from '../kube/lease.js';
+import { kubeObservers, type KubeObservers } from '../observers/index.js';
 import type { Kind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
 import { ControllerBuilder, type ControllerOptions } from './builder.js';
@@ -55,6 +56,8 @@ export class Manager {
   readonly registry = new Registry();
   readonly scheduler: SchedulerLike;
   readonly events: EventRecorder;
+  /** The general observers, which all graphs share. Each joins the graph when an edge first leads to it. */
+  readonly observers: KubeObservers;
   /** @internal */
   readonly permissions = new Permissions();
   #ended!: (error?: Error) => void;
@@ -69,7 +72,7 @@ export class Manager {
   readonly #requestMetrics: Subscription;
   readonly #campaign = new AbortController();
   readonly #lost = new AbortController();
-  /** The caches that the graphs were wired with. An informer that a run asks for later is that run's concern. */
+  /** The caches that the graphs were wired with. An informer that a run asks for later does not count for readiness. */
   #needed: Syncable[] | undefined;
   #starting: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
@@ -83,6 +86,7 @@ export class Manager {
     this.graph = new Graph({ log: this.log });
     this.client = client.guarded(() => this.assertLeading());
     this.events = new EventRecorder(this.client, { component: name, log: this.log, scheduler });
+    this.observers = kubeObservers(this.client, this.events);
     this.#informers = new InformerPool(client, this.graph, { scheduler, backoff: options.watchBackoff });
     this.#endpoints = new Endpoints(this, options);
     this.permit(Event, ['get', 'create', 'patch']);
@@ -125,6 +129,11 @@ export class Manager {
   /** Adds to the RBAC rules that the `rbac` command prints. Informers and the builder add their own. */
   permit(kind: Kind, verbs: readonly Verb[], subresource?: string): void {
     this.permissions.add(kind, verbs, subresource);
+  }
+
+  /** The date in milliseconds, for timestamps. `scheduler.now()` is monotonic, and is for delays. */
+  date(): number {
+    return dateOn(this.scheduler);
   }
 
   /** Always true without leader election. */

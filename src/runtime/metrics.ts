@@ -1,12 +1,12 @@
-import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { Counter, Gauge, type Registry } from 'prom-client';
 import type { Subscription } from 'rxjs';
 import type { Graph } from '../graph/graph.js';
 import type { Vertex } from '../graph/vertex.js';
 import type { Client } from '../kube/client.js';
 import type { LeaderElection } from '../kube/lease.js';
+import { histogram } from '../types/histogram.js';
 
-export type Labels = Record<string, string>;
-export type Sample = readonly [Labels, number];
+export type Sample = readonly [labels: Record<string, string>, value: number];
 
 /** Registers a metric that is read off the graph at each scrape, and so costs nothing per event. */
 export function scraped(
@@ -57,16 +57,14 @@ export function measureClient(registry: Registry, client: Client): Subscription 
     labelNames: ['code', 'method', 'host'],
     registers,
   });
-  const duration = new Histogram({
+  const duration = histogram(registry, {
     name: 'rest_client_request_duration_seconds',
     help: 'How long requests to the API server took.',
-    labelNames: ['verb', 'host'],
     buckets: [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60],
-    registers,
   });
   return client.requests.subscribe(({ code, method, host, seconds }) => {
     total.inc({ code: code ?? '<error>', method, host });
-    duration.observe({ verb: method, host }, seconds);
+    duration({ verb: method, host }).observe(seconds);
   });
 }
 

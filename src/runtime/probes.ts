@@ -4,7 +4,7 @@ import type { Syncable } from '../graph/vertex.js';
 import type { LeaderElection } from '../kube/lease.js';
 import type { Reply } from './http.js';
 
-/** A standby waits for nothing, unless it cannot see the Lease and so could never take over. */
+/** A standby counts as ready, unless it cannot read the Lease and so could never take over. */
 export function notReady(unsynced: readonly Syncable[], election: LeaderElection | undefined): string[] {
   const caches = unsynced.map(({ name, problem }) => `waiting for ${name}${problem ? `: ${problem}` : ' to sync'}`);
   return election?.problem ? [...caches, `waiting for the Lease ${election.name}: ${election.problem}`] : caches;

@@ -3,7 +3,7 @@ import { DeadlineError } from '../graph/deadline.js';
 import type { Graph } from '../graph/graph.js';
 import { isFailure, type Outcome } from '../graph/outcome.js';
 import { RetryQueue } from '../graph/retry-queue.js';
-import { histogram } from './histogram.js';
+import { histogram } from '../types/histogram.js';
 import { isBug } from './log.js';
 import { scraped, type Sample } from './metrics.js';
 
@@ -105,7 +105,9 @@ function count(tally: Tally, outcome: Outcome): void {
   else {
     tally.error++;
     if (outcome.type === 'terminal') tally.terminal++;
-    if (isBug(outcome.error)) tally.panics++;
-    if (outcome.error instanceof DeadlineError) tally.timeouts++;
+    // An extension point wraps an error, to name the subject where it began.
+    const errors = [outcome.error, outcome.error.cause];
+    if (errors.some(isBug)) tally.panics++;
+    if (errors.some((error) => error instanceof DeadlineError)) tally.timeouts++;
   }
 }

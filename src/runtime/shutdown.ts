@@ -18,14 +18,14 @@ interface Limits {
   scheduler: SchedulerLike;
 }
 
-/** Completes against the clock. Resolves with false if the work outlasts its abort. */
+/** Runs a shutdown within its time limits. Resolves with false if work goes on after it was aborted. */
 export async function shutDown(
   { grace = 25_000, lost, scheduler }: Limits,
   complete: (shutdown: Shutdown) => Promise<void>,
 ): Promise<boolean> {
   const [hurry, abort, over] = [new AbortController(), new AbortController(), new AbortController()];
   const wait = (milliseconds: number): Promise<void> => sleep(milliseconds, over.signal, scheduler);
-  // Every vertex listens.
+  // Every vertex adds a listener to this signal.
   setMaxListeners(0, abort.signal);
   onAbort(lost, () => abort.abort(lost.reason));
   void wait(backlogGrace).then(() => hurry.abort());

@@ -1,5 +1,5 @@
 import type { KubeObject, Unstructured } from '../types/object.js';
-import { isMap } from './digest.js';
+import { isMap } from '../formats/digest.js';
 import { manifestAnnotations, markAnnotation, setLabel } from './names.js';
 import { enoPrefix, readRules, type Rules } from './rules.js';
 
@@ -28,7 +28,9 @@ export function readEntry(object: KubeObject, head?: KubeObject): { manifest: Un
     ...withoutDirectives('labels', labels),
     ...withoutDirectives('annotations', annotations),
   };
-  const manifest = { ...body, metadata };
+  const manifest: Unstructured = { ...body, metadata };
+  // A controller fills in an aggregated role's rules, and applying the usual empty list would take them away meanwhile.
+  if (object.kind === 'ClusterRole' && manifest.aggregationRule) delete manifest.rules;
   return { manifest: isSecret(object) ? encodeSecret(manifest) : manifest, rules };
 }
 

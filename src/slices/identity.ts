@@ -1,5 +1,5 @@
 import { groupOf, keyOf, type KubeObject, type ObjectName } from '../types/object.js';
-import { digest, isMap } from './digest.js';
+import { digest, isMap } from '../formats/digest.js';
 
 /** `Deployment.apps`: a kind without its version. */
 export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {

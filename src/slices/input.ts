@@ -1,7 +1,7 @@
 import type { Document } from '../formats/documents.js';
 import type { KubeObject } from '../types/object.js';
 import { loadCel } from './cel.js';
-import { isMap } from './digest.js';
+import { isMap } from '../formats/digest.js';
 import { readEntry } from './entry.js';
 import { assertManifest, identityOf } from './identity.js';
 import { setLimits, toResource } from './pack.js';

@@ -1,3 +1,6 @@
+import type { KubeObject } from '../types/object.js';
+import { groupKindOf } from './identity.js';
+
 /** Each rank is applied before the next. As in Eno, a kind matches by name, in any API group. */
 const ranks = [
   ['Namespace', 'CustomResourceDefinition', 'PriorityClass', 'StorageClass'],
@@ -29,4 +32,17 @@ export function rankOf(kind: string): number {
 /** Whether other objects build on this kind, so that it is applied first and deleted last unless it says otherwise. */
 export function isFoundation(kind: string): boolean {
   return rankOf(kind) < ordinary;
+}
+
+const operatorKinds = new Set([
+  'Deployment.apps',
+  'StatefulSet.apps',
+  'DaemonSet.apps',
+  'ReplicaSet.apps',
+  'APIService.apiregistration.k8s.io',
+]);
+
+/** Whether the object may be what finalizes, converts or serves other objects. */
+export function mayBeOperator(object: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {
+  return operatorKinds.has(groupKindOf(object));
 }

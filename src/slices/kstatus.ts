@@ -2,6 +2,7 @@ import type { CustomResourceDefinition, DaemonSet, Deployment, Job, StatefulSet 
 import { findCondition } from '../types/conditions.js';
 import type { KubeObject } from '../types/object.js';
 import { groupKindOf } from './identity.js';
+import { describePodFault } from './pod-fault.js';
 
 /** Why an object is not ready. If it has `failed`, waiting will not help. */
 export interface Unready {
@@ -28,7 +29,11 @@ function deployment(object: Deployment): Unready | undefined {
   const { spec, status = {} } = object;
   const { replicas = 1, progressDeadlineSeconds = 2 ** 31 - 1 } = spec ?? {};
   const progress = findCondition(status.conditions, 'Progressing');
-  if (progress?.reason === 'ProgressDeadlineExceeded') return { why: 'its progress deadline has passed', failed: true };
+  const failed = progress?.reason === 'ProgressDeadlineExceeded';
+  const refusal = findCondition(status.conditions, 'ReplicaFailure');
+  if (refusal?.status === 'True' && (status.unavailableReplicas ?? 0) > 0)
+    return { why: describePodFault(undefined, refusal.reason ?? refusal.type, refusal.message), failed };
+  if (failed) return { why: 'its progress deadline has passed', failed };
   const rolledOut = progress?.status === 'True' && progress.reason === 'NewReplicaSetAvailable';
   return (
     short(replicas, { created: status.replicas, updated: status.updatedReplicas }) ??
@@ -68,10 +73,12 @@ function job(object: Job): Unready | undefined {
   return holds(object, 'Failed') ? { why: 'it has failed', failed: true } : { why: 'it is not complete' };
 }
 
+export const notEstablished = 'it is not established';
+
 function definition(object: CustomResourceDefinition): Unready | undefined {
   const names = findCondition(object.status?.conditions, 'NamesAccepted');
   if (names?.status === 'False') return { why: `its names are not accepted: ${names.message}`, failed: true };
-  return holds(object, 'Established') ? undefined : { why: 'it is not established' };
+  return holds(object, 'Established') ? undefined : { why: notEstablished };
 }
 
 const rules: Record<string, (object: never) => Unready | undefined> = {

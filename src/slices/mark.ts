@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../types/object.js';
-import { canonicalJson, digest } from './digest.js';
+import { canonicalJson, digest } from '../formats/digest.js';
 import { identityOf } from './identity.js';
 import { markAnnotation, setLabel } from './names.js';
 import type { Rules } from './rules.js';

@@ -6,6 +6,8 @@ export const headAnnotations = {
   parts: 'weir.dev/parts',
   cluster: 'weir.dev/cluster',
   paused: 'weir.dev/paused',
+  /** `"true"`: deleting the head keeps every object. Weir writes it when it sees `--cascade=orphan`. */
+  orphan: 'weir.dev/orphan',
   /** An account of the head's namespace to write and delete as. */
   serviceAccount: 'weir.dev/service-account',
 } as const;
@@ -14,6 +16,8 @@ export const headAnnotations = {
 export const recordAnnotations = {
   /** The kinds of which the set may own objects, as `apps/v1/Deployment`, joined by commas. */
   kinds: 'weir.dev/kinds',
+  /** The Jobs that have been run and are deleted when they finish, as `DIGEST=PHASE`, joined by commas. */
+  jobs: 'weir.dev/jobs',
   /** `observedGeneration` and `conditions` as JSON, where the CRD prunes them from the status. */
   status: 'weir.dev/status',
   /** Beside `status`, for `kubectl wait`: the generation, while it is ready. */

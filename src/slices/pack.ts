@@ -1,7 +1,7 @@
 import { yamlSafeJson } from '../types/json.js';
 import type { KubeObject } from '../types/object.js';
 import { ResourceSlice, type SliceResource } from '../types/resource-slice.js';
-import { canonicalJson, digest } from './digest.js';
+import { canonicalJson, digest } from '../formats/digest.js';
 import { identityOf } from './identity.js';
 import { rankOf } from './kind-order.js';
 import { headAnnotations, partAnnotation } from './names.js';

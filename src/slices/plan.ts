@@ -3,10 +3,10 @@ import { kindOf, type Kind } from '../types/kind.js';
 import { keyOf, type KubeObject, type Unstructured } from '../types/object.js';
 import type { ResourceState } from '../types/resource-slice.js';
 import type { Compiler, Program } from './cel.js';
-import { canonicalJson, digest } from './digest.js';
+import { canonicalJson, digest } from '../formats/digest.js';
 import { isPatch, readEntry } from './entry.js';
 import { identityOf } from './identity.js';
-import { isFoundation, rankOf } from './kind-order.js';
+import { isFoundation, mayBeOperator, rankOf } from './kind-order.js';
 import { deletionRules, type Mark } from './mark.js';
 import { compileChecks, type Check } from './readiness.js';
 import { enoPrefix, isCheck, parseInteger, type Rules } from './rules.js';
@@ -82,6 +82,7 @@ export function planSet({ head, parts, entries }: SetContent, options: PlanOptio
   const draft = new Draft(head, options);
   // Tombstones go last, so that one never deletes an object that the set also wants.
   for (const listed of entries.toSorted((a, b) => Number(a.tombstone) - Number(b.tombstone))) {
+    if (!layout.has(listed.slice)) layout.set(listed.slice, []);
     layout.get(listed.slice)![listed.index] = draft.add(listed);
   }
   const planned = [...draft.plan.entries.values()];
@@ -174,8 +175,8 @@ function stagesOf(entries: Entry[]): Stage[] {
   for (const entry of entries) {
     const { manifest, rules, tombstone } = entry;
     const group = rules.readinessGroup ?? (tombstone ? 0 : defaultGroup(manifest.kind));
-    // Within a group, tombstones follow the rest, in the opposite order by kind.
-    const rank = tombstone ? 100 - rankOf(manifest.kind) : rankOf(manifest.kind);
+    // Within a group, tombstones follow the rest, in the opposite order by kind and with operators after their peers.
+    const rank = tombstone ? 100 - rankOf(manifest.kind) + Number(mayBeOperator(manifest)) / 2 : rankOf(manifest.kind);
     const key = `${group} ${rank}`;
     if (!stages.has(key)) stages.set(key, { group, rank, entries: [] });
     stages.get(key)!.entries.push(entry);

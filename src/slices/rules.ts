@@ -78,6 +78,11 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
   };
 }
 
+/** Whether a head's annotations leave its objects in place when it is deleted, unless an entry says otherwise. */
+export function orphansByDefault(annotations: Readonly<Record<string, string>> = {}): boolean {
+  return parseStrategy(annotations[`${enoPrefix}deletion-strategy`]?.trim() ?? '') === 'orphan';
+}
+
 export function isCheck(annotation: string): boolean {
   return /^eno\.azure\.io\/readiness(-(?!group$).+)?$/.test(annotation);
 }

@@ -62,6 +62,7 @@ export class ApiRelay {
     server.on('request', (incoming, response) => void this.handle(incoming, response).catch(() => response.destroy()));
   }
 
+  /** @internal */
   static async start(upstream: Upstream): Promise<ApiRelay> {
     const server = createServer({ ...upstream.tls, keepAliveTimeout: 0 });
     const port = await listenOnLoopback(server);

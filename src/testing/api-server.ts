@@ -54,7 +54,7 @@ export class ApiServer {
       '--service-account-issuer=https://kubernetes.default.svc',
       `--service-account-key-file=${accountsKey}`,
       `--service-account-signing-key-file=${accountsKey}`,
-      // No controller manager runs to give each namespace its default account.
+      // No controller runs to give each namespace its default account.
       '--disable-admission-plugins=ServiceAccount',
       '--allow-privileged',
       // With etcd older than 3.4.31, this gate makes every watch without a version fail.

@@ -10,10 +10,11 @@ import type { CustomKind } from '../types/custom-kind.js';
 import type { KubeObject } from '../types/object.js';
 import { ApiRelay } from './api-relay.js';
 import { ApiServer } from './api-server.js';
+import { startControllerManager, type ControllerManager, type ControllerManagerOptions } from './controller-manager.js';
 import { rollOutDeployments, type StandIn, type StandInOptions } from './deployment-stand-in.js';
 import { Etcd } from './etcd.js';
 import { eventually } from './eventually.js';
-import { controlPlanePrograms, ensurePrograms, type ProgramOptions } from './programs.js';
+import { controllerManagerProgram, controlPlanePrograms, ensurePrograms, type ProgramOptions } from './programs.js';
 import { tetheredFolder, type TetheredFolder } from './tether.js';
 
 /** A kind from `defineKind`, a CRD, or the path of a manifest file or of a folder of them. */
@@ -38,8 +39,8 @@ const crdPath = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 /**
  * A real etcd and kube-apiserver on loopback, with RBAC. Both programs and all their files are gone after `stop`, and
- * when this process ends in any way. There is no kubelet and no controller manager, so no pod runs, nothing is garbage
- * collected, and a deleted namespace stays in Terminating.
+ * when this process ends in any way. There is no kubelet, so no pod runs. Until `startControllerManager`, nothing is
+ * garbage collected, and a deleted namespace stays in Terminating.
  */
 export class ControlPlane {
   /** The path of a kubeconfig for the administrator. */
@@ -55,6 +56,7 @@ export class ControlPlane {
     private readonly files: TetheredFolder,
     private readonly etcd: Etcd,
     private readonly apiServer: ApiServer,
+    private readonly programOptions: ProgramOptions,
   ) {
     this.kubeconfig = this.writeKubeconfig();
     this.client = new Client({ kubeconfig: this.kubeconfig, fieldManager: 'admin' });
@@ -70,7 +72,7 @@ export class ControlPlane {
         etcd = await Etcd.start(programs.etcd, files.path);
         const args = [`--etcd-servers=${etcd.url}`, ...(options.apiServerArgs ?? [])];
         apiServer = await ApiServer.start(programs['kube-apiserver'], files.path, args);
-        const plane = new ControlPlane(programs.kubectl, files, etcd, apiServer);
+        const plane = new ControlPlane(programs.kubectl, files, etcd, apiServer, options);
         await plane.installCrds(options.crds ?? []);
         return plane;
       } catch (error) {
@@ -184,7 +186,18 @@ export class ControlPlane {
     return standIn;
   }
 
-  /** @internal Stops every relay and stand-in that this control plane has started. */
+  /**
+   * Starts kube-controller-manager, and installs it on first use. Install CRDs first: its garbage collector looks for
+   * new kinds only every 30 s.
+   */
+  async startControllerManager(options: ControllerManagerOptions = {}): Promise<ControllerManager> {
+    const programs = await ensurePrograms(controllerManagerProgram, this.programOptions);
+    const manager = await startControllerManager(programs['kube-controller-manager'], this, options);
+    this.helpers.push(() => manager.stop());
+    return manager;
+  }
+
+  /** @internal Stops every relay, stand-in and controller manager that this control plane has started. */
   async stopHelpers(): Promise<void> {
     await Promise.all(this.helpers.splice(0).map((stop) => stop()));
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '../kube/client.js';
 import { KindNotServedError } from '../kube/errors.js';
 import type { Kind } from '../types/kind.js';
-import { keyOf, type KubeObject } from '../types/object.js';
+import { groupOf, keyOf, type KubeObject } from '../types/object.js';
 
 /** Things by name, such as `ConfigMap app/settings`. */
 export type State<T = unknown> = Record<string, T>;
@@ -25,10 +25,14 @@ export async function readObjects(clients: readonly Client[], kinds: readonly Ki
 }
 
 /**
- * Takes out what differs between any two runs: times, resource versions, managed fields and new UIDs. A UID that was
- * there `before` stays, so an object that was deleted and made again differs from one that was left alone.
+ * Takes out what differs between any two runs: times, resource versions, managed fields, new UIDs, Events, and what the
+ * API server has made for itself since `before`. A UID that was there `before` stays, so an object that was deleted and
+ * made again differs from one that was left alone.
  */
-export function comparable(objects: State<KubeObject>, before: State<KubeObject>): State {
+export function comparable(all: State<KubeObject>, before: State<KubeObject>): State {
+  const counts = ([name, object]: [string, KubeObject]): boolean =>
+    !isEvent(object) && (name in before || !isMadeByApiServer(object));
+  const objects = Object.fromEntries(Object.entries(all).filter(counts));
   const old = new Set(Object.values(before).map(({ metadata }) => metadata.uid));
   const names = new Map(Object.entries(objects).map(([name, { metadata }]) => [metadata.uid, name]));
   const rename = (uid: string): string =>
@@ -39,6 +43,19 @@ export function comparable(objects: State<KubeObject>, before: State<KubeObject>
     key === 'resourceVersion' || key === 'managedFields' ? undefined : value,
   );
   return JSON.parse(text.replace(uuid, rename).replace(time, '(time)')) as State;
+}
+
+/** Events are best effort, so a crash may lose one or repeat one. */
+function isEvent({ apiVersion, kind }: KubeObject): boolean {
+  return kind === 'Event' && ['', 'events.k8s.io'].includes(groupOf(apiVersion));
+}
+
+/**
+ * The server makes some objects, such as the Service `default/kubernetes`, only after it has said that it is ready. A
+ * checkpoint may lack them, and they then come back at any moment of each round.
+ */
+function isMadeByApiServer({ metadata: { managedFields = [] } }: KubeObject): boolean {
+  return managedFields.length > 0 && managedFields.every(({ manager }) => manager === 'kube-apiserver');
 }
 
 /** One line for each thing that is missing or left over, and for each field that differs. */

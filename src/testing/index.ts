@@ -3,8 +3,10 @@ export { Recorder, type Scripted } from './recorder.js';
 export { TestSource } from './test-source.js';
 export { VirtualTime } from './virtual-time.js';
 
-export type { ApiRelay, Fault, RelayedRequest } from './api-relay.js';
-export { ControlPlane, type ControlPlaneOptions } from './control-plane.js';
-export { eventually } from './eventually.js';
+export type { ApiRelay, Fault, RelayedRequest, RequestFilter } from './api-relay.js';
+export { ControlPlane, type ControlPlaneOptions, type CrdSource, type KubeconfigOptions } from './control-plane.js';
+export type { ControllerManager, ControllerManagerOptions } from './controller-manager.js';
+export { eventually, type EventuallyOptions } from './eventually.js';
 export type { StandIn, StandInOptions } from './deployment-stand-in.js';
-export { sweep, type Lifeline, type SweepOptions } from './sweep.js';
+export type { ProgramOptions } from './programs.js';
+export { sweep, type Lifeline, type SweepOptions, type Swept } from './sweep.js';

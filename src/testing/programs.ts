@@ -16,6 +16,8 @@ export interface ProgramSet<Program extends string = string> {
   conda: readonly string[];
   /** A way to fill `folder/bin` that needs no conda. */
   download?: (folder: string, env: NodeJS.ProcessEnv, say: (line: string) => void) => Promise<void>;
+  /** Another set whose install may hold these programs too, which saves a second one. */
+  comesWith?: ProgramSet;
   /** How to get them by hand, as the rest of a sentence. */
   otherwise: string;
 }
@@ -33,6 +35,14 @@ export const controlPlanePrograms: ProgramSet<'etcd' | 'kube-apiserver' | 'kubec
   conda: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   download: installEnvtest,
   otherwise: 'put them on PATH, or name their folder in KUBEBUILDER_ASSETS (`setup-envtest use -p path` prints one)',
+};
+
+export const controllerManagerProgram: ProgramSet<'kube-controller-manager'> = {
+  name: 'kube-controller-manager-1.34',
+  programs: ['kube-controller-manager'],
+  conda: ['kubernetes-server=1.34'],
+  comesWith: controlPlanePrograms,
+  otherwise: 'put it on PATH or in KUBEBUILDER_ASSETS (the envtest archive does not hold it)',
 };
 
 export const mosquitto: ProgramSet<'mosquitto' | 'mosquitto_passwd' | 'mosquitto_pub' | 'mosquitto_sub'> = {
@@ -60,7 +70,9 @@ export async function ensurePrograms<Program extends string>(
   const missing = set.programs.filter((program) => !findProgram(program, env));
   if (missing.length === 0) return paths((program) => findProgram(program, env));
 
-  const home = resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'weir', set.name);
+  const homeOf = ({ name }: ProgramSet): string =>
+    resolve(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'weir', name);
+  const home = homeOf(set.comesWith && holds(homeOf(set.comesWith), set) ? set.comesWith : set);
   if (!holds(home, set)) await install(set, missing.join(', '), home, env, onProgress);
   return paths((program) => findInstalled(home, program));
 }

@@ -10,7 +10,7 @@ import { CountedLifeline, never, type CutPoint, type Lifeline } from './lifeline
 export type { Lifeline };
 
 /** A `Manager` is one. */
-interface Swept {
+export interface Swept {
   /** Should resolve once the controller has read the cluster. */
   start(): Promise<unknown>;
   /** May be called before `start` has resolved. */
@@ -22,7 +22,7 @@ export interface SweepOptions {
   plane: ControlPlane;
   /** Further clusters that the story reaches. They too are put back and compared. */
   otherPlanes?: readonly ControlPlane[];
-  /** Every object of these kinds is compared. */
+  /** Every object of these kinds is compared, but for Events and what the API server makes for itself. */
   kinds: readonly Kind[];
   /** Gives the controller its work, before it starts. If it returns something running, that is stopped after the round. */
   change(): Promise<Pick<Swept, 'stop'> | void>;

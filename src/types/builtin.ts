@@ -3,12 +3,12 @@ import { kind, type Kind } from './kind.js';
 import type { KubeObject } from './object.js';
 
 /** client-node respells these fields; the server does not. */
-type WireName<Field> = Field extends `_${infer Name}`
+export type WireName<Field> = Field extends `_${infer Name}`
   ? Name
   : Field extends `x_kubernetes_${infer Rest}`
     ? `x-kubernetes-${Dashed<Rest>}`
     : Field;
-type Dashed<Name> = Name extends `${infer Head}_${infer Rest}` ? `${Head}-${Dashed<Rest>}` : Name;
+export type Dashed<Name> = Name extends `${infer Head}_${infer Rest}` ? `${Head}-${Dashed<Rest>}` : Name;
 
 /** One of client-node's model types as the JSON that really arrives: times are strings, and fields keep their names. */
 export type Json<Model> = Model extends Date
@@ -19,7 +19,7 @@ export type Json<Model> = Model extends Date
       ? { [Field in keyof Model as WireName<Field>]: Json<Model[Field]> }
       : Model;
 
-type Builtin<Model> = Omit<Json<Model>, keyof KubeObject> & KubeObject;
+export type Builtin<Model> = Omit<Json<Model>, keyof KubeObject> & KubeObject;
 
 const v1 = <T extends KubeObject>(group: string, name: string, scope?: 'Cluster'): Kind<T> =>
   kind<T>({ group, version: 'v1', kind: name, scope });

@@ -22,6 +22,15 @@ describe('weir graph', () => {
     expect(stdout).to.include('<title>feedback timer</title>');
   });
 
+  for (const flags of [[], ['--agent']]) {
+    it(`gives each vertex a name of its own, which says what it does: ${['weir graph', ...flags].join(' ')}`, async () => {
+      const { stdout } = await runWeir(['graph', ...flags]);
+      const names = [...stdout.matchAll(/^ +v\d+\W+"(.+)"/gm)].map(([, name]) => name);
+      expect(names).to.include('slices');
+      expect(names.filter((name) => /(#|#35;)\d+$|\bobserver$/.test(name))).to.deep.equal([]);
+    });
+  }
+
   it('names the formats when it is given another', async () => {
     const { code, stderr } = await runWeir(['graph', '-o', 'png']);
     expect(code).to.equal(1);

@@ -27,12 +27,14 @@ describe('examples', () => {
     await eventually(async () => (await cluster.client.get(Deployment, metadata)).metadata.uid !== first.metadata.uid);
   });
 
-  it("the circuit breaker passes its unit test, under Node's own runner", async () => {
-    const file = 'examples/circuit-breaker/circuit-breaker.test.ts';
-    const { code, stdout } = await run(process.execPath, ['--import=tsx', '--test-reporter=tap', file]);
-    expect(stdout).to.include('# pass 1');
-    expect(code).to.equal(0);
-  });
+  for (const [name, count] of Object.entries({ 'circuit-breaker': 1, 'change-freeze': 2, 'registry-mirror': 2 })) {
+    it(`${name} passes its unit tests, under Node's own runner`, async () => {
+      const file = `examples/${name}/${name}.test.ts`;
+      const { code, stdout } = await run(process.execPath, ['--import=tsx', '--test-reporter=tap', file]);
+      expect(stdout).to.include(`# pass ${count}`);
+      expect(code).to.equal(0);
+    });
+  }
 
   it('the release feed moves a Deployment on an event from either side', async () => {
     const namespace = await cluster.namespace();

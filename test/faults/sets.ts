@@ -1,4 +1,4 @@
-import { digest } from '../../src/slices/digest.js';
+import { digest } from '../../src/formats/digest.js';
 import { partName } from '../../src/slices/pack.js';
 
 /** A set's slices, parts first, with one slice for each chunk of objects however small. The head holds the last. */

@@ -6,6 +6,7 @@ import {
   ConfigMap,
   defineKind,
   Deployment,
+  Finalizer,
   generationChanged,
   kind,
   Manager,
@@ -71,6 +72,18 @@ objects.to(sizes);
 observer('sink', () => {}).to(queue);
 // @ts-expect-error a source has no input
 queue.to(widgets);
+
+// A Finalizer needs no options if the event is the object, and otherwise the way to read it and to put it back.
+objects.to(new Finalizer(manager.client, 'a')).to(observer('sizes', ({ spec }) => void spec.size.toFixed()));
+objects.to(new Finalizer(manager.client, 'a', { isEnding: ({ spec }) => spec.size === 0 }));
+const wrapped = new TestSource<{ map: ConfigMap }>();
+wrapped.to(new Finalizer(manager.client, 'a', { objectOf: ({ map }) => map, withObject: (_, map) => ({ map }) }));
+// @ts-expect-error the event is not an object
+new Finalizer<{ map: ConfigMap }>(manager.client, 'a');
+// @ts-expect-error nor is it with other options
+new Finalizer<{ map: ConfigMap }>(manager.client, 'a', { isEnding: () => true });
+// @ts-expect-error the written object could not be put back
+new Finalizer<{ map: ConfigMap }>(manager.client, 'a', { objectOf: ({ map }) => map });
 
 // Built-in kinds are typed as the JSON that arrives.
 declare const deployment: Deployment;

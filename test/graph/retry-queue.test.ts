@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { done, observer, requeueAfter, RetryQueue, TerminalError, TokenBucket } from '../../src/index.js';
+import { Context, done, observer, requeueAfter, RetryQueue, TerminalError, TokenBucket } from '../../src/index.js';
 import { Recorder, VirtualTime } from '../../src/testing/index.js';
 import { boom, queued, seeded } from './support.js';
 
@@ -19,6 +19,20 @@ describe('RetryQueue', () => {
     queue.next('a');
     await time.advance(1e6);
     expect(sink.times).to.deep.equal([0, 5, 15, 115, 120]);
+  });
+
+  it("leaves workers to other groups while one group's runs hang, and keeps that group's priorities", async () => {
+    const groups = { of: (key) => key[0], workers: 2 };
+    const slow = () => time.sleep(100);
+    const { time, queue, sink } = queued({ workers: 3, groups }, [slow, slow, done, slow, slow]);
+    for (const key of ['a1', 'a2', 'a3', 'a4', 'a5', 'b1']) queue.next(key);
+    await time.advance(1);
+    void queue.notify('a5', new Context({ priority: 1 }));
+    await time.advance(1);
+    expect(queue.gauges()).to.deep.equal({ waiting: 3, running: 2, delayed: 0 });
+    await time.advance(1000);
+    expect(sink.events).to.deep.equal(['a1', 'a2', 'b1', 'a5', 'a3', 'a4']);
+    expect(sink.times).to.deep.equal([0, 0, 0, 100, 100, 200]);
   });
 
   it('runs a key once more if it was added while running, however often', async () => {

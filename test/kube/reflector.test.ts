@@ -22,7 +22,7 @@ describe('reflect', () => {
         listed: ({ resourceVersion }) => (version = ++lists === 1 ? '999999999' : resourceVersion),
         listing() {},
         event() {},
-        trouble() {},
+        problem() {},
       },
     );
     await eventually(() => relay.watches.length === 1);

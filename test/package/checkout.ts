@@ -4,12 +4,11 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, run, temporaryFolder } from '../support/index.js';
 
-/** A suite that installs packages from the npm registry, and takes minutes. It runs only under `WEIR_TEST_PACKAGING`. */
+/** A suite that installs packages from the npm registry, and takes minutes. */
 export function describePackaging(title: string, body: () => void) {
   describe(title, function () {
     this.timeout(20 * 60_000);
-    if (process.env.WEIR_TEST_PACKAGING) body();
-    else it('runs when WEIR_TEST_PACKAGING is set');
+    body();
   });
 }
 

@@ -118,14 +118,4 @@ describe('readiness by CEL', () => {
       );
     }
   });
-
-  it('stops a loop or a pattern that costs too much', async () => {
-    const loops = [...'abcdefghij'].reduce((body, name) => `[0,1,2,3,4,5,6,7,8,9].all(${name}, ${body})`, 'true');
-    for (const expression of [loops, `'${'a'.repeat(60)}!'.matches('^(a+)+$')`]) {
-      expect(await judged(expression)).to.include({
-        failed: true,
-        why: 'annotation check was stopped: it needs more than 100 ms of processor time',
-      });
-    }
-  });
 });

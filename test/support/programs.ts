@@ -1,12 +1,5 @@
 import { ensurePrograms, type ProgramSet } from '../../src/testing/programs.js';
 
-export const crane: ProgramSet<'crane'> = {
-  name: 'crane',
-  programs: ['crane'],
-  conda: ['crane'],
-  otherwise: 'put it on PATH (brew install crane; go install github.com/google/go-containerregistry/cmd/crane@latest)',
-};
-
 /**
  * Gives the enclosing suite an extra program, by a function that finds it or throws an error that says how to get it.
  * The suite is then skipped with that line, or fails if `WEIR_TEST_STRICT` is set.

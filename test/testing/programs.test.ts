@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { listenOnLoopback } from '../../src/testing/loopback.js';
-import { controlPlanePrograms, ensurePrograms } from '../../src/testing/programs.js';
+import { controllerManagerProgram, controlPlanePrograms, ensurePrograms } from '../../src/testing/programs.js';
 import { eventually, fromSource, start, temporaryFolder } from '../support/index.js';
 
 function writeScript(path, body) {
@@ -121,6 +121,21 @@ describe('ensurePrograms', () => {
 
     sendArchive = (response) => response.end(archive);
     expect(originOf((await ensure()).etcd)).to.equal('archive');
+  });
+
+  it("takes kube-controller-manager from the control plane's install when that holds it", async () => {
+    const { etcd } = await ensure();
+    writeScript(join(dirname(etcd), 'kube-controller-manager'), 'echo beside etcd');
+    const found = await ensurePrograms(controllerManagerProgram, { env });
+    expect(originOf(found['kube-controller-manager'])).to.equal('beside etcd');
+  });
+
+  it('says how to get kube-controller-manager when the envtest archive is all there is', async () => {
+    const { etcd } = await ensure();
+    expect(await ensurePrograms(controllerManagerProgram, { env }).catch(String)).to.match(
+      /Cannot find or install kube-controller-manager\. Install micromamba.*the envtest archive does not hold it/,
+    );
+    expect(originOf(etcd)).to.equal('archive');
   });
 
   it('installs again over a cache that has lost a program', async () => {

@@ -13,11 +13,11 @@ import { assertClusterName } from '../../types/cluster-name.js';
 import { Client, portTo } from '../client.js';
 import { metadataOf, resourceExtensions, StatusResync, type Codec, type Metadata } from '../codec.js';
 import { BadEvent, parseJson, quote, resourceOf } from '../event.js';
-import type { Arrival, ClientOptions } from '../link.js';
+import type { ReceivedEvent, ClientOptions } from '../broker-connection.js';
 import { sequenceIds } from '../sequence.js';
 import { SpecOrder } from './spec-order.js';
 
-interface Origin {
+export interface Origin {
   version: number;
   /** The id of the source that sent the resource. */
   source: string;
@@ -64,32 +64,34 @@ export class AgentClient<Spec, Status> extends Client {
   readonly #ports: Record<'connected' | 'instructed' | 'asked' | 'stored' | 'held', Port<string>>;
   readonly #outbox: RetryQueue;
   readonly #resyncs: RetryQueue;
-  readonly #nextSequenceId = sequenceIds(() => this.link.scheduler.now());
+  readonly #nextSequenceId = sequenceIds(() => this.broker.date());
 
   constructor(private readonly options: AgentOptions<Spec, Status>) {
     const { cluster, id = `${cluster}-agent`, codec, store } = options;
     assertClusterName(cluster);
     super({ role: 'agent', id, cluster, dataType: codec.dataType }, store, options);
     const queue = (name: string): RetryQueue =>
-      new RetryQueue(name, { ...working, scheduler: this.link.scheduler, reads: [store] });
+      new RetryQueue(name, { ...working, scheduler: this.broker.scheduler, reads: [store] });
     const inbox = queue('incoming specs');
     this.changes = this.#outbox = queue('outgoing statuses');
     this.#resyncs = queue('spec resyncs');
 
-    const hear = this.link.to(
-      observer<Arrival | 'connected'>('hear source', (arrival, context) => this.#hear(arrival, context)),
+    const receiver = this.broker.to(
+      observer<ReceivedEvent | 'connected'>('receive from source', (incoming, context) =>
+        this.#receive(incoming, context),
+      ),
     );
     const offer = inbox.to(observer<string>('offer spec', (id, context) => this.#offer(id, context)));
-    const ask = this.#resyncs.to(observer<string>('ask source', (_, context) => this.#askForSpecs(context)));
+    const ask = this.#resyncs.to(observer<string>('request spec resync', (_, context) => this.#askForSpecs(context)));
     const sender = this.#outbox.to(observer<string>('send status', (id, { signal }) => this.#report(id, signal)));
     this.#ports = {
-      connected: portTo(this.#resyncs, hear, 'connected'),
-      instructed: portTo(inbox, hear, 'instructed'),
-      asked: portTo(this.#outbox, hear, 'asked'),
+      connected: portTo(this.#resyncs, receiver, 'connected'),
+      instructed: portTo(inbox, receiver, 'instructed'),
+      asked: portTo(this.#outbox, receiver, 'asked'),
       stored: portTo(this.#outbox, offer, 'stored'),
       held: portTo(this.#outbox, ask, 'held'),
     };
-    sender.whenDrained(() => this.link.close());
+    sender.whenDrained(() => this.broker.close());
     this.specs = this.#specs = new Port(offer, 'specs');
   }
 
@@ -103,22 +105,22 @@ export class AgentClient<Spec, Status> extends Client {
     this.#resyncs.next(this.options.cluster);
   }
 
-  #hear(arrival: Arrival | 'connected', context: Context): void {
-    if (arrival === 'connected') return void this.#ports.connected.emit(this.options.cluster, context);
-    this.link.accept(arrival, () => {
-      const { event, type } = arrival;
+  #receive(incoming: ReceivedEvent | 'connected', context: Context): void {
+    if (incoming === 'connected') return void this.#ports.connected.emit(this.options.cluster, context);
+    this.broker.accept(incoming, () => {
+      const { event, type } = incoming;
       const cluster = event.extensions.clustername ?? '';
       const isResync = type.action === 'resync_request';
       if (isResync !== (type.subresource === 'status')) throw new BadEvent('misaddressed', 'only a source can take it');
       if (cluster !== this.options.cluster && !(isResync && cluster === '')) {
         throw new BadEvent('misaddressed', `it is for the cluster ${quote(cluster)}`);
       }
-      if (isResync) this.#hearHashes(arrival, context);
-      else this.#hearSpec(arrival, context);
+      if (isResync) this.#receiveHashes(incoming, context);
+      else this.#receiveSpec(incoming, context);
     });
   }
 
-  #hearSpec({ event }: Arrival, context: Context): void {
+  #receiveSpec({ event }: ReceivedEvent, context: Context): void {
     const { codec, store } = this.options;
     const { id, version } = resourceOf(event);
     const deleting = event.extensions.deletiontimestamp !== undefined;
@@ -126,12 +128,12 @@ export class AgentClient<Spec, Status> extends Client {
     const received = { id, version, source: event.source, metadata: metadataOf(event), spec };
     const held = (this.#pending.get(id) ?? store.find(id))?.version;
     const sentAt = Date.parse(event.time ?? '');
-    if (!this.#order.admit({ id, version, deleting, sentAt }, held, this.link.scheduler.now())) return;
+    if (!this.#order.admit({ id, version, deleting, sentAt }, held, this.broker.scheduler.now())) return;
     this.#pending.set(id, received);
     void this.#ports.instructed.emit(id, context);
   }
 
-  #hearHashes({ event }: Arrival, context: Context): void {
+  #receiveHashes({ event }: ReceivedEvent, context: Context): void {
     const { store } = this.options;
     const { statusHashes } = StatusResync.parse(parseJson(event.data));
     const all = (): typeof statusHashes => [...store.list()].map(({ id }) => ({ resourceID: id, statusHash: '' }));
@@ -149,7 +151,7 @@ export class AgentClient<Spec, Status> extends Client {
     if (outcome.type === 'error' || outcome.type === 'requeue') return outcome;
     if (this.#pending.get(id) === received) this.#pending.delete(id);
     if (isFailure(outcome)) return outcome;
-    // With no hash to match, even a repeated instruction is answered, so the source need not guess what silence means.
+    // The last hash is forgotten, so that even a repeated spec or delete is answered with a status.
     const { version, source, metadata, spec } = received;
     this.#reported.set(id, { version, source, metadata, deleting: spec === undefined });
     return this.#ports.stored.emit(id, context);
@@ -161,7 +163,7 @@ export class AgentClient<Spec, Status> extends Client {
     const held = [...this.options.store.list()];
     const resourceVersions = held.map(({ id, version }) => ({ resourceID: id, resourceVersion: version }));
     for (const id of [...held.map(({ id }) => id), ...this.#reported.keys()]) void this.#ports.held.emit(id, context);
-    await this.link.send(
+    await this.broker.send(
       'spec.resync_request',
       { clustername: this.options.cluster },
       { resourceVersions },
@@ -173,9 +175,9 @@ export class AgentClient<Spec, Status> extends Client {
     if (!this.connected) return;
     const { codec, store, cluster } = this.options;
     const [last, asked] = [this.#reported.get(id), this.#asked.get(id)];
-    const now = this.link.scheduler.now();
+    const now = this.broker.scheduler.now();
     const held = await store.read(id, signal);
-    const current = held ?? (last && { ...last, status: codec.deleted(now) });
+    const current = held ?? (last && { ...last, status: codec.deleted(this.broker.date()) });
     if (!current) return void this.#asked.delete(id);
 
     const { version, source, metadata, status } = current;
@@ -188,7 +190,7 @@ export class AgentClient<Spec, Status> extends Client {
         sequenceid: String(this.#nextSequenceId()),
         statushash: hash,
       };
-      await this.link.send(
+      await this.broker.send(
         `status.${asked === undefined ? 'update_request' : 'resync_response'}`,
         extensions,
         status,

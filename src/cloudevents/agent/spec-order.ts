@@ -11,7 +11,7 @@ export interface Instruction {
 
 /**
  * Tells late specs and deletes from current ones. Versions cannot do it alone: a delete has none of its own, and a
- * resource may be deleted and then wanted again at the same version. So recent instructions leave their time behind.
+ * resource may be deleted and then wanted again at the same version. So the time of each recent event is remembered.
  */
 export class SpecOrder {
   /** In the order in which they expire. */

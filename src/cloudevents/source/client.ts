@@ -14,9 +14,9 @@ import { assertClusterName, isClusterName } from '../../types/cluster-name.js';
 import { Client, portTo } from '../client.js';
 import { metadataOf, SpecResync, type Codec } from '../codec.js';
 import { BadEvent, parseJson, quote, resourceOf } from '../event.js';
-import type { Arrival, ClientOptions } from '../link.js';
+import type { ReceivedEvent, ClientOptions } from '../broker-connection.js';
 import { parseSequenceId } from '../sequence.js';
-import { Conversation, type Round } from './conversation.js';
+import { ClusterState, type Round } from './cluster-state.js';
 import type { Change, Contact, ReceivedStatus, ResourceAddress } from './messages.js';
 import { specEvents } from './spec-events.js';
 import { defaultPace, type Outgoing, type Pace, type SourceStore } from './store.js';
@@ -31,6 +31,8 @@ export interface SourceOptions<Spec, Status> extends ClientOptions {
 /** About 134 KB, which is well under the packet limit of common brokers. */
 const hashesPerRequest = 1_000;
 const sending = { workers: 16, backoff: { first: 100, max: 30_000 }, deadline: 120_000 };
+/** A cluster whose resources cannot be read from the store leaves workers for the others. */
+const perCluster = { workers: 32, groups: { of: (key: string) => key.split('/', 1)[0], workers: 12 } };
 
 /** Delivers a store's resources to agents, and keeps asking until each agent has confirmed what it holds. */
 export class SourceClient<Spec, Status> extends Client {
@@ -43,8 +45,7 @@ export class SourceClient<Spec, Status> extends Client {
   /** Emits when a resource turns out to be too large to send. `refusalOf` says why. */
   readonly refusals: Observable<ResourceAddress> = this.#refusals.asObservable();
 
-  readonly #conversations = new Map<string, Conversation>();
-  readonly #announced = new Map<string, boolean>();
+  readonly #states = new Map<string, ClusterState>();
   readonly #statuses: Port<ReceivedStatus<Status>>;
   readonly #contact: Port<Contact>;
   /** Keyed by `cluster/id`, so that the sends for one resource keep their order. */
@@ -60,22 +61,26 @@ export class SourceClient<Spec, Status> extends Client {
   constructor(private readonly options: SourceOptions<Spec, Status>) {
     const { id, codec, store } = options;
     super({ role: 'source', id, dataType: codec.dataType }, store, options);
-    const { scheduler } = this.link;
+    const { scheduler } = this.broker;
     this.#pace = { ...defaultPace, ...options.pace };
-    this.#outbox = new RetryQueue('outgoing specs', { ...sending, scheduler, reads: [store] });
+    this.#outbox = new RetryQueue('outgoing specs', { ...sending, ...perCluster, scheduler, reads: [store] });
     this.#rounds = new RetryQueue('cluster rounds', { ...sending, scheduler, reads: [store] });
 
-    const inbox = this.link.to(
-      observer<Arrival | 'connected'>('hear agents', (arrival, context) => this.#hear(arrival, context)),
+    const inbox = this.broker.to(
+      observer<ReceivedEvent | 'connected'>('receive from agents', (incoming, context) =>
+        this.#receive(incoming, context),
+      ),
     );
-    const rounds = this.#rounds.to(observer<string>('ask agent', (cluster, context) => this.#round(cluster, context)));
+    const rounds = this.#rounds.to(
+      observer<string>('resync cluster', (cluster, context) => this.#round(cluster, context)),
+    );
     const sender = this.#outbox.to(observer<string>('send spec', (key, { signal }) => this.#send(key, signal)));
     const dueClusters = mergeMap<number, string[]>(() => this.#dueClusters());
     source('round timer', interval(this.#pace.retry / 2, scheduler)).to(this.#rounds, dueClusters);
     this.#askAgain = portTo(this.#rounds, inbox, 'clusters');
     this.#reply = portTo(this.#outbox, inbox, 'replies');
     this.#repeat = portTo(this.#outbox, rounds, 'repeats');
-    sender.whenDrained(() => this.link.close());
+    sender.whenDrained(() => this.broker.close());
 
     this.statuses = this.#statuses = new Port(inbox, 'statuses');
     this.contact = this.#contact = new Port(rounds, 'contact');
@@ -98,29 +103,29 @@ export class SourceClient<Spec, Status> extends Client {
   /** Asks a cluster for every status that differs from the store's, as is done at each connection. */
   resync(cluster: string): void {
     assertClusterName(cluster);
-    this.#conversations.get(cluster)?.reconnected();
+    this.#states.get(cluster)?.reconnected();
     this.#rounds.next(cluster);
   }
 
   /** Undefined until the cluster has answered, or has failed to. */
   isSilent(cluster: string): boolean | undefined {
-    return this.#conversations.get(cluster)?.silent;
+    return this.#states.get(cluster)?.silent;
   }
 
   refusalOf(cluster: string, id: string): string | undefined {
-    return this.#conversations.get(cluster)?.refusalOf(id);
+    return this.#states.get(cluster)?.refusalOf(id);
   }
 
   get #now(): number {
-    return this.link.scheduler.now();
+    return this.broker.scheduler.now();
   }
 
-  #open(cluster: string): Conversation {
-    const known = this.#conversations.get(cluster);
+  #open(cluster: string): ClusterState {
+    const known = this.#states.get(cluster);
     if (known) return known;
-    const conversation = new Conversation([...this.options.store.list(cluster)], this.#now, this.#pace);
-    this.#conversations.set(cluster, conversation);
-    return conversation;
+    const state = new ClusterState([...this.options.store.list(cluster)], this.#now, this.#pace);
+    this.#states.set(cluster, state);
+    return state;
   }
 
   #keyIfUnsent({ cluster, id, again = false }: Change): string | undefined {
@@ -133,42 +138,46 @@ export class SourceClient<Spec, Status> extends Client {
 
   #clusters(): string[] {
     const { store } = this.options;
-    return store.synced ? [...new Set([...this.#conversations.keys(), ...store.clusters()])] : [];
+    return store.synced ? [...new Set([...this.#states.keys(), ...store.clusters()])] : [];
   }
 
   #dueClusters(): string[] {
-    return this.#clusters().filter((cluster) => this.#conversations.get(cluster)?.isDue(this.#now) ?? true);
+    return this.#clusters().filter((cluster) => this.#states.get(cluster)?.isDue(this.#now) ?? true);
   }
 
-  #hear(arrival: Arrival | 'connected', context: Context): void {
-    if (arrival === 'connected') return this.#clusters().forEach((cluster) => this.resync(cluster));
-    const { event, type } = arrival;
+  #receive(incoming: ReceivedEvent | 'connected', context: Context): void {
+    if (incoming === 'connected') return this.#clusters().forEach((cluster) => this.resync(cluster));
+    const { event, type } = incoming;
     const cluster = event.extensions.clustername ?? '';
     const isResync = type.action === 'resync_request';
     // Nothing is kept about a cluster without resources, so no name that a peer invents costs memory or a metric.
-    const [served] = this.#conversations.has(cluster) ? [true] : this.options.store.list(cluster);
+    const [served] = this.#states.has(cluster) ? [true] : this.options.store.list(cluster);
     if (!served && isResync && type.subresource === 'spec' && isClusterName(cluster)) return;
-    const status = this.link.accept(arrival, () => {
+    const status = this.broker.accept(incoming, () => {
       if (!isClusterName(cluster)) throw new BadEvent('misaddressed', `${quote(cluster)} is not a cluster name`);
       if (isResync !== (type.subresource === 'spec')) throw new BadEvent('misaddressed', 'only an agent can take it');
       if (!served) throw new BadEvent('unknown', `this source has nothing for the cluster ${cluster}`);
       const result = isResync
-        ? this.#hearVersions(cluster, arrival, context)
-        : this.#hearStatus(cluster, arrival, context);
-      if (isResync || this.#announced.get(cluster) !== false) void this.#askAgain.emit(cluster, context);
+        ? this.#receiveVersions(cluster, incoming, context)
+        : this.#receiveStatus(cluster, incoming, context);
+      if (isResync || this.#open(cluster).announced !== false) void this.#askAgain.emit(cluster, context);
       return result;
     });
     if (status) void this.#statuses.emit(status, context);
   }
 
-  #hearVersions(cluster: string, { event }: Arrival, context: Context): undefined {
+  #receiveVersions(cluster: string, { event }: ReceivedEvent, context: Context): undefined {
     const { resourceVersions } = SpecResync.parse(parseJson(event.data));
     const held = new Map(resourceVersions.map(({ resourceID, resourceVersion }) => [resourceID, resourceVersion]));
-    const stale = this.#open(cluster).heardVersions(held, this.options.store.list(cluster), this.#now);
+    const stale = this.#open(cluster).receiveVersions(held, this.options.store.list(cluster), this.#now);
     for (const id of stale) void this.#reply.emit(`${cluster}/${id}`, context);
   }
 
-  #hearStatus(cluster: string, { event, type }: Arrival, context: Context): ReceivedStatus<Status> | undefined {
+  #receiveStatus(
+    cluster: string,
+    { event, type }: ReceivedEvent,
+    context: Context,
+  ): ReceivedStatus<Status> | undefined {
     const { codec, store } = this.options;
     const { sequenceid, statushash, originalsource } = event.extensions;
     const { id, version } = resourceOf(event);
@@ -184,35 +193,33 @@ export class SourceClient<Spec, Status> extends Client {
       isOurs: originalsource === this.options.id,
     };
 
-    const { news, reply } = this.#open(cluster).heardStatus({ ...seen, ...origin }, record, this.#now);
+    const { isNew, reply } = this.#open(cluster).receiveStatus({ ...seen, ...origin }, record, this.#now);
     if (reply === 'send') void this.#reply.emit(`${cluster}/${id}`, context);
     if (reply === 'probe') this.resync(cluster);
     if (!record && !deleted) throw new BadEvent('unknown', `the cluster ${cluster} has no resource ${quote(id)} here`);
-    return news ? { cluster, id, version, status, hash, deleted, metadata } : undefined;
+    return isNew ? { cluster, id, version, status, hash, deleted, metadata } : undefined;
   }
 
   async #round(cluster: string, context: Context): Promise<void> {
     const { store } = this.options;
-    const conversation = this.#open(cluster);
+    const state = this.#open(cluster);
     const records = [...store.list(cluster)];
-    if (records.length === 0 && conversation.idle) {
-      this.#announced.delete(cluster);
-      return void this.#conversations.delete(cluster);
-    }
-    const { send, hashes, strays } = conversation.round(records, this.#now);
-    const { silent } = conversation;
-    if (silent !== undefined && silent !== this.#announced.get(cluster)) {
-      this.#announced.set(cluster, silent);
+    if (records.length === 0 && state.idle) return void this.#states.delete(cluster);
+    const { send, hashes, unknown } = state.round(records, this.#now);
+    const { silent } = state;
+    if (silent !== undefined && silent !== state.announced) {
+      state.announced = silent;
       void this.#contact.emit({ cluster, silent }, context);
     }
     if (!this.connected) return;
 
     for (const id of send) void this.#repeat.emit(`${cluster}/${id}`, context);
     if (hashes) await this.#askForStatuses(cluster, hashes, context.signal);
-    if (strays.length === 0 || (await store.mayWithdraw?.(cluster, strays, context.signal)) === false) return;
-    context.log.info({ cluster, resources: strays.length }, 'Withdrawing resources that this source no longer knows');
-    for (const id of strays) {
-      conversation.strays.condemn(id);
+    if (unknown.length === 0) return;
+    if ((await store.mayWithdraw?.(cluster, unknown, context.signal)) === false) return state.unknown.postpone();
+    context.log.info({ cluster, resources: unknown.length }, 'Withdrawing resources that this source no longer knows');
+    for (const id of unknown) {
+      state.unknown.withdraw(id);
       void this.#repeat.emit(`${cluster}/${id}`, context);
     }
   }
@@ -220,27 +227,26 @@ export class SourceClient<Spec, Status> extends Client {
   async #askForStatuses(cluster: string, hashes: NonNullable<Round['hashes']>, signal: AbortSignal): Promise<void> {
     for (let start = 0; start === 0 || start < hashes.length; start += hashesPerRequest) {
       const statusHashes = hashes.slice(start, start + hashesPerRequest);
-      await this.link.send('status.resync_request', { clustername: cluster }, { statusHashes }, signal);
+      await this.broker.send('status.resync_request', { clustername: cluster }, { statusHashes }, signal);
     }
   }
 
   async #send(key: string, signal: AbortSignal): Promise<void> {
-    // The question stays open, and the next connection sends it.
+    // It stays pending, and the next connection sends it.
     if (!this.connected) return;
     const slash = key.indexOf('/');
     const [cluster, id] = [key.slice(0, slash), key.slice(slash + 1)];
-    const conversation = this.#open(cluster);
+    const state = this.#open(cluster);
     const outgoing = await this.#read(cluster, id, signal);
-    if (!outgoing) return conversation.release(id);
+    if (!outgoing) return state.release(id);
 
-    const cause = conversation.sending(id, 'spec' in outgoing ? outgoing.version : 'delete', this.#now);
+    const cause = state.sending(id, 'spec' in outgoing ? outgoing.version : 'delete', this.#now);
     try {
-      for (const { kind, extensions, data } of specEvents({ cluster, id }, outgoing, cause, this.#now)) {
-        await this.link.send(kind, extensions, data, signal);
+      for (const { kind, extensions, data } of specEvents({ cluster, id }, outgoing, cause, this.broker.date())) {
+        await this.broker.send(kind, extensions, data, signal);
       }
     } catch (error) {
-      if (error instanceof TerminalError && conversation.refused(id, error.message))
-        this.#refusals.next({ cluster, id });
+      if (error instanceof TerminalError && state.refused(id, error.message)) this.#refusals.next({ cluster, id });
       throw error;
     }
   }
@@ -248,7 +254,7 @@ export class SourceClient<Spec, Status> extends Client {
   async #read(cluster: string, id: string, signal: AbortSignal): Promise<Outgoing<Spec> | undefined> {
     const { store } = this.options;
     if (store.find(cluster, id)) return store.read(cluster, id, signal);
-    const stray = this.#open(cluster).strays.condemned(id);
-    return stray && { version: stray.version, metadata: stray.metadata, deleting: true };
+    const resource = this.#open(cluster).unknown.withdrawn(id);
+    return resource && { version: resource.version, metadata: resource.metadata, deleting: true };
   }
 }

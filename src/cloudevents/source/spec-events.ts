@@ -15,13 +15,13 @@ export function specEvents(
   { cluster, id }: ResourceAddress,
   outgoing: Outgoing<unknown>,
   cause: Cause,
-  now: number,
+  date: number,
 ): SpecEvent[] {
   const { version, metadata } = outgoing;
   const extensions = resourceExtensions(cluster, id, version, metadata);
   if (!('spec' in outgoing)) {
     return [
-      { kind: 'spec.delete_request', extensions: { ...extensions, deletiontimestamp: new Date(now).toISOString() } },
+      { kind: 'spec.delete_request', extensions: { ...extensions, deletiontimestamp: new Date(date).toISOString() } },
     ];
   }
   const action = cause === 'resync' ? 'resync_response' : version > 1 ? 'update_request' : 'create_request';

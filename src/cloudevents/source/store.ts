@@ -26,8 +26,8 @@ export interface SourceStore<Spec> extends Syncable {
     signal: AbortSignal,
   ): Outgoing<Spec> | undefined | Promise<Outgoing<Spec> | undefined>;
   /**
-   * The last word on deleting resources that an agent has from this source and the store lacks. It is asked only once
-   * the cluster has other resources, each with a processed status. Default yes.
+   * Can forbid deleting resources that an agent has from this source and the store lacks. It is asked only once
+   * the cluster has other resources, each with a processed status, and after a no not before `settle`. Default yes.
    */
   mayWithdraw?(cluster: string, ids: readonly string[], signal: AbortSignal): boolean | Promise<boolean>;
 }

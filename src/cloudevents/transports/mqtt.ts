@@ -48,7 +48,7 @@ function connection(
         if (subscriber.closed) throw lost();
         const topic = routes.topicFor(event);
         const { payload, properties } = toMessage(event);
-        // A broker answers a packet over its limit by hanging up, which would cost every other resource its turn.
+        // A broker answers a packet over its limit by disconnecting, which would interrupt every other resource's send.
         const bytes = Buffer.byteLength(payload) + Buffer.byteLength(topic + JSON.stringify(properties));
         assertSize('for this broker, the event', bytes, packetLimit);
         unacknowledged.add(reject);
@@ -63,7 +63,7 @@ function connection(
       packetLimit = properties?.maximumPacketSize ?? Infinity;
       // Without this, each small packet waits 40 ms for the acknowledgement of the one before.
       if ('setNoDelay' in client.stream) (client.stream.setNoDelay as () => void)();
-      // A retained message is old news, and a retained spec would bring deleted work back.
+      // Retained messages are ignored, since a retained spec would bring deleted work back.
       client.subscribe(routes.subscriptions, { qos: config.subQoS, rh: 2 }, (error) => {
         if (error)
           subscriber.error(new Error(`Cannot subscribe to ${routes.subscriptions.join(', ')}: ${error.message}`));

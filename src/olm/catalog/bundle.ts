@@ -4,19 +4,10 @@ import type { Unstructured } from '../../types/object.js';
 import { at, checked } from './errors.js';
 import type { Files } from './files.js';
 import { ByteBudget, limits } from './limits.js';
-import type { Property } from './model.js';
+import type { Bundle } from './model.js';
 import { Properties, requirementOf } from './properties.js';
 
-/** The content of a registry+v1 bundle. Its manifests have a kind and a name, and are otherwise as shipped. */
-export interface Bundle {
-  readonly csv: Unstructured;
-  /** Every manifest but the ClusterServiceVersion. */
-  readonly objects: readonly Unstructured[];
-  /** From `metadata/annotations.yaml`. Empty for a bundle that a catalog inlines. */
-  readonly annotations: Readonly<Record<string, unknown>>;
-  /** From `metadata/properties.yaml` and `metadata/dependencies.yaml`, spelled as a catalog spells them. */
-  readonly properties: readonly Property[];
-}
+export type { Bundle };
 
 export const bundleAnnotation = (name: string): string => `operators.operatorframework.io.bundle.${name}.v1`;
 

@@ -4,7 +4,7 @@ import { gunzip, type FileTree } from './files.js';
 import { documentsOfLegacy, isLegacy } from './legacy.js';
 import { ByteBudget, limits } from './limits.js';
 import { digestOf, packed } from './pack.js';
-import type { Revision } from './source.js';
+import type { Revision } from './model.js';
 
 export function partsOf({ metadata }: ConfigMap): string[] {
   const parts = metadata.annotations?.[packed.parts]?.split(',').filter(Boolean) ?? [];

@@ -5,7 +5,7 @@ import { limits } from './limits.js';
 import { openImage, resolveImage } from './oci/image.js';
 import { imageTree } from './oci/layers.js';
 import type { Access } from './oci/repository.js';
-import type { Revision } from './source.js';
+import type { Revision } from './model.js';
 
 const configsLabel = 'operators.operatorframework.io.index.configs.v1';
 const databaseLabel = 'operators.operatorframework.io.index.database.v1';

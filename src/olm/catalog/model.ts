@@ -1,11 +1,17 @@
 import type { GroupVersionKind } from '../../types/kind.js';
-import type { Bundle } from './bundle.js';
+import type { Unstructured } from '../../types/object.js';
 
 /** The upgrade graph of a catalog. It holds no manifests: those are loaded one bundle at a time. */
 export interface Catalog {
   readonly packages: ReadonlyMap<string, CatalogPackage>;
   /** Packages that could not be read, each with the reason. One that is in `packages` too has its last good content. */
   readonly broken: ReadonlyMap<string, string>;
+}
+
+/** A catalog's content at one time. Within one origin, the same digest means the same content. */
+export interface Revision {
+  readonly digest: string;
+  readonly catalog: Catalog;
 }
 
 /**
@@ -53,6 +59,17 @@ export interface BundleRecord {
   readonly deprecation?: string;
   /** The older `olm.deprecated` marker, which forbids installing the bundle. */
   readonly withdrawn?: boolean;
+}
+
+/** The content of a registry+v1 bundle. Its manifests have a kind and a name, and are otherwise as shipped. */
+export interface Bundle {
+  readonly csv: Unstructured;
+  /** Every manifest but the ClusterServiceVersion. */
+  readonly objects: readonly Unstructured[];
+  /** From `metadata/annotations.yaml`. Empty for a bundle that a catalog inlines. */
+  readonly annotations: Readonly<Record<string, unknown>>;
+  /** From `metadata/properties.yaml` and `metadata/dependencies.yaml`, spelled as a catalog spells them. */
+  readonly properties: readonly Property[];
 }
 
 export interface PackageRequirement {

@@ -2,19 +2,12 @@ import type { ConfigMap, Secret } from '../../types/builtin.js';
 import { parseDuration } from '../../types/duration.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import { withLastGood } from './assemble.js';
-import type { Bundle } from './bundle.js';
 import { partsOf, readConfigMap } from './config-map.js';
 import { at } from './errors.js';
-import type { BundleRecord, Catalog } from './model.js';
+import type { Bundle, BundleRecord, Revision } from './model.js';
 import { keychainOf } from './oci/keychain.js';
 import type { Registries } from './oci/registries.js';
 import type { Access } from './oci/repository.js';
-
-/** A catalog's content at one time. Within one origin, the same digest means the same content. */
-export interface Revision {
-  readonly digest: string;
-  readonly catalog: Catalog;
-}
 
 /** Where a CatalogSource's content comes from. */
 export type Origin =
@@ -22,8 +15,8 @@ export type Origin =
   | { readonly image: string; readonly folder?: string | undefined }
   | { readonly address: string };
 
-/** What one CatalogSource may read besides its origin. */
-export interface Surroundings {
+/** What one CatalogSource may read: registries, and ConfigMaps and pull secrets in its own namespace. */
+export interface CatalogAccess {
   readonly registries: Registries;
   /** Undefined if the source's namespace has no such ConfigMap. */
   configMap(name: string): Promise<ConfigMap | undefined>;
@@ -58,20 +51,20 @@ export function pollingOf(source: CatalogSource): { readonly interval?: number; 
 /** Returns `last` itself if the content has not changed. `last` must be of the same origin. */
 export async function readOrigin(
   origin: Origin,
-  around: Surroundings,
+  access: CatalogAccess,
   last?: Revision,
   signal?: AbortSignal,
 ): Promise<Revision> {
   const next = await ('configMap' in origin
     ? at(`Cannot read ConfigMap ${origin.configMap}`, async () => {
-        const head = await around.configMap(origin.configMap);
+        const head = await access.configMap(origin.configMap);
         if (!head) throw new Error('it does not exist');
-        const parts = partsOf(head).map(async (name) => (await around.configMap(name)) ?? missingPart(name));
+        const parts = partsOf(head).map(async (name) => (await access.configMap(name)) ?? missingPart(name));
         return readConfigMap(head, await Promise.all(parts), last, signal);
       })
     : 'image' in origin
       ? at(`Cannot read image ${origin.image}`, async () => {
-          return (await import('./images.js')).pullCatalog(origin, accessOf(around), last, signal);
+          return (await import('./images.js')).pullCatalog(origin, registryAccess(access), last, signal);
         })
       : at(`Cannot read the registry at ${origin.address}`, async () => {
           return (await import('./grpc/catalog.js')).queryCatalog(origin.address, last, signal);
@@ -79,20 +72,20 @@ export async function readOrigin(
   return next === last ? last : { ...next, catalog: withLastGood(next.catalog, last?.catalog) };
 }
 
-export function fetchBundle(record: BundleRecord, around: Surroundings, signal?: AbortSignal): Promise<Bundle> {
+export function fetchBundle(record: BundleRecord, access: CatalogAccess, signal?: AbortSignal): Promise<Bundle> {
   const { name, image, inlined } = record;
   return at(`Cannot read bundle ${name}${inlined || !image ? '' : ` from ${image}`}`, async () => {
     if (!inlined && !image) throw new Error('the catalog gives neither its manifests nor its image');
     const bundle = await (inlined?.(signal) ??
-      (await import('./images.js')).pullBundle(image!, accessOf(around), signal));
+      (await import('./images.js')).pullBundle(image!, registryAccess(access), signal));
     const found = bundle.csv.metadata.name;
     if (found !== name) throw new Error(`its ClusterServiceVersion is named ${found}; correct the catalog`);
     return bundle;
   });
 }
 
-function accessOf(around: Surroundings): Access {
-  return { registries: around.registries, keychain: async () => keychainOf(await around.secrets()) };
+function registryAccess(access: CatalogAccess): Access {
+  return { registries: access.registries, keychain: async () => keychainOf(await access.secrets()) };
 }
 
 function missingPart(name: string): never {

@@ -2,7 +2,8 @@ import { Subject, type Observable } from 'rxjs';
 import { keyOf, parseKey, type ObjectName } from '../../types/object.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import type { CatalogView } from './catalogs.js';
-import type { Origin, Revision } from './source.js';
+import type { Revision } from './model.js';
+import type { Origin } from './source.js';
 
 /** How the latest load of a CatalogSource went. */
 export interface Loaded {

@@ -1,5 +1,5 @@
 import type { Unstructured } from '../../types/object.js';
-import { withoutNulls, type Blueprint } from './blueprint.js';
+import { withoutNulls, type ParsedCsv } from './csv.js';
 import { configurePod, type PodSpec } from './config.js';
 import { certificateName } from './names.js';
 import type { Placement } from './placement.js';
@@ -10,16 +10,16 @@ const certificateMounts = [
   { name: 'apiservice-cert', mountPath: '/apiserver.local.config/certificates', file: 'apiserver' },
 ];
 
-export function renderDeployments(blueprint: Blueprint, placement: Placement): Unstructured[] {
+export function renderDeployments(csv: ParsedCsv, placement: Placement): Unstructured[] {
   const { namespace, targets } = placement;
   const config = withoutNulls(placement.config ?? {});
-  return blueprint.spec.install.spec.deployments.map(({ name, label, spec }) => {
+  return csv.spec.install.spec.deployments.map(({ name, label, spec }) => {
     const shipped = spec.template.spec!;
-    const serves = blueprint.spec.webhookdefinitions.some(({ deploymentName }) => deploymentName === name);
+    const serves = csv.spec.webhookdefinitions.some(({ deploymentName }) => deploymentName === name);
     const pod = configurePod(serves ? mountCertificate(shipped, certificateName(name)) : shipped, config);
     const annotations = {
       ...config.annotations,
-      ...blueprint.metadata.annotations,
+      ...csv.metadata.annotations,
       ...spec.template.metadata?.annotations,
       'olm.targetNamespaces': targets.join(),
       'olm.operatorNamespace': namespace,

@@ -1,6 +1,6 @@
 import type { SubscriptionConfig } from '../../types/olm/index.js';
 import { listOf, Refusal } from '../refusal.js';
-import type { Blueprint } from './blueprint.js';
+import type { ParsedCsv } from './csv.js';
 
 /** The one target that stands for every namespace. */
 export const allNamespaces = '';
@@ -25,23 +25,23 @@ export function watchesAll({ targets }: Pick<Placement, 'targets'>): boolean {
   return targets.includes(allNamespaces);
 }
 
-function supportedModes({ spec }: Blueprint): string[] {
+function supportedModes({ spec }: ParsedCsv): string[] {
   return spec.installModes.filter(({ supported }) => supported).map(({ type }) => type);
 }
 
 /** With no OperatorGroup, an operator watches all namespaces if it can, and otherwise its own. */
-export function defaultTargets(blueprint: Blueprint, namespace: string): string[] {
-  return [supportedModes(blueprint).includes('AllNamespaces') ? allNamespaces : namespace];
+export function defaultTargets(csv: ParsedCsv, namespace: string): string[] {
+  return [supportedModes(csv).includes('AllNamespaces') ? allNamespaces : namespace];
 }
 
-export function assertModeSupported(blueprint: Blueprint, placement: Placement): void {
-  const supported = supportedModes(blueprint);
+export function assertModeSupported(csv: ParsedCsv, placement: Placement): void {
+  const supported = supportedModes(csv);
   const lacking = modesNeeded(placement).find((mode) => !supported.includes(mode));
   if (!lacking) return;
   const targets = watchesAll(placement) ? 'all namespaces' : listOf(placement.targets);
   throw new Refusal(
     'UnsupportedOperatorGroup',
-    `${blueprint.metadata.name} cannot watch ${targets}, which takes install mode ${lacking}; ` +
+    `${csv.metadata.name} cannot watch ${targets}, which takes install mode ${lacking}; ` +
       `choose target namespaces that fit a mode it supports: ${listOf(supported)}.`,
   );
 }

@@ -1,5 +1,5 @@
 import type { Unstructured } from '../../types/object.js';
-import type { Blueprint, Permission } from './blueprint.js';
+import type { ParsedCsv, Permission } from './csv.js';
 import { goHash, join } from './names.js';
 import { watchesAll, type Placement } from './placement.js';
 
@@ -8,8 +8,8 @@ const apiVersion = `${apiGroup}/v1`;
 const readNamespaces = { verbs: ['get', 'list', 'watch'], apiGroups: [''], resources: ['namespaces'] };
 
 /** The operator's accounts, and a role and a binding for each of its permissions. */
-export function renderRbac(blueprint: Blueprint, placement: Placement): Unstructured[] {
-  const { permissions, clusterPermissions } = blueprint.spec.install.spec;
+export function renderRbac(csv: ParsedCsv, placement: Placement): Unstructured[] {
+  const { permissions, clusterPermissions } = csv.spec.install.spec;
   const { namespace, targets, uniqueNames } = placement;
 
   const grant = (permission: Permission, target?: string): Unstructured[] => {
@@ -17,7 +17,7 @@ export function renderRbac(blueprint: Blueprint, placement: Placement): Unstruct
     const rules = permission.rules.map(compact);
     const item = { ...permission, rules: rules.length > 0 ? rules : null };
     const hash = goHash(uniqueNames && target !== namespace ? { ...item, namespace } : item);
-    const name = join(`${blueprint.metadata.name}-${account}`, hash);
+    const name = join(`${csv.metadata.name}-${account}`, hash);
     const metadata = { name, ...(target && { namespace: target }) };
     const kind = target ? 'Role' : 'ClusterRole';
     const subjects = [{ kind: 'ServiceAccount', name: account, namespace }];
@@ -42,7 +42,7 @@ export function renderRbac(blueprint: Blueprint, placement: Placement): Unstruct
 }
 
 /** OLM v0's roles that let a namespace's admins, editors and viewers use the operator's kinds. */
-export function renderUserRoles({ spec }: Blueprint): Unstructured[] {
+export function renderUserRoles({ spec }: ParsedCsv): Unstructured[] {
   return spec.customresourcedefinitions.owned.flatMap(({ name: crd, version }) => {
     const [plural, ...group] = crd.split('.');
     const role = (suffix: string, audience: string, rule: object): Unstructured => ({

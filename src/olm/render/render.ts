@@ -1,5 +1,5 @@
 import { groupOf, type Unstructured } from '../../types/object.js';
-import type { Blueprint } from './blueprint.js';
+import type { ParsedCsv } from './csv.js';
 import { renderDeployments } from './deployments.js';
 import { assertModeSupported, type Placement } from './placement.js';
 import { renderRbac } from './rbac.js';
@@ -8,15 +8,15 @@ import { assertInstallable } from './validate.js';
 import { renderAdmissionWebhooks, renderServices } from './webhooks.js';
 
 /** The objects that OLM v1 would apply for a bundle, less its certificates. Throws a `Refusal` if there are none. */
-export function render(blueprint: Blueprint, shipped: readonly Unstructured[], placement: Placement): Unstructured[] {
-  assertInstallable(blueprint, shipped);
-  assertModeSupported(blueprint, placement);
+export function render(csv: ParsedCsv, shipped: readonly Unstructured[], placement: Placement): Unstructured[] {
+  assertInstallable(csv, shipped);
+  assertModeSupported(csv, placement);
   return mergeTwins([
-    ...shipped.map((manifest) => renderShipped(manifest, blueprint, placement)),
-    ...renderRbac(blueprint, placement),
-    ...renderServices(blueprint, placement),
-    ...renderDeployments(blueprint, placement),
-    ...renderAdmissionWebhooks(blueprint, placement),
+    ...shipped.map((manifest) => renderShipped(manifest, csv, placement)),
+    ...renderRbac(csv, placement),
+    ...renderServices(csv, placement),
+    ...renderDeployments(csv, placement),
+    ...renderAdmissionWebhooks(csv, placement),
   ]);
 }
 

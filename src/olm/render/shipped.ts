@@ -1,6 +1,6 @@
 import { CustomResourceDefinition } from '../../types/builtin.js';
 import { groupOf, type KubeObject, type Unstructured } from '../../types/object.js';
-import { withoutNulls, type Blueprint } from './blueprint.js';
+import { withoutNulls, type ParsedCsv } from './csv.js';
 import { knownFields } from './known-fields.js';
 import type { Placement } from './placement.js';
 import { conversionOf } from './webhooks.js';
@@ -51,11 +51,11 @@ export function isCrd({ kind }: KubeObject): boolean {
 }
 
 /** A manifest of the bundle, in its place. Of its metadata, only what an author sets is kept. */
-export function renderShipped(manifest: Unstructured, blueprint: Blueprint, placement: Placement): Unstructured {
+export function renderShipped(manifest: Unstructured, csv: ParsedCsv, placement: Placement): Unstructured {
   const { status, ...object } = manifest;
   const { name, labels, annotations } = object.metadata;
   const namespace = namespaced.has(object.kind) ? placement.namespace : undefined;
-  const conversion = conversionOf(name, blueprint, placement);
+  const conversion = conversionOf(name, csv, placement);
   return {
     ...object,
     metadata: withoutNulls({ name, namespace, labels, annotations }),

@@ -1,6 +1,6 @@
 import { CustomResourceDefinition } from '../../types/builtin.js';
 import type { Unstructured } from '../../types/object.js';
-import { invalidBundle, type Blueprint } from './blueprint.js';
+import { invalidBundle, type ParsedCsv } from './csv.js';
 import { crdsAmong, isCrd, mayBeShipped } from './shipped.js';
 import { convertedCrds, webhookName } from './webhooks.js';
 
@@ -8,12 +8,12 @@ export const subdomain = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-
 const webhookConfigurations = /^(\*|(mutating|validating)webhookconfigurations?)$/i;
 
 /** Refuses a bundle that could not work, or whose webhooks could lock the cluster's administrators out. */
-export function assertInstallable(blueprint: Blueprint, objects: readonly Unstructured[]): void {
-  const [fault] = [...objectFaults(blueprint, objects), ...webhookFaults(blueprint, objects)];
-  if (fault) throw invalidBundle(blueprint.metadata.name, fault);
+export function assertInstallable(csv: ParsedCsv, objects: readonly Unstructured[]): void {
+  const [fault] = [...objectFaults(csv, objects), ...webhookFaults(csv, objects)];
+  if (fault) throw invalidBundle(csv.metadata.name, fault);
 }
 
-function* objectFaults({ spec }: Blueprint, objects: readonly Unstructured[]): Generator<string> {
+function* objectFaults({ spec }: ParsedCsv, objects: readonly Unstructured[]): Generator<string> {
   const crds = objects.filter(isCrd).map(({ metadata }) => metadata.name);
   yield* nameFaults(
     'Deployment',
@@ -33,8 +33,8 @@ function* objectFaults({ spec }: Blueprint, objects: readonly Unstructured[]): G
   }
 }
 
-function* webhookFaults(blueprint: Blueprint, objects: readonly Unstructured[]): Generator<string> {
-  const { spec } = blueprint;
+function* webhookFaults(csv: ParsedCsv, objects: readonly Unstructured[]): Generator<string> {
+  const { spec } = csv;
   const ofType = (type: string): typeof spec.webhookdefinitions =>
     spec.webhookdefinitions.filter((webhook) => webhook.type === type);
   yield* nameFaults('validating webhook', ofType('ValidatingAdmissionWebhook').map(webhookName));
@@ -56,7 +56,7 @@ function* webhookFaults(blueprint: Blueprint, objects: readonly Unstructured[]):
     }
   }
 
-  const converted = convertedCrds(blueprint);
+  const converted = convertedCrds(csv);
   yield* nameFaults('converted CRD', converted);
   if (converted.length > 0 && spec.installModes.some(({ type, supported }) => supported && type !== 'AllNamespaces')) {
     yield 'it has a conversion webhook, and supports an install mode besides AllNamespaces';

@@ -1,10 +1,10 @@
 import type { Unstructured } from '../../types/object.js';
-import { withoutNulls, type Blueprint, type Webhook } from './blueprint.js';
+import { withoutNulls, type ParsedCsv, type Webhook } from './csv.js';
 import { serviceName } from './names.js';
 import { watchesAll, type Placement } from './placement.js';
 
 /** One Service for each Deployment that serves webhooks. */
-export function renderServices({ spec }: Blueprint, { namespace }: Placement): Unstructured[] {
+export function renderServices({ spec }: ParsedCsv, { namespace }: Placement): Unstructured[] {
   return spec.install.spec.deployments.flatMap(({ name, spec: { selector } }) => {
     const served = spec.webhookdefinitions.filter(({ deploymentName }) => deploymentName === name);
     if (served.length === 0) return [];
@@ -21,7 +21,7 @@ export function renderServices({ spec }: Blueprint, { namespace }: Placement): U
   });
 }
 
-export function renderAdmissionWebhooks({ spec }: Blueprint, placement: Placement): Unstructured[] {
+export function renderAdmissionWebhooks({ spec }: ParsedCsv, placement: Placement): Unstructured[] {
   const inTargets = { key: 'kubernetes.io/metadata.name', operator: 'In', values: placement.targets };
   return spec.webhookdefinitions
     .filter(({ type }) => type !== 'ConversionWebhook')
@@ -61,7 +61,7 @@ export function renderAdmissionWebhooks({ spec }: Blueprint, placement: Placemen
 }
 
 /** A CRD's `spec.conversion`, if one of the bundle's webhooks converts it. */
-export function conversionOf(crd: string, { spec }: Blueprint, placement: Placement): object | undefined {
+export function conversionOf(crd: string, { spec }: ParsedCsv, placement: Placement): object | undefined {
   const webhook = spec.webhookdefinitions.find(
     ({ type, conversionCRDs }) => type === 'ConversionWebhook' && conversionCRDs.includes(crd),
   );
@@ -76,7 +76,7 @@ export function webhookName({ generateName }: Webhook): string {
 }
 
 /** The Deployments that need a serving certificate. */
-export function servingDeployments({ spec }: Blueprint): string[] {
+export function servingDeployments({ spec }: ParsedCsv): string[] {
   return [...new Set(spec.webhookdefinitions.map(({ deploymentName }) => deploymentName))];
 }
 
@@ -88,7 +88,7 @@ function clientOf(
   return withoutNulls({ service, caBundle: caBundles?.get(deploymentName) });
 }
 
-export function convertedCrds({ spec }: Blueprint): string[] {
+export function convertedCrds({ spec }: ParsedCsv): string[] {
   return spec.webhookdefinitions.flatMap(({ type, conversionCRDs }) =>
     type === 'ConversionWebhook' ? conversionCRDs : [],
   );

@@ -4,7 +4,7 @@ import type { CatalogPackage, Channel, ChannelEntry } from '../catalog/model.js'
 import { listOf, Refusal } from '../refusal.js';
 import { parseRange } from './range.js';
 
-/** A ClusterServiceVersion's name and its version. The one cannot be told from the other. */
+/** A ClusterServiceVersion's name and its version. Neither can be derived from the other. */
 export interface Version {
   readonly name: string;
   readonly version: string;

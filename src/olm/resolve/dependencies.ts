@@ -4,8 +4,9 @@ import type { CatalogView } from '../catalog/catalogs.js';
 import type { CatalogPackage, Constraint } from '../catalog/model.js';
 import { listOf, orRefusal, Refusal } from '../refusal.js';
 import { channelsOf } from './channel.js';
-import { feedOf, firstInstalls, unsatisfiable, upgrades, type Offer } from './offers.js';
-import { apiName, assertEvaluable, describe, meets, releaseOf, subjectsOf, type Release } from './requirements.js';
+import { subscribedPackage, firstInstalls, unsatisfiable, upgrades, type Offer } from './offers.js';
+import { apiName, assertEvaluable, describe, meets, packagesAndApisOf, releaseOf } from './requirements.js';
+import type { Release } from './requirements.js';
 
 /** Another operator of the same namespace, on the same cluster. */
 export interface Neighbour {
@@ -21,9 +22,9 @@ export interface Neighbourhood {
   /** In order of preference. */
   readonly catalogs: readonly CatalogView[];
   /** The other operators that are, or provide, this package or API. */
-  offering(subject: string): readonly Neighbour[];
+  offering(name: string): readonly Neighbour[];
   /** The other operators that require this package or API. */
-  requiring(subject: string): readonly Neighbour[];
+  requiring(name: string): readonly Neighbour[];
 }
 
 /** What has to happen before a bundle can be installed. */
@@ -41,7 +42,7 @@ const searchLimit = 2_000;
 export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies {
   let tried = 0;
 
-  /** `path` holds the releases that led here. The result says too which of those this one needs in turn. */
+  /** `path` holds the dependents that led here. `needsBack` names those of them that this release depends on in turn. */
   const search = (offer: Offer, path: readonly Release[]): Dependencies & { needsBack: Set<string> } => {
     const release = releaseOf(offer.record);
     if (++tried > searchLimit)
@@ -51,7 +52,7 @@ export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies
     const chosen = [...path, release];
     const found = { missing: [] as Offer[], awaited: [] as string[], needsBack: new Set<string>() };
 
-    // A namespace gets one version of a package, so that version had better meet every need that it can.
+    // A namespace gets one version of a package, so the version that meets the most needs comes first.
     const needsMetBy = ({ record }: Offer): number =>
       release.requires.filter((need) => meets(releaseOf(record), need)).length;
 
@@ -61,8 +62,8 @@ export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies
         if (path.includes(known)) found.needsBack.add(known.package);
         continue;
       }
-      const installed = subjectsOf(constraint)
-        .flatMap((subject) => around.offering(subject))
+      const installed = packagesAndApisOf(constraint)
+        .flatMap((name) => around.offering(name))
         .find(({ installed }) => installed && meets(installed, constraint));
       if (installed) {
         if (!installed.applied) found.awaited.push(installed.installed!.package);
@@ -105,10 +106,10 @@ export function firstThatWorks<Option, Result>(
   throw first ?? whenNone();
 }
 
-/** The operator that needs the installed release and could not do with the next one, if there is one. */
-export function holderOf(installed: Release, next: Release, around: Neighbourhood): Release | undefined {
+/** The operator that needs the installed release and cannot use the next one, if there is one. */
+export function blockingDependent(installed: Release, next: Release, around: Neighbourhood): Release | undefined {
   return [installed.package, ...installed.provides]
-    .flatMap((subject) => around.requiring(subject))
+    .flatMap((name) => around.requiring(name))
     .map(({ approved, installed }) => approved ?? installed)
     .find((other) => other?.requires.some((constraint) => meets(installed, constraint) && !meets(next, constraint)));
 }
@@ -132,13 +133,11 @@ export function subscriberTo(name: string, around: Neighbourhood): Subscription 
 
 /** Bundles that would meet a constraint, best first: subscribed packages, the dependent's catalog, then the rest. */
 function providersOf(constraint: Constraint, preferred: CatalogView, around: Neighbourhood): Offer[] {
-  const subjects = subjectsOf(constraint);
+  const wanted = packagesAndApisOf(constraint);
   const mayHelp = (pkg: CatalogPackage): boolean =>
-    subjects.includes(pkg.name) ||
+    wanted.includes(pkg.name) ||
     (!constraint.package &&
-      [...pkg.bundles.values()].some(({ providedApis }) =>
-        providedApis.some((api) => subjects.includes(apiName(api))),
-      ));
+      [...pkg.bundles.values()].some(({ providedApis }) => providedApis.some((api) => wanted.includes(apiName(api)))));
 
   const offers = [...new Set([preferred, ...around.catalogs])].flatMap((source) =>
     [...(source.catalog?.packages.values() ?? [])]
@@ -155,20 +154,20 @@ function providersOf(constraint: Constraint, preferred: CatalogView, around: Nei
     .sort((a, b) => subscribed(b) - subscribed(a));
 }
 
-/** A namespace holds one version of a package, so one that is there already can only move up, and along its own feed. */
+/** A namespace holds one version of a package, so one that is there already can only move up, and along its own channels. */
 function reachableIn(source: CatalogView, pkg: CatalogPackage, around: Neighbourhood): Offer[] {
   const subscription = subscriberTo(pkg.name, around);
   const floor = around.offering(pkg.name).find(({ installed }) => installed)?.installed;
-  const feed = subscription
-    ? feedOf(subscription, around.catalogs)
+  const subscribed = subscription
+    ? subscribedPackage(subscription, around.catalogs)
     : { source, package: pkg, channels: channelsOf(pkg) };
-  if (feed.source.uid !== source.uid || (floor && upgrades(feed, floor).length === 0)) return [];
-  return firstInstalls(feed).filter(({ record }) => !floor || compare(record.version, floor.version) > 0);
+  if (subscribed.source.uid !== source.uid || (floor && upgrades(subscribed, floor).length === 0)) return [];
+  return firstInstalls(subscribed).filter(({ record }) => !floor || compare(record.version, floor.version) > 0);
 }
 
 function unmet(release: Release, constraint: Constraint, around: Neighbourhood): Refusal {
   const needs = `${release.name} needs ${describe(constraint)}${constraint.failureMessage ? ` (${constraint.failureMessage})` : ''}`;
-  const [present] = subjectsOf(constraint).flatMap((subject) => around.offering(subject));
+  const [present] = packagesAndApisOf(constraint).flatMap((name) => around.offering(name));
   if (present?.subscription) {
     const at = present.installed ? `, now at ${present.installed.name},` : '';
     return unsatisfiable(
@@ -178,7 +177,7 @@ function unmet(release: Release, constraint: Constraint, around: Neighbourhood):
   if (present?.installed)
     return unsatisfiable(`${needs}, and ${present.installed.name} is installed; remove that first.`);
   const unread = around.catalogs
-    .filter(({ catalog }) => !catalog || subjectsOf(constraint).some((subject) => catalog.broken.has(subject)))
+    .filter(({ catalog }) => !catalog || packagesAndApisOf(constraint).some((name) => catalog.broken.has(name)))
     .map(({ namespace, name }) => `${namespace}/${name}`);
   const advice =
     unread.length > 0 ? `fix what cannot be read of ${listOf(unread)}, or add one that does` : 'add one that does';

@@ -15,7 +15,7 @@ export interface Offer {
 }
 
 /** What a Subscription follows: one package of one catalog, in some of its channels, within a range of versions. */
-export interface Feed {
+export interface SubscribedPackage {
   readonly source: CatalogView;
   readonly package: CatalogPackage;
   /** Best first. */
@@ -28,7 +28,7 @@ export function unsatisfiable(message: string): Refusal {
 }
 
 /** Finds what a Subscription names, or refuses with what was asked for and what exists. */
-export function feedOf(subscription: Subscription, catalogs: readonly CatalogView[]): Feed {
+export function subscribedPackage(subscription: Subscription, catalogs: readonly CatalogView[]): SubscribedPackage {
   const { name, channel: channelName } = subscription.spec;
   const source = sourceOf(subscription, catalogs);
   const label = `${source.namespace}/${source.name}`;
@@ -79,7 +79,7 @@ function likeliestFirst(names: string[], wanted: string): string[] {
   return names.sort().sort((a, b) => likeness(b) - likeness(a));
 }
 
-function rangeOf({ metadata }: Subscription): Feed['range'] {
+function rangeOf({ metadata }: Subscription): SubscribedPackage['range'] {
   const text = metadata.annotations?.[annotations.version];
   if (text === undefined) return undefined;
   const holds = parseRange(text);
@@ -90,13 +90,13 @@ function rangeOf({ metadata }: Subscription): Feed['range'] {
 }
 
 /** What a first install may take, best first. Never empty. */
-export function firstInstalls(feed: Feed, startingCSV?: string): Offer[] {
-  const { package: pkg, channels, range } = feed;
+export function firstInstalls(subscribed: SubscribedPackage, startingCSV?: string): Offer[] {
+  const { package: pkg, channels, range } = subscribed;
   const where = channels.length === 1 ? `channel ${channels[0]!.name} of ${pkg.name}` : `package ${pkg.name}`;
   const namesIn = (offers: Offer[]): string => listOf(new Set(offers.map(({ record }) => record.name)));
-  const all = offersOf(feed, (channel) => installOrder(pkg, channel));
+  const all = offersOf(subscribed, (channel) => installOrder(pkg, channel));
   const offers = startingCSV
-    ? offersOf(feed, ({ entries }) => entries.filter(({ name }) => name === startingCSV))
+    ? offersOf(subscribed, ({ entries }) => entries.filter(({ name }) => name === startingCSV))
     : all;
   if (offers.length === 0) {
     throw unsatisfiable(
@@ -105,7 +105,9 @@ export function firstInstalls(feed: Feed, startingCSV?: string): Offer[] {
         : `Every bundle in ${where} has been withdrawn; choose another channel.`,
     );
   }
-  const allowed = offers.filter(({ record }) => inRange(feed, record) || (startingCSV && leadsIntoRange(feed, record)));
+  const allowed = offers.filter(
+    ({ record }) => inRange(subscribed, record) || (startingCSV && leadsIntoRange(subscribed, record)),
+  );
   if (allowed.length > 0) return allowed;
   throw unsatisfiable(
     `${annotations.version} is "${range?.text}", and ${where} offers only ${namesIn(offers)}; widen the range.`,
@@ -113,22 +115,54 @@ export function firstInstalls(feed: Feed, startingCSV?: string): Offer[] {
 }
 
 /** What the next hop may take, best first. Empty at the latest known version. */
-export function upgrades(feed: Feed, installed: Version): Offer[] {
-  return offersOf(feed, (channel) => upgradesFrom(feed.package, channel, installed)).filter(
-    ({ record }) => inRange(feed, record) || (!inRange(feed, installed) && leadsIntoRange(feed, record)),
+export function upgrades(subscribed: SubscribedPackage, installed: Version): Offer[] {
+  return offersOf(subscribed, (channel) => upgradesFrom(subscribed.package, channel, installed)).filter(
+    ({ record }) =>
+      inRange(subscribed, record) || (!inRange(subscribed, installed) && leadsIntoRange(subscribed, record)),
   );
 }
 
+/**
+ * Why a version with no upgrade is not what the Subscription asks for. Undefined if it is: it heads its channel, or all
+ * that follows lies outside the range.
+ */
+export function whyNoUpgrade(
+  subscribed: SubscribedPackage,
+  installed: Version,
+): { reason: 'NoUpgradePath' | 'VersionOutOfRange' | 'NotInChannel'; message: string } | undefined {
+  const { package: pkg, channels, range } = subscribed;
+  const listing = channels.find(({ entries }) => entries.some(({ name }) => name === installed.name));
+  const channel = listing ?? channels[0]!;
+  const where = `channel ${channel.name} of ${pkg.name}`;
+  const offered = offersOf({ ...subscribed, channels: [channel] }, () => installOrder(pkg, channel)).map(
+    ({ record }) => record,
+  );
+  const position = offered.findIndex(({ name }) => name === installed.name);
+  const later = (position < 0 ? offered : offered.slice(0, position)).find(
+    (record) => inRange(subscribed, record) && compare(record.version, installed.version) > 0,
+  );
+  if (later) {
+    const message = `Nothing in ${where} leads from ${installed.name} to ${later.name}; choose a channel that does, or add that edge to the catalog.`;
+    return { reason: 'NoUpgradePath', message };
+  }
+  if (!inRange(subscribed, installed)) {
+    const message = `${installed.name} is outside the range "${range?.text}" of ${annotations.version}, and no upgrade leads into it.`;
+    return { reason: 'VersionOutOfRange', message };
+  }
+  const message = `${installed.name} is not in ${where}, which has no later version for it; it stays until there is one.`;
+  return listing ? undefined : { reason: 'NotInChannel', message };
+}
+
 /** Any bundle of the package by name, whatever its channel. */
-export function offerOf(feed: Feed, name: string): Offer | undefined {
-  const record = feed.package.bundles.get(name);
-  return record && { source: feed.source, channel: feed.channels[0]!.name, record };
+export function offerOf(subscribed: SubscribedPackage, name: string): Offer | undefined {
+  const record = subscribed.package.bundles.get(name);
+  return record && { source: subscribed.source, channel: subscribed.channels[0]!.name, record };
 }
 
 /** A broken channel is an error only if it is the best one. The others are a fallback. */
-function offersOf(feed: Feed, pick: (channel: Channel) => readonly ChannelEntry[]): Offer[] {
-  const { source, package: pkg } = feed;
-  return feed.channels
+function offersOf(subscribed: SubscribedPackage, pick: (channel: Channel) => readonly ChannelEntry[]): Offer[] {
+  const { source, package: pkg } = subscribed;
+  return subscribed.channels
     .flatMap((channel, rank) => {
       const entries = rank === 0 ? pick(channel) : orRefusal(() => pick(channel));
       if (entries instanceof Refusal) return [];
@@ -137,13 +171,13 @@ function offersOf(feed: Feed, pick: (channel: Channel) => readonly ChannelEntry[
     .filter(({ record }) => !record.withdrawn);
 }
 
-function inRange({ range }: Feed, { version }: Version): boolean {
+function inRange({ range }: SubscribedPackage, { version }: Version): boolean {
   return range?.holds(version) ?? true;
 }
 
 /** An operator below its range may pass through the versions on the way to it. */
-function leadsIntoRange(feed: Feed, from: Version): boolean {
-  return offersOf(feed, ({ entries }) => entries).some(
-    ({ record }) => inRange(feed, record) && compare(record.version, from.version) > 0,
+function leadsIntoRange(subscribed: SubscribedPackage, from: Version): boolean {
+  return offersOf(subscribed, ({ entries }) => entries).some(
+    ({ record }) => inRange(subscribed, record) && compare(record.version, from.version) > 0,
   );
 }

@@ -45,9 +45,9 @@ export function meets(release: Release, constraint: Constraint): boolean {
 }
 
 /** The packages and APIs of which a release needs at least one to meet the constraint. */
-export function subjectsOf({ gvk, package: pkg, all, any }: Constraint): string[] {
+export function packagesAndApisOf({ gvk, package: pkg, all, any }: Constraint): string[] {
   if (gvk) return [apiName(gvk)];
-  return pkg ? [pkg.packageName] : ((all ?? any)?.constraints.flatMap(subjectsOf) ?? []);
+  return pkg ? [pkg.packageName] : ((all ?? any)?.constraints.flatMap(packagesAndApisOf) ?? []);
 }
 
 /** Refuses, by name, a constraint whose truth Weir cannot tell. */
@@ -65,7 +65,7 @@ export function assertEvaluable(release: Release): void {
   };
   for (const constraint of release.requires) {
     check(constraint);
-    if (subjectsOf(constraint).length === 0)
+    if (packagesAndApisOf(constraint).length === 0)
       refuse(`the olm.constraint "${describe(constraint)}" with nothing to install for it`);
   }
 }

@@ -31,35 +31,35 @@ export function shorten(message: string): string {
   return message.length > limits.message ? `${structuredClone(message.slice(0, limits.message))}…` : message;
 }
 
-/** The last runs of the keys that ran last. Troubled keys have room of their own, so healthy ones never push them out. */
+/** The latest runs of recent keys. Unhealthy keys have a limit of their own, so healthy ones never push them out. */
 export class History {
   readonly #healthy = new Map<string, KeyHistory>();
-  readonly #troubled = new Map<string, KeyHistory>();
+  readonly #unhealthy = new Map<string, KeyHistory>();
 
-  add(report: RunReport, troubled = isFailure(report.outcome)): void {
+  add(report: RunReport, unhealthy = isFailure(report.outcome)): void {
     const { queue, key } = report;
     const id = idOf(queue, key);
     const runs = withRun(this.get(queue, key)?.runs ?? [], recordOf(report));
     this.#healthy.delete(id);
-    this.#troubled.delete(id);
-    const shelf = troubled ? this.#troubled : this.#healthy;
-    shelf.set(id, { queue, key, runs });
-    if (shelf.size > limits.keys) shelf.delete(shelf.keys().next().value!);
+    this.#unhealthy.delete(id);
+    const keys = unhealthy ? this.#unhealthy : this.#healthy;
+    keys.set(id, { queue, key, runs });
+    if (keys.size > limits.keys) keys.delete(keys.keys().next().value!);
   }
 
   get(queue: string, key: string): KeyHistory | undefined {
     const id = idOf(queue, key);
-    return this.#troubled.get(id) ?? this.#healthy.get(id);
+    return this.#unhealthy.get(id) ?? this.#healthy.get(id);
   }
 
   all(): KeyHistory[] {
-    return [...this.#troubled.values(), ...this.#healthy.values()];
+    return [...this.#unhealthy.values(), ...this.#healthy.values()];
   }
 }
 
 const idOf = (queue: string, key: string): string => JSON.stringify([queue, key]);
 
-/** Timed runs that end alike share one record, so that a storm of retries does not bury the event that began it. */
+/** Timed runs that end alike share one record, so that many retries do not push out the run that began them. */
 function withRun(runs: RunRecord[], run: RunRecord): RunRecord[] {
   const [last, ...older] = runs;
   const repeats =

@@ -1,7 +1,7 @@
 import { Subscription } from 'rxjs';
 import { isFailure, RetryQueue, type Graph, type Vertex } from '../../graph/index.js';
 import { reachable } from '../../graph/topology.js';
-import { healthOf, healths, standingOf, type Health, type Standing } from './standing.js';
+import { healthOf, healths, keyStatusOf, type Health, type KeyStatus } from './key-status.js';
 import { History, shorten, type KeyHistory } from './history.js';
 
 export interface Listing {
@@ -10,8 +10,8 @@ export interface Listing {
   objects: { queue: string; key: string; health: Health; ranAt: number }[];
 }
 
-/** Why a key ran, and what stands in its way. */
-export interface Explanation extends KeyHistory, Standing {
+/** Why a key ran, and why it is not ready. */
+export interface Explanation extends KeyHistory, KeyStatus {
   health: Health;
   /** For how many milliseconds it has been running, if it is. */
   runningFor: number | undefined;
@@ -35,7 +35,7 @@ export class Inspector {
   list(text: string): Listing {
     const behind = new Map([...this.#queues].map(([id, queue]) => [id, verticesBehind(queue)]));
     const all = this.#history.all().map(({ queue, key, runs: [last] }) => {
-      const health = healthOf(last!.failure !== undefined, standingOf(behind.get(queue)!, key));
+      const health = healthOf(last!.failure !== undefined, keyStatusOf(behind.get(queue)!, key));
       return { queue, key, health, ranAt: last!.startedAt };
     });
     const objects = all
@@ -54,17 +54,17 @@ export class Inspector {
     const queue = this.#queues.get(queueId);
     if (!queue) return undefined;
     const runs = this.#history.get(queueId, key)?.runs ?? [];
-    const standing = standingOf(verticesBehind(queue), key);
+    const status = keyStatusOf(verticesBehind(queue), key);
     return {
       queue: queueId,
       key,
       runs,
-      health: healthOf(runs[0]?.failure !== undefined, standing),
+      health: healthOf(runs[0]?.failure !== undefined, status),
       runningFor: queue.active().find((run) => run.key === key)?.elapsed,
-      errors: standing.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
-      errorCount: standing.errors.length,
-      conditions: standing.conditions,
-      obstacle: standing.obstacle,
+      errors: status.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
+      errorCount: status.errors.length,
+      conditions: status.conditions,
+      obstacle: status.obstacle,
     };
   }
 
@@ -84,8 +84,8 @@ export class Inspector {
     this.#queues.set(queue.id, queue);
     this.#subscription.add(
       queue.runs.subscribe((run) => {
-        const troubled = healthOf(isFailure(run.outcome), standingOf(verticesBehind(queue), run.key)) !== 'ok';
-        this.#history.add(run, troubled);
+        const unhealthy = healthOf(isFailure(run.outcome), keyStatusOf(verticesBehind(queue), run.key)) !== 'ok';
+        this.#history.add(run, unhealthy);
       }),
     );
   }

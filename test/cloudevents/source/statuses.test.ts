@@ -84,13 +84,14 @@ describe('A source', () => {
       expect(deletes()).to.eql([]);
     });
 
-    it('leaves the last word to the store', async () => {
+    it('leaves the last word to the store, and after a no waits before it asks again', async () => {
       processed('a');
-      Object.assign(rig.hub, { mayWithdraw: () => false });
+      let asked = 0;
+      Object.assign(rig.hub, { mayWithdraw: () => ++asked === 0 });
       await rig.startSource();
       await stray();
       await rig.time.advance(50_000);
-      expect(deletes()).to.eql([]);
+      expect([deletes(), asked]).to.eql([[], 2]);
     });
   });
 });

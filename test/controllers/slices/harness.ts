@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { asyncScheduler, Subscription } from 'rxjs';
-import { wireSlices } from '../../../src/controllers/slices.js';
+import { wireSlices } from '../../../src/controllers/slices/graph.js';
 import { Client, kindOf, Manager } from '../../../src/index.js';
 import { packSet } from '../../../src/slices/pack.js';
 import { readState } from '../../../src/slices/state.js';
@@ -14,13 +14,15 @@ function skippingClock() {
   const delays = [];
   let skipped = 0;
   const now = () => Date.now() + skipped;
-  return {
+  const clock = {
     now,
     delays,
     schedule(work, delay = 0, state?) {
       delays.push(delay);
       const due = now() + delay;
       const action = new Subscription(() => (timers.delete(arm), timer.unsubscribe()));
+      // An interval sets its next timer through its action.
+      action.schedule = (next, after) => action.add(clock.schedule(work, after, next));
       let timer;
       const arm = () => {
         timer?.unsubscribe();
@@ -35,6 +37,7 @@ function skippingClock() {
       for (const arm of timers) arm();
     },
   };
+  return clock;
 }
 
 let namespaces = 0;
@@ -181,12 +184,14 @@ export function useSlices(cluster, options = {}) {
     },
 
     forgetRequests: () => void (t.relay.requests.length = 0),
-    /** As `PATCH configmaps/a`. */
+    /** As `PATCH configmaps/a`, and without Events. */
     writes: () =>
-      t.relay.writes.map(
-        ({ method, path }) =>
-          `${method} ${path.replace(/^.*\/namespaces\/[^/]+\/|^\/api\/v1\/|^\/apis\/[^/]+\/[^/]+\//, '')}`,
-      ),
+      t.relay.writes
+        .filter(({ path }) => !/\/events(\/|$)/.test(path))
+        .map(
+          ({ method, path }) =>
+            `${method} ${path.replace(/^.*\/namespaces\/[^/]+\/|^\/api\/v1\/|^\/apis\/[^/]+\/[^/]+\//, '')}`,
+        ),
     objectWrites: () => t.writes().filter((write) => !write.includes('resourceslices/')),
     statusWrites: (name) => t.relay.writes.filter(({ path }) => path.endsWith(`/${name}/status`)),
   };

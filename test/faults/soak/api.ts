@@ -7,7 +7,7 @@ import { eventually } from '../../support/index.js';
 export const userAgent = 'soak';
 
 const groups = {
-  'api/v1': ['ConfigMap', 'Secret', 'ServiceAccount', 'Namespace'],
+  'api/v1': ['ConfigMap', 'Secret', 'Service', 'ServiceAccount', 'Namespace'],
   'apis/apps/v1': ['Deployment'],
   'apis/coordination.k8s.io/v1': ['Lease'],
   'apis/rbac.authorization.k8s.io/v1': ['Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'],
@@ -16,10 +16,10 @@ const groups = {
   'apis/operators.coreos.com/v1alpha1': ['CatalogSource', 'Subscription', 'InstallPlan', 'ClusterServiceVersion'],
 };
 
-export const resourceOf = (kind: string) => `${kind.toLowerCase()}s`;
+export const resourceOf = (kind: string) => `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 
-function pathOf({ kind, metadata: { namespace, name } }) {
-  const [group] = Object.entries(groups).find(([, kinds]) => kinds.includes(kind));
+function pathOf({ apiVersion = '', kind, metadata: { namespace, name } }) {
+  const [group] = Object.entries(groups).find(([, kinds]) => kinds.includes(kind)) ?? [`apis/${apiVersion}`];
   return ['', group, ...(namespace ? ['namespaces', namespace] : []), resourceOf(kind), ...(name ? [name] : [])].join(
     '/',
   );
@@ -39,6 +39,7 @@ export function apiOf(plane: ControlPlane) {
     const [response] = await once(request(plane.url + path, { method, agent, headers }).end(payload), 'response');
     const answer = JSON.parse(await text(response));
     if (response.statusCode === 404 && answer.details?.name) return undefined;
+    if (answer.reason === 'AlreadyExists') return undefined;
     if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${answer.message}`);
     return answer;
   };
@@ -48,10 +49,14 @@ export function apiOf(plane: ControlPlane) {
   return {
     get: (object) => call('GET', pathOf(object)),
     list: async (kind) => (await call('GET', pathOf({ kind, metadata: {} }))).items.map((item) => ({ ...item, kind })),
+    /** Leaves an object of that name as it is. */
+    create: (object) => call('POST', pathOf({ ...object, metadata: { namespace: object.metadata.namespace } }), object),
     apply: (object) =>
       call('PATCH', `${pathOf(object)}?fieldManager=${userAgent}&force=true`, object, 'application/apply-patch+yaml'),
-    patch: (object, patch) => call('PATCH', pathOf(object), patch, 'application/merge-patch+json'),
-    delete: (object) => call('DELETE', pathOf(object)),
+    /** `suffix` names a subresource, a field manager or both, as in `/scale?fieldManager=autoscaler`. */
+    patch: (object, patch, suffix = '') =>
+      call('PATCH', pathOf(object) + suffix, patch, 'application/merge-patch+json'),
+    delete: (object, options?) => call('DELETE', pathOf(object), options),
     close: () => agent.destroy(),
   };
 }

@@ -19,11 +19,13 @@ async function frozen({ process }: Replica, until: () => Promise<unknown>) {
 }
 
 function leaderFaults(world: World, dice: Dice): Faults {
+  const { outages } = world;
   return {
     async 'kill the leader'() {
       const leader = await leaderOf(world);
       const [, identity] = await leader.process.waitFor(/"identity":"([^"]+)"/);
       await leader.end('SIGKILL');
+      await outages.use();
       // Nobody would work for 15 s. The long freeze has that wait, so here the dead holder is struck out.
       const { metadata, spec } = await world.hub.api.get(lease);
       if (spec.holderIdentity === identity)
@@ -35,9 +37,11 @@ function leaderFaults(world: World, dice: Dice): Faults {
       const leader = await leaderOf(world);
       const { exited } = leader.process;
       const other = world.replicas.find((replica) => replica !== leader);
-      await frozen(leader, () =>
-        eventually(() => other.leads, { timeout: 300_000 }).then(() => sleep(dice.between(0, 2000))),
-      );
+      await frozen(leader, async () => {
+        await outages.use();
+        await eventually(() => other.leads, { timeout: 300_000 });
+        await sleep(dice.between(0, 2000));
+      });
       await exited;
     },
   };
@@ -118,5 +122,11 @@ export async function storm(world: World, seed: string, seconds: number, note: (
       }
     }
   };
-  for (const lane of await Promise.allSettled(lanes.map(run))) if (lane.status === 'rejected') throw lane.reason;
+  const [leaderLane, ...otherLanes] = lanes;
+  const killForThoseWaiting = async () => {
+    note('kill the leader');
+    await leaderFaults(world, diceFor(seed, 'last outage'))['kill the leader']();
+  };
+  const running = [world.outages.offer(() => run(leaderLane), killForThoseWaiting), ...otherLanes.map(run)];
+  for (const lane of await Promise.allSettled(running)) if (lane.status === 'rejected') throw lane.reason;
 }

@@ -5,10 +5,11 @@ import { crdsOf, mosquitto, usePrograms } from '../../support/index.js';
 import { apiOf, type Api } from './api.js';
 import { auditOf } from './audit.js';
 import type { ClusterName } from './ledger.js';
+import { Outages } from './outages.js';
 import { Replica } from './replica.js';
 import { isStuck } from './sets.js';
 
-interface Site {
+export interface Site {
   name: ClusterName;
   plane: ControlPlane;
   api: Api;
@@ -18,7 +19,14 @@ interface Site {
 /** Gives the enclosing suite a hub with two replicas of `weir run`, a broker, and a second cluster with `weir agent`. */
 export function useWorld() {
   usePrograms(mosquitto);
-  const world = {} as { hub: Site; east: Site; broker: Broker; replicas: Replica[]; agent: Replica };
+  const world = { outages: new Outages() } as {
+    hub: Site;
+    east: Site;
+    broker: Broker;
+    replicas: Replica[];
+    agent: Replica;
+    outages: Outages;
+  };
   const stops: (() => unknown)[] = [];
   const kept = <T extends { stop(): unknown }>(thing: T) => (stops.push(() => thing.stop()), thing);
 

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { readBundleFolder } from '../../../src/olm/catalog/folder.js';
 import { Refusal } from '../../../src/olm/refusal.js';
-import { blueprintOf } from '../../../src/olm/render/blueprint.js';
+import { parseCsv } from '../../../src/olm/render/csv.js';
 import { join } from '../../../src/olm/render/names.js';
 import { defaultTargets } from '../../../src/olm/render/placement.js';
 import { render } from '../../../src/olm/render/render.js';
@@ -237,10 +237,10 @@ describe('Rendering a bundle', () => {
     for (const [folder, count] of Object.entries(counts)) {
       it(`${folder} has v1's ${count} objects`, async () => {
         const { csv, objects } = await readBundleFolder(dataPath('olm/bundles', folder));
-        const blueprint = blueprintOf(csv);
-        expect(
-          render(blueprint, objects, { namespace: 'home', targets: defaultTargets(blueprint, 'home') }),
-        ).to.have.length(count);
+        const parsed = parseCsv(csv);
+        expect(render(parsed, objects, { namespace: 'home', targets: defaultTargets(parsed, 'home') })).to.have.length(
+          count,
+        );
       });
     }
   });

@@ -5,7 +5,7 @@ import { queryCatalog } from '../../../src/olm/catalog/grpc/catalog.js';
 import { readCatalog } from '../../../src/olm/catalog/paths.js';
 import { Refusal } from '../../../src/olm/refusal.js';
 import { dependenciesOf } from '../../../src/olm/resolve/dependencies.js';
-import { feedOf, firstInstalls } from '../../../src/olm/resolve/offers.js';
+import { subscribedPackage, firstInstalls } from '../../../src/olm/resolve/offers.js';
 import { dataPath, describeWithData } from '../../support/index.js';
 import { messagesOf, serveRegistry } from '../catalog/support/grpc-server.js';
 import { apiOf, bundle, chain, needsApi, needsPackage, subscriptionTo, viewOf } from '../support/bundles.js';
@@ -124,7 +124,9 @@ describeWithData('A published catalog whose bundles carry only olm.csv.metadata'
     const served = await queryCatalog(server.address).finally(server.stop);
     const found = [catalog, served.catalog].map((each) => {
       const source = { name: 'catalog', namespace: 'olm', uid: 'catalog', priority: 0, settled: true, catalog: each };
-      const [offer] = firstInstalls(feedOf(subscriptionTo('rabbitmq-messaging-topology-operator'), [source]));
+      const [offer] = firstInstalls(
+        subscribedPackage(subscriptionTo('rabbitmq-messaging-topology-operator'), [source]),
+      );
       const { missing } = dependenciesOf(offer, { catalogs: [source], offering: () => [], requiring: () => [] });
       return missing.map(({ record }) => [record.package, record.name, Boolean(record.image), record.inlined]);
     });

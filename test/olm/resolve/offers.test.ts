@@ -3,67 +3,75 @@ import fc from 'fast-check';
 import compare from 'semver/functions/compare.js';
 import { readCatalog } from '../../../src/olm/catalog/paths.js';
 import { orRefusal, Refusal } from '../../../src/olm/refusal.js';
-import { feedOf, firstInstalls, upgrades } from '../../../src/olm/resolve/offers.js';
+import { subscribedPackage, firstInstalls, upgrades } from '../../../src/olm/resolve/offers.js';
 import { dataPath, describeWithData } from '../../support/data.js';
 import { bundle, chain, subscriptionTo, viewOf } from '../support/bundles.js';
 
-const feedFor = async (bundles, fields = {}) => feedOf(subscriptionTo('op', fields), [await viewOf(bundles)]);
+const subscribedTo = async (bundles, fields = {}) =>
+  subscribedPackage(subscriptionTo('op', fields), [await viewOf(bundles)]);
 const versions = (offers) => offers.map(({ record }) => record.version);
 const at = (version) => ({ name: `op.v${version}`, version });
 
 /** Every version that an operator passes through, taking the best hop each time. */
-function pathFrom(feed, installed, limit = 200) {
-  const [next] = upgrades(feed, installed);
+function pathFrom(subscribed, installed, limit = 200) {
+  const [next] = upgrades(subscribed, installed);
   if (limit === 0) throw new Error('The upgrades never end.');
-  return next ? [next.record.version, ...pathFrom(feed, next.record, limit - 1)] : [];
+  return next ? [next.record.version, ...pathFrom(subscribed, next.record, limit - 1)] : [];
 }
 
 describe('Resolution', () => {
   it('finds the head by its edges, whatever the order of entries and versions', async () => {
-    const feed = await feedFor([
+    const subscribed = await subscribedTo([
       bundle('op', '1.0.0', { replaces: '3.0.0' }),
       bundle('op', '3.0.0', { replaces: '2.0.0' }),
       bundle('op', '2.0.0'),
     ]);
-    expect(versions(firstInstalls(feed))).to.deep.equal(['1.0.0', '3.0.0', '2.0.0']);
+    expect(versions(firstInstalls(subscribed))).to.deep.equal(['1.0.0', '3.0.0', '2.0.0']);
   });
 
   it('installs a skipped entry only as a startingCSV, and upgrades from it', async () => {
-    const feed = await feedFor([
+    const subscribed = await subscribedTo([
       ...chain('op', ['1.0.0', '1.1.0']),
       bundle('op', '1.2.0', { replaces: '1.0.0', skips: ['1.1.0'] }),
     ]);
-    expect(versions(firstInstalls(feed))).to.deep.equal(['1.2.0', '1.0.0']);
-    expect(versions(firstInstalls(feed, 'op.v1.1.0'))).to.deep.equal(['1.1.0']);
-    expect([pathFrom(feed, at('1.0.0')), pathFrom(feed, at('1.1.0'))]).to.deep.equal([['1.2.0'], ['1.2.0']]);
+    expect(versions(firstInstalls(subscribed))).to.deep.equal(['1.2.0', '1.0.0']);
+    expect(versions(firstInstalls(subscribed, 'op.v1.1.0'))).to.deep.equal(['1.1.0']);
+    expect([pathFrom(subscribed, at('1.0.0')), pathFrom(subscribed, at('1.1.0'))]).to.deep.equal([
+      ['1.2.0'],
+      ['1.2.0'],
+    ]);
   });
 
   it('takes the hop nearest the head, also from a version that has left the catalog', async () => {
-    const feed = await feedFor(
+    const subscribed = await subscribedTo(
       chain('op', ['2.0.0', '3.0.0', '4.0.0'], (version) => (version < '4' ? { skipRange: `<${version}` } : {})),
     );
-    expect(pathFrom(feed, at('1.5.0'))).to.deep.equal(['3.0.0', '4.0.0']);
+    expect(pathFrom(subscribed, at('1.5.0'))).to.deep.equal(['3.0.0', '4.0.0']);
   });
 
   it('neither loops nor downgrades on an open skipRange, and ignores one that it cannot read', async () => {
-    const open = await feedFor(chain('op', ['1.0.0', '2.0.0'], () => ({ skipRange: '>=0.0.1' })));
+    const open = await subscribedTo(chain('op', ['1.0.0', '2.0.0'], () => ({ skipRange: '>=0.0.1' })));
     expect([at('1.0.0'), at('2.0.0'), at('9.0.0')].map((from) => pathFrom(open, from))).to.deep.equal([
       ['2.0.0'],
       [],
       [],
     ]);
-    expect(pathFrom(await feedFor([bundle('op', '2.0.0', { skipRange: '^1.0.0' })]), at('1.0.0'))).to.deep.equal([]);
+    expect(pathFrom(await subscribedTo([bundle('op', '2.0.0', { skipRange: '^1.0.0' })]), at('1.0.0'))).to.deep.equal(
+      [],
+    );
   });
 
   it('follows a named edge to a rebuild, and to no lower version', async () => {
-    expect(pathFrom(await feedFor(chain('op', ['1.2.3', '1.2.3-1', '1.0.0'])), at('1.2.3'))).to.deep.equal(['1.2.3-1']);
+    expect(pathFrom(await subscribedTo(chain('op', ['1.2.3', '1.2.3-1', '1.0.0'])), at('1.2.3'))).to.deep.equal([
+      '1.2.3-1',
+    ]);
   });
 
   it('tries the default channel first, then the rest by name, when none is given', async () => {
     const bundles = ['stable', 'zeta', 'alpha'].map((channel, index) =>
       bundle('op', `${index + 1}.0.0`, { channels: [channel] }),
     );
-    expect(firstInstalls(await feedFor(bundles)).map(({ channel }) => channel)).to.deep.equal([
+    expect(firstInstalls(await subscribedTo(bundles)).map(({ channel }) => channel)).to.deep.equal([
       'stable',
       'alpha',
       'zeta',
@@ -71,17 +79,17 @@ describe('Resolution', () => {
   });
 
   it('never offers a withdrawn bundle', async () => {
-    const feed = await feedFor(
+    const subscribed = await subscribedTo(
       chain('op', ['1.0.0', '2.0.0'], (version) => ({
         properties: version === '2.0.0' ? [{ type: 'olm.deprecated', value: {} }] : [],
       })),
     );
-    expect([versions(firstInstalls(feed)), pathFrom(feed, at('1.0.0'))]).to.deep.equal([['1.0.0'], []]);
+    expect([versions(firstInstalls(subscribed)), pathFrom(subscribed, at('1.0.0'))]).to.deep.equal([['1.0.0'], []]);
   });
 
   it('passes through lower versions to reach a range, and stops at its end', async () => {
     const ranged = (range) =>
-      feedFor(chain('op', ['1.0.0', '1.1.0', '2.0.0', '3.0.0']), { annotations: { 'weir.dev/version': range } });
+      subscribedTo(chain('op', ['1.0.0', '1.1.0', '2.0.0', '3.0.0']), { annotations: { 'weir.dev/version': range } });
     expect(pathFrom(await ranged('2.x'), at('1.0.0'))).to.deep.equal(['1.1.0', '2.0.0']);
     expect(pathFrom(await ranged('!=1.1.0'), at('1.0.0'))).to.deep.equal([]);
     const [above, below] = [await ranged('9.x'), await ranged('1.x')];
@@ -90,8 +98,8 @@ describe('Resolution', () => {
   });
 
   it('refuses a channel with several heads or a cycle', async () => {
-    const heads = await feedFor([bundle('op', '1.0.0'), bundle('op', '2.0.0')]);
-    const cycle = await feedFor([
+    const heads = await subscribedTo([bundle('op', '1.0.0'), bundle('op', '2.0.0')]);
+    const cycle = await subscribedTo([
       bundle('op', '1.0.0', { replaces: '2.0.0' }),
       bundle('op', '2.0.0', { replaces: '1.0.0' }),
     ]);
@@ -103,7 +111,7 @@ describe('Resolution', () => {
 
   it('suggests the likeliest packages of a large catalog first', async () => {
     const view = await viewOf([...'abcdefghijkl', 'postgres'].map((name) => bundle(name, '1.0.0')));
-    expect(() => feedOf(subscriptionTo('postgress'), [view])).to.throw(
+    expect(() => subscribedPackage(subscriptionTo('postgress'), [view])).to.throw(
       Refusal,
       /it has: postgres, a, .* and 3 more\.$/,
     );
@@ -144,10 +152,10 @@ describe('Resolution', () => {
       const pkg = catalog.packages.get('infinispan')!;
       expect(pkg.channels.size).to.equal(4);
       for (const [channel, { entries }] of pkg.channels) {
-        const feed = feedOf(subscriptionTo('infinispan', { channel }), [view]);
-        const head = firstInstalls(feed)[0]!.record;
+        const subscribed = subscribedPackage(subscriptionTo('infinispan', { channel }), [view]);
+        const head = firstInstalls(subscribed)[0]!.record;
         for (const record of entries.map(({ name }) => pkg.bundles.get(name)!)) {
-          expect([record.version, ...pathFrom(feed, record)].at(-1), `${channel} ${record.name}`).to.equal(
+          expect([record.version, ...pathFrom(subscribed, record)].at(-1), `${channel} ${record.name}`).to.equal(
             head.version,
           );
         }

@@ -40,6 +40,16 @@ export function useController(cluster: Cluster, options: WeirOptions = {}) {
   return running;
 }
 
+/** Binds OLM's ClusterRole to an account, as an install of OLM in that namespace does. */
+export const grantOlmRole = (cluster: Cluster, namespace: string, account = 'default') =>
+  cluster.kubectl([
+    'create',
+    'clusterrolebinding',
+    `olm-operator-binding-${namespace}`,
+    '--clusterrole=system:controller:operator-lifecycle-manager',
+    `--serviceaccount=${namespace}:${account}`,
+  ]);
+
 /** A new namespace with a catalog of its own, and what a user would do there. `items` are bundles, or else paths. */
 export async function tenant(cluster: Cluster, items = [], given?: string) {
   const { client } = cluster;

@@ -55,6 +55,20 @@ describe('draw', () => {
     expect(draw({ vertices: [], edges: [] }, 'svg')).to.include('viewBox="0 0 0 0"');
   });
 
+  it('stacks a long chain in columns, in its order, and keeps a branch beside it', () => {
+    const ids = Array.from({ length: 30 }, (_, index) => `step ${index}`);
+    const chain = ids.slice(1).map((to, index) => ({ from: ids[index], to }));
+    const { vertices, edges } = layout({
+      vertices: [...ids, 'aside'].map((id) => ({ id, role: 'subject' })),
+      edges: [...chain, { from: 'step 3', to: 'aside', port: 'gone' }],
+    });
+    const steps = vertices.slice(0, 30);
+    expect(steps.toSorted((a, b) => a.x - b.x || a.y - b.y).map(({ id }) => id)).to.eql(ids);
+    expect(new Set(steps.map(({ x }) => x)).size).to.equal(3);
+    expect(vertices.at(-1).x).to.be.above(steps[3].x + steps[3].width);
+    expect(edges[0].points.map(({ y }) => y)).to.eql([steps[0].y + steps[0].height, steps[1].y]);
+  });
+
   it('lays every edge out to the right, and no vertex over another', () => {
     const { vertices, edges, width, height } = layout(shop().graph.describe());
     const at = Object.fromEntries(vertices.map((vertex) => [vertex.id, vertex]));

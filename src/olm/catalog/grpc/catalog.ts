@@ -6,9 +6,8 @@ import { assemble, type Declaration, type Deprecation } from '../assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from '../bundle.js';
 import { compactor } from '../compact.js';
 import { ByteBudget, limits } from '../limits.js';
-import type { BundleRecord, ChannelEntry, Property } from '../model.js';
+import type { BundleRecord, ChannelEntry, Property, Revision } from '../model.js';
 import { recordOf, requirementOf } from '../properties.js';
-import type { Revision } from '../source.js';
 import { RegistryClient } from './client.js';
 import type { BundleMessage, PackageMessage, Typed } from './protocol.js';
 

@@ -1,0 +1,42 @@
+import { keyOf } from '../../types/object.js';
+import type { Health, Node } from './tree.js';
+
+const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Failed: '✗' };
+const mostChildren = 20;
+
+/** Text from a cluster must not steer the terminal. */
+const plain = (text: string): string => text.replace(/\s*\n\s*/g, ' ').replace(/\p{Cc}/gu, '?');
+
+function title({ health, kind, name, namespace, cluster, state }: Node, parent?: Node): string {
+  const place = namespace === parent?.namespace ? name : keyOf({ namespace, name });
+  return plain(`${marks[health]} ${kind} ${place}${cluster ? ` on ${cluster}` : ''}: ${state}`);
+}
+
+export function treeLines(node: Node, parent?: Node): string[] {
+  const branches = node.children.slice(0, mostChildren).map((child) => treeLines(child, node));
+  if (node.children.length > mostChildren) branches.push([`${node.children.length - mostChildren} more (see -o json)`]);
+  return [
+    title(node, parent),
+    ...node.messages.map((message) => `${branches.length > 0 ? '│' : ' '} ${plain(message)}`),
+    ...branches.flatMap((lines, index) => {
+      const [first, rest] = index === branches.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+      return lines.map((line, at) => (at === 0 ? first : rest) + line);
+    }),
+  ];
+}
+
+/**
+ * A line for each thing whose state differs between two overviews, causes before their effects. A set speaks for its
+ * objects, of which there may be thousands.
+ */
+export function progressLines(before: readonly Node[], after: readonly Node[]): string[] {
+  const seen = new Set(before.flatMap((node) => stepsOf(node)));
+  return [...new Set(after.flatMap((node) => stepsOf(node)))].filter((line) => !seen.has(line));
+}
+
+function stepsOf(node: Node, parent?: Node): string[] {
+  const children = node.kind === 'ResourceSlice' ? [] : node.children;
+  const isUnderWay = ['Pending', 'Progressing', 'Installing'].includes(node.state) && node.health !== 'Failed';
+  const why = isUnderWay || node.health === 'Ready' ? undefined : node.messages[0];
+  return [...children.flatMap((child) => stepsOf(child, node)), title(node, parent) + (why ? ` (${plain(why)})` : '')];
+}

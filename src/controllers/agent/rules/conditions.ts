@@ -1,0 +1,7 @@
+import type { WorkCondition } from '../../../types/manifest-bundle.js';
+
+const withStatus =
+  (status: string) =>
+  (type: string, reason: string, message = ''): WorkCondition => ({ type, status, reason, message });
+
+export const [yes, no, unknown] = [withStatus('True'), withStatus('False'), withStatus('Unknown')];

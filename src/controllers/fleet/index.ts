@@ -1,0 +1,12 @@
+export { AgentStatuses } from './agent-statuses.js';
+export { compareDeliveries } from './compare-deliveries.js';
+export { ConfirmWithdrawal } from './confirm-withdrawal.js';
+export type { ComparedRemoteSet, DeliveryWrite, GatheredRemoteSet, SetBundles, SetToReport } from './events.js';
+export { GatherDeliveries, type DeliverySources } from './gather-deliveries.js';
+export { wireFleet, type FleetOptions } from './graph.js';
+export { PublishBundles } from './publish-bundles.js';
+export { ReadManifests } from './read-manifests.js';
+export { reportDelivery } from './report-delivery.js';
+export type { AgentStatus } from './rules/agent-status.js';
+export type { BundledEntry, SliceBundle } from './rules/bundle.js';
+export type { Executor, RemoteSet } from './rules/deliveries.js';

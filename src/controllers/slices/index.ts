@@ -1,0 +1,12 @@
+export { assembleSet } from './assemble.js';
+export { compareObjects } from './compare.js';
+export { MissingPartsGate, SetPauseGate, type SetChange } from './gates.js';
+export { wireSlices, type SliceOptions, type Slices } from './graph.js';
+export { orderWrites } from './order.js';
+export { planEntries } from './plan-entries.js';
+export { pruneLeftovers } from './prune.js';
+export type { SetResult } from './set-results.js';
+export type { AssembledSet, GatheredSet, SetRun, WatchedSet } from './set-run.js';
+export type { SetObjects } from './transforms.js';
+export type { PrunableSet } from './find-leftovers.js';
+export type { ObservedSet } from './read-objects.js';

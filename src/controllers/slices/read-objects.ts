@@ -1,0 +1,133 @@
+import { ApiError, gate, Gather, parseKey, type Cache, type Context } from '../../index.js';
+import { redact } from '../../observers/redaction.js';
+import { markOf } from '../../slices/mark.js';
+import { kindIdOf } from '../../slices/plan.js';
+import { ResourceSlice } from '../../types/resource-slice.js';
+import type { AppliedObjects } from './applied-objects.js';
+import type { Reader } from './authority.js';
+import type { Listings } from './listings.js';
+import type { Observation } from './rules/compare-entry.js';
+import { isBackingOff, type EntryState } from './rules/entry-state.js';
+import { condense, type Applied } from './rules/managed-fields.js';
+import type { ServedKind, SetRun } from './set-run.js';
+
+export interface ObservedSet extends SetRun {
+  /** By identity, for the entries that have to be compared. */
+  readonly observations: ReadonlyMap<string, Observation>;
+}
+
+export interface ObjectSources {
+  readonly slices: Cache<ResourceSlice>;
+  readonly objects: Pick<AppliedObjects, 'get' | 'deletedJobs'>;
+  readonly listings: Pick<Listings, 'others'>;
+  readonly client: Reader & { as(user: string): Reader };
+}
+
+/** So that no run keeps the processor for long. The rest are left to the next. */
+const mostNewEntries = 2000;
+
+/** Finds the object of each entry that may need something: in the cache, or where that will not do, on the server. */
+export class ReadObjects extends Gather<SetRun, ObservedSet> {
+  constructor(private readonly sources: ObjectSources) {
+    super('read objects');
+  }
+
+  protected async read(run: SetRun, context: Context): Promise<ObservedSet> {
+    if (run.user instanceof Error) throw run.user;
+    const { due, comparedStages } = this.#dueEntries(run);
+    const reads = new Reads(this.sources, run, context);
+    const observed = due.map(async ([state, cached]) => [state.entry.id, await reads.observe(state, cached)] as const);
+    return { ...run, comparedStages, observations: new Map(await Promise.all(observed)) };
+  }
+
+  #dueEntries({ plan, entries, kinds, now }: SetRun): {
+    due: [EntryState, Applied | undefined][];
+    comparedStages?: number;
+  } {
+    const due: [EntryState, Applied | undefined][] = [];
+    let fresh = 0;
+    for (const [index, stage] of plan.stages.entries()) {
+      for (const { id, kindId, manifest } of stage.entries) {
+        const [state, served] = [entries.get(id)!, kinds.get(kindId)];
+        const cached =
+          served && !(served instanceof Error) ? this.sources.objects.get(served, manifest.metadata) : undefined;
+        if (!state.pending && state.dueAt > now && state.version === (cached?.metadata.resourceVersion ?? '')) continue;
+        if (!state.pending && !state.retry && ++fresh > mostNewEntries) return { due, comparedStages: index + 1 };
+        due.push([state, cached]);
+      }
+    }
+    return { due };
+  }
+}
+
+/** The reads of one run. */
+class Reads {
+  readonly #requests = gate(16);
+  readonly #owners = new Map<string, Promise<unknown>>();
+  readonly #deletedJobs;
+
+  constructor(
+    private readonly sources: ObjectSources,
+    private readonly run: SetRun,
+    private readonly context: Context,
+  ) {
+    this.#deletedJobs = sources.objects.deletedJobs(run.key, run.plan.listed);
+  }
+
+  async observe(state: EntryState, cached: Applied | undefined): Promise<Observation> {
+    const { id, kindId, tombstone, rules } = state.entry;
+    const { kinds, now, key } = this.run;
+    const served = kinds.get(kindId);
+    const { uid, resourceVersion: version = '' } = cached?.metadata ?? {};
+    const at = { uid, version };
+    if (served instanceof Error) return { ...at, unknown: served };
+    // Any version will do to find an object that is only to be removed.
+    if (!served || (!tombstone && !rules.disabled && kindIdOf(served.kind) !== kindId))
+      return { ...at, unknown: 'unserved' };
+
+    const needsServer = !rules.disabled && this.#needsServer(state, cached);
+    if (needsServer && isBackingOff(state, now)) return { ...at, unknown: 'backoff' };
+    const deletedJob = this.#deletedJobs.get(id);
+    try {
+      const known = version === state.version ? (state.live ?? cached) : cached;
+      const live = needsServer ? await this.#get(served, state) : known;
+      const listings = tombstone || rules.shared ? this.sources.listings.others(id, key) : undefined;
+      return { ...at, live, deletedJob, listings, ownerGone: await this.#isOwnerGone(live) };
+    } catch (error) {
+      this.context.signal.throwIfAborted();
+      if (error instanceof ApiError) error.message = redact(error.message, state.entry.manifest);
+      return { ...at, unknown: error as Error };
+    }
+  }
+
+  #needsServer(
+    { entry, status, live, hasTurn, conflicts, rereadAt = Infinity }: EntryState,
+    cached: Applied | undefined,
+  ): boolean {
+    const { key, user, now } = this.run;
+    if (entry.tombstone && !cached) return hasTurn === true && !status.deleted && !live;
+    if ((conflicts > 0 && !live) || rereadAt <= now) return true;
+    // The cache is filled with Weir's rights, so it may hold what the set's account must not see.
+    const mark = user && cached && markOf(cached);
+    return user !== undefined && cached !== undefined && !(mark && mark.set === key && mark.hash);
+  }
+
+  async #get({ kind }: ServedKind, { entry }: EntryState): Promise<Applied | undefined> {
+    const { client } = this.sources;
+    const account = typeof this.run.user === 'string' ? client.as(this.run.user) : client;
+    const live = await this.#requests.add(() =>
+      account.get(kind, entry.manifest.metadata, { signal: this.context.signal }),
+    );
+    return live && condense(live);
+  }
+
+  /** An owner that is not in the cache may be in another Deployment's share of the work. */
+  async #isOwnerGone(live: Applied | undefined): Promise<boolean> {
+    const { slices, client } = this.sources;
+    const owner = live && markOf(live)?.set;
+    if (!owner || slices.get(owner)) return false;
+    const { signal } = this.context;
+    if (!this.#owners.has(owner)) this.#owners.set(owner, client.get(ResourceSlice, parseKey(owner), { signal }));
+    return (await this.#owners.get(owner)) === undefined;
+  }
+}

@@ -1,0 +1,34 @@
+import type { ResourceSlice } from '../../../types/resource-slice.js';
+
+/** Emptied when it is full, so that values which never repeat cannot pile up. */
+const recent = new Map<string, unknown>();
+const capacity = 4096;
+
+/** An equal value that other slices already hold, if there is one. Cached objects are never changed, so they can share. */
+function shared<T>(value: T): T {
+  if (value === undefined) return value;
+  const text = JSON.stringify(value);
+  if (recent.size >= capacity) recent.clear();
+  if (!recent.has(text)) recent.set(text, value);
+  return recent.get(text) as T;
+}
+
+/** Every slice has its own. */
+const unique = new Set(['weir.dev/receipt', 'weir.dev/status']);
+
+/**
+ * What a cache keeps of a slice that is applied elsewhere: no manifests, no entry states, and no times on its conditions.
+ * Without those, most of a fleet's slices say the same, and hold one copy of it between them.
+ */
+export function compact({ apiVersion, kind, metadata: given, status }: ResourceSlice): ResourceSlice {
+  // An object that has had a field deleted is a hash table, several times the size. The parser makes the smallest.
+  const metadata = JSON.parse(JSON.stringify(given)) as ResourceSlice['metadata'];
+  const { annotations = {} } = metadata;
+  for (const [name, value] of Object.entries(annotations)) if (!unique.has(name)) annotations[name] = shared(value);
+  for (const field of ['namespace', 'labels', 'finalizers'] as const) {
+    if (metadata[field]) Object.assign(metadata, { [field]: shared(metadata[field]) });
+  }
+  const conditions = status?.conditions?.map(({ lastTransitionTime, ...condition }) => condition);
+  const summary = status && { observedGeneration: status.observedGeneration, conditions };
+  return { apiVersion: shared(apiVersion), kind: shared(kind), metadata, spec: undefined, status: shared(summary) };
+}

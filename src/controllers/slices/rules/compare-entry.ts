@@ -1,0 +1,119 @@
+import type { CelBudget } from '../../../slices/cel.js';
+import { markOf } from '../../../slices/mark.js';
+import type { KubeObject } from '../../../types/object.js';
+import { compareObject } from './comparison.js';
+import { isGone, needsOperator } from './deletion.js';
+import { absent, applied, dueBy, expired, failed, isBackingOff, retried, waiting, withError } from './entry-state.js';
+import type { Instant, EntryState, ObjectWrite } from './entry-state.js';
+import { jobPhaseOf } from './jobs.js';
+import type { Applied } from './managed-fields.js';
+import { describeFight, foundUndone, nextRepairAt } from './pacing.js';
+import { markWrite, removalWrite, writeFor } from './writes.js';
+
+/** What was found for one entry. */
+export interface Observation {
+  /** The version in the cache, or '' for none, and the UID there. */
+  readonly version: string;
+  readonly uid?: string | undefined;
+  /** The object, from the cache or the server. */
+  readonly live?: Applied | undefined;
+  /** Why there is no answer. `backoff` means that a read is needed, and has to wait for the entry's retry. */
+  readonly unknown?: Error | 'unserved' | 'backoff';
+  /** The object's mark names a set that no longer exists. */
+  readonly ownerGone?: boolean;
+  /** The other sets that list the object. */
+  readonly listings?: readonly { readonly set: string; readonly object: KubeObject }[];
+  /** The last state of a Job whose deletion the watch has just delivered. */
+  readonly deletedJob?: KubeObject | undefined;
+}
+
+/** The entry's state given its object. Whatever it needs is left in `pending`, whether or not that may be written yet. */
+export function compareEntry(last: EntryState, seen: Observation, clock: Instant, budget: CelBudget): EntryState {
+  const state = begin(last, seen, clock);
+  const { tombstone, rules } = state.entry;
+  if (seen.unknown instanceof Error) return failed(state, seen.unknown.message, clock);
+  if (seen.unknown === 'backoff') return dueBy(state, state.retry!.at);
+  if (seen.unknown)
+    return tombstone || rules.disabled ? absent(state, clock) : { ...state, pending: 'kind not served' };
+  if (tombstone && !rules.disabled && !seen.live && !state.hasTurn && !state.status.deleted)
+    return { ...state, pending: 'not looked for' };
+  if (rules.disabled) return compareDisabled(state, seen, clock);
+  return tombstone ? compareTombstone(state, seen, clock) : compareWanted(state, seen, clock, budget);
+}
+
+function begin(last: EntryState, { version, uid }: Observation, { now }: Instant): EntryState {
+  const { interval } = last.entry.rules;
+  const isAhead = last.rereadAt !== undefined && last.rereadAt > now;
+  // The jitter keeps the entries of one set from being read at the same moment.
+  const rereadAt = isAhead ? last.rereadAt : interval && now + interval * (1 + Math.random() / 10);
+  // An object that has been deleted or made again is worth a new try at once.
+  const retry = last.retry && uid !== last.uid ? { ...last.retry, at: 0 } : last.retry;
+  const dueAt = rereadAt ?? Infinity;
+  const { next: step } = last;
+  const next = step?.step === 'recreate' && now > step.validUntil ? { ...step, step: 'validate' as const } : step;
+  return { ...last, next, version, uid, rereadAt, retry, dueAt, pending: undefined, terminatingSince: undefined };
+}
+
+function compareWanted(last: EntryState, seen: Observation, clock: Instant, budget: CelBudget): EntryState {
+  const { live, deletedJob } = seen;
+  const comparison = compareObject(last.entry, live, { ...seen, respelled: last.respelled });
+  if (comparison.type === 'applied') return applied(last, live!, clock, budget);
+  if (comparison.type === 'conflict') return failed(last, comparison.message, clock);
+
+  let state = withFinalPhase(last, live?.metadata.deletionTimestamp ? live : deletedJob);
+  if (state.job && (!live || comparison.type === 'terminating')) return expired(state, clock);
+  if (comparison.type === 'terminating') return waitUntilGone(state, seen, clock);
+
+  const drift = comparison.type === 'write' ? comparison.drift : undefined;
+  const isRepair = state.applied || drift !== undefined;
+  if (isRepair && !isBackingOff(state, clock.now)) {
+    const repairs = foundUndone(state.repairs, live, drift, clock.now);
+    state = { ...state, applied: true, repairs };
+    const at = nextRepairAt(repairs);
+    if (at > clock.now) return dueBy(withError(state, describeFight(repairs), clock), at);
+  }
+  const write =
+    comparison.type === 'mark'
+      ? markWrite(live!, state.entry.mark, 'apply')
+      : writeFor(state, live, drift !== undefined);
+  return needs(state, write, live, clock);
+}
+
+/** A Job that is deleted before it has finished did not get its run, and so loses its record. */
+function withFinalPhase(state: EntryState, deleted: KubeObject | undefined): EntryState {
+  if (!deleted || markOf(deleted)?.hash !== state.entry.mark.hash) return state;
+  const phase = jobPhaseOf(deleted);
+  return { ...state, job: phase === 'Started' ? undefined : phase };
+}
+
+function compareTombstone(state: EntryState, seen: Observation, clock: Instant): EntryState {
+  const { live, ownerGone, listings = [] } = seen;
+  const { mark } = state.entry;
+  if (!live) return absent(state, clock);
+  const terminatingSince = live.metadata.deletionTimestamp;
+  if (terminatingSince) {
+    const next = isGone(live, mark) ? absent(state, clock) : waitUntilGone(state, seen, clock);
+    // Only a watch would tell when it has gone.
+    return seen.version && needsOperator(live) ? { ...next, terminatingSince } : next;
+  }
+  const owner = (ownerGone ? undefined : markOf(live)?.set) ?? listings[0]?.set;
+  if (owner && owner !== mark.set)
+    return failed(state, `it belongs to the set ${owner}, so this tombstone does not delete it`, clock);
+  return needs(state, removalWrite(live, false), live, clock);
+}
+
+/** Nothing but Weir's own marks is touched. They come off, or the object would be pruned along with its entry. */
+function compareDisabled(state: EntryState, { live }: Observation, clock: Instant): EntryState {
+  const isMarked = live !== undefined && markOf(live)?.set === state.entry.mark.set;
+  return isMarked ? needs(state, removalWrite(live, true), live, clock) : absent(state, clock);
+}
+
+function needs(state: EntryState, write: ObjectWrite, live: Applied | undefined, { now }: Instant): EntryState {
+  return isBackingOff(state, now) ? dueBy(state, state.retry!.at) : { ...state, pending: write, live };
+}
+
+/** No watch tells of an object that has no label, so that one is read again after a while. */
+function waitUntilGone(state: EntryState, { version }: Observation, clock: Instant): EntryState {
+  const next = waiting(state, 'it is being deleted');
+  return version ? next : retried(next, clock);
+}

@@ -1,0 +1,75 @@
+import { digest } from '../../formats/digest.js';
+import { Gather, keyOf, type Client, type Context, type Unstructured } from '../../index.js';
+import type { Catalogs } from '../../olm/catalog/catalogs.js';
+import { Refusal } from '../../olm/refusal.js';
+import { parseCsv } from '../../olm/render/csv.js';
+import type { Offer } from '../../olm/resolve/offers.js';
+import { releaseOf } from '../../olm/resolve/requirements.js';
+import { identityOf } from '../../slices/identity.js';
+import { partNamesOf, readSet } from '../../slices/set.js';
+import { ResourceSlice } from '../../types/resource-slice.js';
+import { withDifference } from './rules/difference.js';
+import { clusterFor, forEachCandidate, type BundleContent, type ClusterState, type OperatorRun } from './rules/run.js';
+
+/** Gets each candidate's bundle: from its catalog, or for the installed version from its own set, which needs no catalog. */
+export class FetchBundle extends Gather<OperatorRun> {
+  constructor(
+    private readonly catalogs: Pick<Catalogs, 'loadBundle'>,
+    private readonly client: Pick<Client, 'get'>,
+  ) {
+    super('fetch bundle');
+  }
+
+  protected async read(run: OperatorRun, context: Context): Promise<OperatorRun> {
+    const fetched = await forEachCandidate(run, async ({ offer }, cluster) => {
+      if (run.operator.scope instanceof Refusal) throw run.operator.scope;
+      const { signal } = context;
+      return { bundle: await (offer ? this.#fromCatalog(offer, signal) : this.#fromSet(cluster, signal)) };
+    });
+    // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
+    const candidates = fetched.candidates.filter((candidate) => {
+      if (candidate.purpose !== 'republished') return true;
+      const { rendered, state } = clusterFor(run, candidate).installed!;
+      return state.reason === 'MissingParts' || candidate.bundle?.content !== rendered.content;
+    });
+    return { ...fetched, candidates };
+  }
+
+  async #fromCatalog({ source, record }: Offer, signal: AbortSignal): Promise<BundleContent> {
+    const { name, namespace } = source;
+    const bundle = await this.catalogs.loadBundle(source, record, signal).catch((cause: Error) => {
+      const what = cause.message.replace(/\.$/, '');
+      // A message with a semicolon has its own advice after it.
+      const advice = what.includes('; ')
+        ? ''
+        : `; check that catalog ${namespace}/${name} can supply it, and Weir tries again`;
+      throw new Error(`${what}${advice}.`, { cause });
+    });
+    const csv = parseCsv(bundle.csv);
+    const content = digest(JSON.stringify([csv, bundle.objects]));
+    return { release: releaseOf(record), csv, shipped: bundle.objects, content, source: { name, namespace } };
+  }
+
+  /** From the server, since the cache holds no manifests of a set that goes to the fleet. Transforms are undone. */
+  async #fromSet(cluster: ClusterState, signal: AbortSignal): Promise<BundleContent> {
+    const { namespace, name } = cluster.head!.metadata;
+    const [head, ...parts] = await Promise.all(
+      [name, ...partNamesOf(cluster.head!)].map((name) =>
+        this.client.get(ResourceSlice, { namespace, name }, { signal }),
+      ),
+    );
+    const set = head && readSet(head, (key) => parts.find((part) => part && keyOf(part.metadata) === key));
+    if (!set || set.missing.length > 0)
+      throw new Error(
+        `ResourceSlice ${name} has lost a part, so it cannot be rendered again; give the Subscription a catalog that has this version.`,
+      );
+    const { release, rendered } = cluster.installed!;
+    const { csv, content, source, objects, untransformed = {} } = rendered;
+    const stored = new Map(set.entries.flatMap(({ object }) => (object ? [[identityOf(object), object]] : [])));
+    const identities = [...objects.filter(({ shipped }) => shipped).map(identityOf), ...Object.keys(untransformed)];
+    const shipped = [...new Set(identities)].flatMap(
+      (identity) => (withDifference(stored.get(identity), untransformed[identity]) as Unstructured | undefined) ?? [],
+    );
+    return { release, csv, shipped, content, source };
+  }
+}

@@ -1,0 +1,71 @@
+import { filter } from 'rxjs';
+import { ConcurrencyLimit, RetryQueue, type Manager, type Write } from '../../index.js';
+import type { Catalogs } from '../../olm/catalog/catalogs.js';
+import { CatalogSource } from '../../types/olm/index.js';
+import type { ExtensionContext } from '../extend.js';
+import type { OlmPresence } from '../olm-presence.js';
+import * as vertices from './index.js';
+import { OperatorIndex } from './operator-index.js';
+import { wireOperatorStatus } from './status-graph.js';
+import { wireTriggers } from './triggers.js';
+import { watchOperators, type Shard } from './watches.js';
+
+export interface SubscriptionOptions extends Omit<Shard, 'subscriptions'> {
+  catalogs: Catalogs;
+  olm: OlmPresence;
+  defaultServiceAccount?: string | undefined;
+  timeouts?: vertices.InstallTimeouts | undefined;
+}
+
+/** Takes each Subscription to a set of slices, and reports on it. The queue's keys are operators: `namespace/package`. */
+export function wireSubscriptions(manager: Manager, options: SubscriptionOptions): ExtensionContext['subscriptions'] {
+  const { client, scheduler, observers } = manager;
+  const { catalogs, olm } = options;
+  const watched = watchOperators(manager, options);
+  const operators = new OperatorIndex(watched, catalogs);
+  const hints = new Map<string, vertices.Hints>();
+  let hasTransforms = false;
+
+  // Many workers, since one may wait long for a bundle image. The limit on writes is what spares the API server.
+  const reads = [manager.informer(CatalogSource, { namespace: '' }).cache];
+  const backoff = { first: 250, max: 60_000 };
+  const queue = new RetryQueue('subscriptions', { workers: 64, backoff, deadline: 300_000, reads, scheduler });
+  wireTriggers(queue, operators, watched, olm, manager.source('catalog changes', catalogs.changes));
+
+  const date = (): number => manager.date();
+  const gather = new vertices.GatherOperator({ operators, hints, hasTransforms: () => hasTransforms, date });
+  const unlessOlmRuns = filter<vertices.Operator>(() => !olm.isRunning());
+  const transforms = vertices.subscriptionTransforms(scheduler);
+  const gates = vertices.subscriptionGates(scheduler);
+  const write = vertices.writeOperator();
+  const { fold, results } = wireOperatorStatus(manager, watched, olm);
+  queue
+    .to(gather)
+    .to(new vertices.FindRunningVersion(client), unlessOlmRuns)
+    .to(vertices.resolveOperator(operators, options.timeouts))
+    .to(new vertices.FetchBundle(catalogs, client))
+    .to(vertices.renderBundle())
+    .to(transforms)
+    .to(vertices.packOperatorSet())
+    .to(new vertices.CheckCluster(operators, client))
+    .to(new vertices.ChooseHop(hints))
+    .to(gates)
+    .to(vertices.issueCertificates())
+    .to(vertices.planOperatorWrites(options.defaultServiceAccount))
+    .to(new vertices.ConfirmOperator(client))
+    .to(write)
+    .to(new vertices.ReportOperator())
+    .to(fold);
+  gather.gone.to(fold);
+  const limit = write.writes.to(new ConcurrencyLimit<Write>(16, { name: 'operator writes' }));
+  for (const verb of ['create', 'update', 'apply', 'patch', 'delete'] as const) limit.to(observers[verb]);
+
+  return {
+    gate: (subject) => gates.add(subject),
+    transform(subject) {
+      transforms.add(subject);
+      hasTransforms = true;
+    },
+    results,
+  };
+}

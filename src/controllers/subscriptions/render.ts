@@ -1,0 +1,101 @@
+import { step, type Secret, type Subject, type Unstructured } from '../../index.js';
+import { annotations } from '../../olm/names.js';
+import { invalidBundle, type ParsedCsv } from '../../olm/render/csv.js';
+import { certificateName } from '../../olm/render/names.js';
+import { defaultTargets, type Placement } from '../../olm/render/placement.js';
+import { renderUserRoles } from '../../olm/render/rbac.js';
+import { mergeTwins, render } from '../../olm/render/render.js';
+import { isAddOn, isCrd, isSample, renderShipped } from '../../olm/render/shipped.js';
+import { subdomain } from '../../olm/render/validate.js';
+import { convertedCrds, servingDeployments } from '../../olm/render/webhooks.js';
+import type { Release } from '../../olm/resolve/requirements.js';
+import { identityOf } from '../../slices/identity.js';
+import { manifestAnnotations } from '../../slices/names.js';
+import { fingerprintOf } from './rules/certificates.js';
+import type { Operator } from './rules/operator.js';
+import { annotate } from './rules/records.js';
+import { inputsFor } from './rules/render-inputs.js';
+import { forEachCandidate } from './rules/run.js';
+import type { BundleContent, ClusterState, OperatorRun, RenderedBundle } from './rules/run.js';
+import { narrowWebhooks } from './rules/webhook-limits.js';
+
+const withImmutableFields = new Set(['Deployment', 'Service', 'RoleBinding', 'ClusterRoleBinding', 'PriorityClass']);
+
+/** Turns each candidate's bundle into the objects that install it, with the Subscription's config and the OperatorGroup. */
+export function renderBundle(): Subject<OperatorRun> {
+  return step('render', (run: OperatorRun) =>
+    forEachCandidate(run, ({ bundle }, cluster) => ({ rendered: renderObjects(run.operator, cluster, bundle!) })),
+  );
+}
+
+/** The objects that install a bundle on one cluster: those of OLM v1, and the user roles of OLM v0. */
+function renderObjects(operator: Operator, cluster: ClusterState, bundle: BundleContent): RenderedBundle {
+  const { release, csv, shipped } = bundle;
+  const inputs = inputsFor(operator, cluster, csv);
+  const { scope, config, certificates } = inputs;
+  const { retiring } = cluster;
+  const { operatorGroup } = scope;
+  const { namespace } = operator;
+  if (!subdomain.test(release.name))
+    throw invalidBundle(release.name, 'that is not a valid name for a ClusterServiceVersion');
+  const targets = [...(scope.targets ?? defaultTargets(csv, namespace))];
+  const secrets = certificates.usable;
+  const caBundles = new Map([...secrets].map(([deployment, { data }]) => [deployment, data?.['ca.crt'] ?? '']));
+  const podAnnotations = (deployment: string): Record<string, string> => {
+    const secret = secrets.get(deployment);
+    return {
+      ...(operatorGroup && { 'olm.operatorGroup': operatorGroup }),
+      ...(secret && { [annotations.certificate]: fingerprintOf(secret) }),
+    };
+  };
+  const placement: Placement = { namespace, targets, config, caBundles, podAnnotations, retiring, uniqueNames: true };
+
+  const converted = cluster.name ? [] : convertedCrds(csv);
+  const own = shipped.filter((object) => !isCertificateOf(csv, object) && !isSample(object, shipped));
+  const objects = mergeTwins([
+    ...renderUserRoles(csv),
+    ...narrowWebhooks(render(csv, own, placement), csv, namespace),
+    ...(cluster.name ? fleetPrerequisites(namespace, secrets) : []),
+  ]).map((object) =>
+    annotate(
+      object,
+      annotationsFor(object, release, converted.includes(object.metadata.name) ? operator.key : undefined),
+    ),
+  );
+  const identities = own.map((manifest) => identityOf(renderShipped(manifest, csv, placement)));
+  return { ...inputs, targets, objects, shipped: identities };
+}
+
+/** A placeholder that a bundle ships under this name would overwrite the real certificate. */
+function isCertificateOf(csv: ParsedCsv, { apiVersion, kind, metadata }: Unstructured): boolean {
+  return (
+    apiVersion === 'v1' && kind === 'Secret' && servingDeployments(csv).map(certificateName).includes(metadata.name)
+  );
+}
+
+/** The hub cannot write to a cluster of the fleet, so what it would make itself has to travel in the set. */
+function fleetPrerequisites(namespace: string, certificates: ReadonlyMap<string, Secret>): Unstructured[] {
+  return [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } },
+    ...[...certificates].map(([deployment, { type, data }]) => ({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: certificateName(deployment), namespace },
+      type,
+      data,
+    })),
+  ];
+}
+
+/** `converter` is set for a CRD of this cluster that calls the operator's webhook. */
+function annotationsFor(object: Unstructured, release: Release, converter: string | undefined): Record<string, string> {
+  const { kind, metadata } = object;
+  const shared = !metadata.namespace && kind !== 'Namespace';
+  return {
+    ...(shared && { [manifestAnnotations.shared]: `${release.package}@${release.version}` }),
+    ...(kind === 'Deployment' && { [annotations.installedVersion]: release.version }),
+    ...(isAddOn(object) && { [manifestAnnotations.optional]: 'true' }),
+    ...(withImmutableFields.has(kind) && { [manifestAnnotations.recreate]: 'true' }),
+    ...(isCrd(object) && converter && { [annotations.convertedBy]: converter }),
+  };
+}

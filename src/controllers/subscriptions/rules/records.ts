@@ -1,0 +1,135 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import valid from 'semver/functions/valid.js';
+import { z } from 'zod';
+import { canonicalJson, digest } from '../../../formats/digest.js';
+import { keyOf, type KubeObject, type Unstructured } from '../../../types/object.js';
+import { opaque } from '../../../types/olm/common.js';
+import type { Subscription, SubscriptionConfig } from '../../../types/olm/index.js';
+import type { Constraint } from '../../../olm/catalog/model.js';
+import { annotations } from '../../../olm/names.js';
+import type { ParsedCsv } from '../../../olm/render/csv.js';
+import type { Release } from '../../../olm/resolve/requirements.js';
+import type { Difference } from './difference.js';
+
+const StoredConstraint: z.ZodType<Constraint> = z.lazy(() => {
+  const compound = z.object({ constraints: z.array(StoredConstraint) });
+  const gvk = z.object({ group: z.string(), version: z.string(), kind: z.string() });
+  const pkg = z.object({ packageName: z.string(), versionRange: z.string() });
+  return z.object({ gvk, package: pkg, all: compound, any: compound, not: compound }).partial();
+});
+
+const StoredRelease = z.object({
+  package: z.string(),
+  name: z.string(),
+  version: z.string().refine(valid),
+  provides: z.array(z.string()),
+  requires: z.array(StoredConstraint),
+});
+
+const ObjectSummary = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: z.object({ name: z.string(), namespace: z.string().optional() }),
+  digest: z.string(),
+  /** Whether the bundle holds the manifest. The rest are generated. */
+  shipped: z.boolean(),
+});
+/** One object of a set, without its content. */
+export type ObjectSummary = z.output<typeof ObjectSummary>;
+
+const StoredRecord = z.object({
+  blueprint: opaque<ParsedCsv>(),
+  /** A digest of the whole bundle. */
+  content: z.string(),
+  source: z.object({ name: z.string(), namespace: z.string() }),
+  /** The ClusterServiceVersion that was installed before. */
+  replaces: z.string().optional(),
+  config: opaque<SubscriptionConfig>().optional(),
+  operatorGroup: z.string().optional(),
+  targets: z.array(z.string()),
+  objects: z.array(ObjectSummary),
+  /** Present if transforms changed the set. By identity: what turns a shipped manifest back into the bundle's own. */
+  untransformed: z.record(z.string(), opaque<Difference>()).optional(),
+});
+
+/** Stored on a head. With it and the set's manifests, the set can be rendered again without its catalog. */
+export type RenderRecord = Omit<z.output<typeof StoredRecord>, 'blueprint'> & { csv: ParsedCsv };
+
+const largestRecord = 8 * 1024 * 1024;
+
+export function encodeRenderRecord({ csv, ...rest }: RenderRecord): string {
+  return gzipSync(JSON.stringify({ blueprint: csv, ...rest })).toString('base64');
+}
+
+export function renderRecordOn({ metadata }: KubeObject): RenderRecord | undefined {
+  return readable(() => {
+    const packed = Buffer.from(metadata.annotations?.[annotations.renderRecord] ?? '', 'base64');
+    const json = gunzipSync(packed, { maxOutputLength: largestRecord }).toString();
+    const { blueprint, ...rest } = StoredRecord.parse(JSON.parse(json));
+    return { csv: blueprint, ...rest };
+  });
+}
+
+/** A digest of what transforms are shown. While it stays the same, they need not see an installed set again. */
+export function transformStamp(head: KubeObject, subscription: Subscription | undefined): string {
+  const { labels, annotations: notes } = subscription?.metadata ?? {};
+  return digest(
+    canonicalJson([head.metadata.annotations?.[annotations.renderRecord], labels, notes, subscription?.spec]),
+  );
+}
+
+export function releaseOn({ metadata }: KubeObject): Release | undefined {
+  const text = metadata.annotations?.[annotations.release];
+  return text === undefined ? undefined : readable(() => StoredRelease.parse(JSON.parse(text)));
+}
+
+/** A damaged record counts as none, and the set is then written again from the catalog. */
+function readable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** An operator is one package in one namespace. Its key is `namespace/package`. */
+export function operatorKey(namespace: string | undefined, pkg: string): string {
+  return keyOf({ namespace, name: pkg });
+}
+
+/** The operator that Weir made an object for. A copy in another namespace belongs to none. */
+export function operatorOf({ metadata }: KubeObject): string | undefined {
+  const key = metadata.annotations?.[annotations.operator];
+  return key?.startsWith(`${metadata.namespace}/`) ? key : undefined;
+}
+
+export function subscribedBy({ metadata, spec }: Subscription): string {
+  return operatorKey(metadata.namespace, spec.name);
+}
+
+/** The operator that serves a CRD's conversion webhook. */
+export function convertedBy({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[annotations.convertedBy];
+}
+
+const olmLabelPrefix = 'operators.coreos.com/';
+
+/** OLM's label for an operator's objects, which scripts select by. */
+export function olmLabel(namespace: string, pkg: string): Record<string, string> {
+  const name = `${pkg}.${namespace}`.slice(0, 63).replace(/[^a-z\d]+$/i, '');
+  return /^[a-z\d][\w.-]*$/i.test(name) ? { [olmLabelPrefix + name]: '' } : {};
+}
+
+/** As `operatorOf`, and for a ClusterServiceVersion that OLM left behind, by OLM's label. */
+export function operatorOfCsv(csv: KubeObject): string | undefined {
+  const { namespace, labels = {} } = csv.metadata;
+  if ('olm.copiedFrom' in labels) return undefined;
+  const label = Object.keys(labels).find((key) => key.startsWith(olmLabelPrefix) && key.endsWith(`.${namespace}`));
+  const pkg = label?.slice(olmLabelPrefix.length, label.lastIndexOf('.'));
+  return operatorOf(csv) ?? (pkg && operatorKey(namespace, pkg));
+}
+
+export function annotate(object: Unstructured, added: Record<string, string>): Unstructured {
+  if (Object.keys(added).length === 0) return object;
+  return { ...object, metadata: { ...object.metadata, annotations: { ...object.metadata.annotations, ...added } } };
+}

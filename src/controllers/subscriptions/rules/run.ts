@@ -1,0 +1,175 @@
+import { Refusal } from '../../../olm/refusal.js';
+import type { Version } from '../../../olm/resolve/channel.js';
+import type { Dependencies } from '../../../olm/resolve/dependencies.js';
+import type { Offer, SubscribedPackage } from '../../../olm/resolve/offers.js';
+import type { Release } from '../../../olm/resolve/requirements.js';
+import type { SliceSet } from '../../../slices/set.js';
+import type { SubscriptionConfig } from '../../../types/olm/index.js';
+import type { Hold, KubeObject, Secret, Unstructured, Verdict, Write } from '../../../index.js';
+import type { Certificates } from './certificates.js';
+import type { Scope } from './group.js';
+import type { Health } from './health.js';
+import type { ClusterInstall, Operator } from './operator.js';
+import type { RenderRecord } from './records.js';
+
+/** The event that flows from `resolve` to the end of the graph. Each vertex emits a copy with its own findings added. */
+export interface OperatorRun {
+  readonly operator: Operator;
+  /** Absent when there is no Subscription, or its package cannot be found. What is installed is still looked after. */
+  readonly subscribed?: SubscribedPackage | undefined;
+  /** Why the Subscription leads to no package. */
+  readonly unresolved?: Refusal | undefined;
+  /** The highest version that the operator has anywhere. */
+  readonly highest?: Version | undefined;
+  /** The clusters that the operator should be on. */
+  readonly clusters: readonly ClusterState[];
+  /** The clusters that it is being uninstalled from. */
+  readonly leaving: readonly ClusterState[];
+  /** The deleted Subscriptions and ClusterServiceVersions that ask for that. */
+  readonly removalRequests: readonly KubeObject[];
+  /** The sets that may be written, best first. `choose hop` moves the chosen ones to their clusters. */
+  readonly candidates: readonly Candidate[];
+}
+
+/** A run, with the writes that take its operator one step on. */
+export interface PlannedRun extends OperatorRun {
+  readonly stages: readonly (readonly Write[])[];
+  /** Whether the writes install something, and whether they uninstall something. Either needs `confirm operator`. */
+  readonly installs: boolean;
+  readonly uninstalls: boolean;
+  /** Why the server could not be asked. There are then no writes. */
+  readonly error?: Error;
+}
+
+/** Where the operator stands on one cluster. */
+export interface ClusterState extends ClusterInstall {
+  readonly health?: Health | undefined;
+  readonly paused?: boolean | undefined;
+  /** Whether its set has to turn conversion webhooks off, ahead of an uninstall. */
+  readonly retiring?: boolean | undefined;
+  /** The next version, whether or not it may start now. */
+  readonly hop?: HopCandidate | undefined;
+  /** The installed version, rendered again because something that went into it has changed. */
+  readonly update?: Candidate | undefined;
+  /** The certificates that were just issued, for the hop or the update. */
+  readonly secrets?: readonly Secret[] | undefined;
+  /** A version that follows once the installed one has succeeded, or the pause has ended. */
+  readonly queued?: Offer | undefined;
+  /** Dependencies of the installed version that have been removed since. */
+  readonly lostDependencies?: readonly Offer[] | undefined;
+  /** Why there is no upgrade, though the installed version is not the one that the Subscription asks for. */
+  readonly noUpgrade?: Hold | undefined;
+  /** Why no next version could be chosen. */
+  readonly unresolved?: Refusal | undefined;
+  /** A read that failed, and may work next time. */
+  readonly error?: Error | undefined;
+  /** Whether nothing can be said until a catalog has loaded. */
+  readonly undecided?: boolean | undefined;
+  /** The date at which a certificate has to be renewed. */
+  readonly renewAt?: number | undefined;
+}
+
+/** One version for one cluster, on its way to becoming a set. */
+export interface Candidate {
+  readonly cluster: string | undefined;
+  /** `republished` is the installed version as the catalog has it now, and `installed` is read back from its own set. */
+  readonly purpose: 'hop' | 'republished' | 'installed';
+  /** Absent when the bundle is read back from the set. */
+  readonly offer?: Offer | undefined;
+  readonly replaces?: string | undefined;
+
+  /** From `fetch bundle`. */
+  readonly bundle?: BundleContent;
+  /** From `render`. */
+  readonly rendered?: RenderedBundle;
+  /** From the transforms, if there are any. */
+  readonly transformed?: readonly Unstructured[];
+  /** From `pack set`. */
+  readonly packed?: { readonly set: SliceSet; readonly record: RenderRecord };
+
+  /** Any of these stops it: a refusal until an input changes, an error until a retry, a hold until its gate opens. */
+  readonly refusal?: Refusal | undefined;
+  readonly error?: Error | undefined;
+  readonly hold?: Hold | undefined;
+}
+
+export interface HopCandidate extends Candidate {
+  readonly purpose: 'hop';
+  readonly offer: Offer;
+  readonly dependencies: Dependencies;
+  /** Why a dependency that it waits for is not coming. */
+  readonly failedDependency?: Refusal | undefined;
+  /** False for a version that was approved before: one that is on record as installed, or that other clusters have passed. */
+  readonly needsPlan: boolean;
+  readonly approved: boolean;
+  /** Whether a catalog that is still loading may offer a better one. */
+  readonly provisional?: boolean;
+}
+
+/** A bundle, from a catalog or read back from a set. */
+export interface BundleContent extends Pick<RenderRecord, 'csv' | 'content' | 'source'> {
+  readonly release: Release;
+  /** Its manifests, besides the ClusterServiceVersion. */
+  readonly shipped: readonly Unstructured[];
+}
+
+/** What a set depends on besides its bundle. */
+export interface RenderInputs {
+  readonly scope: Scope;
+  readonly config: SubscriptionConfig | undefined;
+  readonly certificates: Certificates;
+  /** Stored on the head. While it stays the same, the set is not rendered again. */
+  readonly digest: string;
+}
+
+export interface RenderedBundle extends RenderInputs {
+  readonly targets: string[];
+  readonly objects: readonly Unstructured[];
+  /** The identities of the objects that the bundle holds. The rest are generated. */
+  readonly shipped: readonly string[];
+}
+
+export function isHop(candidate: Candidate): candidate is HopCandidate {
+  return candidate.purpose === 'hop';
+}
+
+export function isStopped({ refusal, error, hold }: Candidate): boolean {
+  return (refusal ?? error ?? hold) !== undefined;
+}
+
+/** Adds `work`'s findings to each candidate that is not stopped. What it throws stops that candidate and no other. */
+export async function forEachCandidate(
+  run: OperatorRun,
+  work: (candidate: Candidate, cluster: ClusterState) => Partial<Candidate> | Promise<Partial<Candidate>>,
+): Promise<OperatorRun> {
+  const advance = async (candidate: Candidate): Promise<Candidate> => {
+    try {
+      return isStopped(candidate)
+        ? candidate
+        : { ...candidate, ...(await work(candidate, clusterFor(run, candidate))) };
+    } catch (error) {
+      return error instanceof Refusal ? { ...candidate, refusal: error } : { ...candidate, error: error as Error };
+    }
+  };
+  return run.candidates.length === 0 ? run : { ...run, candidates: await Promise.all(run.candidates.map(advance)) };
+}
+
+export function clusterFor({ clusters, leaving }: OperatorRun, candidate: Candidate): ClusterState {
+  const isIts = ({ name }: ClusterState): boolean => name === candidate.cluster;
+  return clusters.find(isIts) ?? leaving.find(isIts)!;
+}
+
+/** What goes ahead on a cluster now: its hop if nothing stops that, and otherwise its update. */
+export function goingAhead({ hop, update }: ClusterState): Candidate | undefined {
+  return [hop, update].find((candidate) => candidate && !isStopped(candidate));
+}
+
+export function isUndecided({ clusters }: OperatorRun): boolean {
+  return clusters.some(({ undecided }) => undecided);
+}
+
+/** How an added subject's hold or failure stops a candidate. The extension point has already arranged the retry. */
+export function stoppedBy(verdict: Verdict<unknown>): Pick<Candidate, 'hold' | 'refusal'> {
+  if (verdict.type === 'failed') return { refusal: new Refusal('ExtensionFailed', verdict.error.message) };
+  return verdict.type === 'held' ? { hold: verdict.hold } : {};
+}

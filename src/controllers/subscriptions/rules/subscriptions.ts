@@ -1,0 +1,83 @@
+import type { KubeObject, Write } from '../../../index.js';
+import { headAnnotations } from '../../../slices/names.js';
+import { isPaused } from '../../../slices/set.js';
+import type { Condition } from '../../../types/conditions.js';
+import { Subscription } from '../../../types/olm/index.js';
+import { annotations } from '../../../olm/names.js';
+import { Refusal } from '../../../olm/refusal.js';
+import { subscriberTo, type Neighbourhood } from '../../../olm/resolve/dependencies.js';
+import type { Offer } from '../../../olm/resolve/offers.js';
+import { dnsName, isDeleted, isOrphaned, type Operator } from './operator.js';
+import { patchMetadata, setFinalizer } from './writes.js';
+
+/** Tells a pause that Weir copied to a head from one that somebody set there. */
+const inherited = 'by-subscription';
+
+export function uninstallsOnDelete({ metadata }: Subscription): boolean {
+  return metadata.annotations?.[annotations.uninstallOnDelete] === 'true';
+}
+
+/** The stored condition that says why a Subscription is getting nowhere. */
+export function failureOn({ status }: Subscription): Condition | undefined {
+  return status?.conditions?.find(
+    ({ type, status }) => status === 'True' && (type === 'ResolutionFailed' || type === 'InstallPlanFailed'),
+  );
+}
+
+/** Why a bundle would wait in vain for its dependencies. */
+export function failedDependency(name: string, awaited: readonly string[], around: Neighbourhood): Refusal | undefined {
+  const reason = 'DependencyFailed';
+  for (const pkg of awaited) {
+    const subscription = subscriberTo(pkg, around);
+    const failure = subscription && failureOn(subscription);
+    if (!failure) continue;
+    // Only a first cause is quoted, or two operators that wait for each other would quote each other without end.
+    const cause = failure.reason === reason ? '; its status names the dependency to fix.' : `: ${failure.message}`;
+    return new Refusal(
+      reason,
+      `${name} needs ${pkg}, which Subscription ${subscription.metadata.name} cannot install${cause}`,
+    );
+  }
+  return undefined;
+}
+
+/** Keeps the finalizer on just those Subscriptions that ask for it, until nothing is left to remove. */
+export function subscriptionFinalizers(operator: Operator): Write[] {
+  const { heads, csvs, certificates, convertedCrds } = operator;
+  const removing =
+    !operator.subscription && [heads, csvs, certificates, convertedCrds].some(({ length }) => length > 0);
+  return operator.subscriptions.flatMap((subscription) => {
+    const waits = !isDeleted(subscription) || (removing && !isOrphaned(operator, subscription));
+    return setFinalizer(subscription, uninstallsOnDelete(subscription) && waits);
+  });
+}
+
+/** Copies a Subscription's pause to one of its sets, and takes it off again. A pause ends with its Subscription. */
+export function copyPause({ subscription }: Operator, head: KubeObject): Write[] {
+  const wanted = subscription !== undefined && isPaused(subscription);
+  const differs = wanted ? !isPaused(head) : head.metadata.annotations?.[headAnnotations.paused] === inherited;
+  return differs ? [patchMetadata(head, { annotations: { [headAnnotations.paused]: wanted ? inherited : null } })] : [];
+}
+
+/** As OLM makes it: Automatic, named for where it comes from, and left in place when the dependent goes. */
+export function dependencySubscription(
+  { namespace, subscription, labels }: Operator,
+  { source, channel, record }: Offer,
+): Subscription {
+  const clusters = subscription?.metadata.annotations?.[annotations.clusters];
+  const plain = `${record.package}-${channel}-${source.name}-${source.namespace}`;
+  const name = plain.split('.').map(dnsName).filter(Boolean).join('.');
+  return {
+    apiVersion: Subscription.apiVersion,
+    kind: Subscription.kind,
+    metadata: { name, namespace, labels, ...(clusters && { annotations: { [annotations.clusters]: clusters } }) },
+    spec: {
+      name: record.package,
+      channel,
+      source: source.name,
+      sourceNamespace: source.namespace,
+      startingCSV: record.name,
+      installPlanApproval: 'Automatic',
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import type { Pace, Transport } from '../cloudevents/index.js';
+import type { Manager } from '../index.js';
+import type { AgentOptions } from './agent/graph.js';
+import { extend, type Extension, type ExtensionContext } from './extend.js';
+import { watchForOlm } from './olm-presence.js';
+import { sliceInformer } from './slices/slice-cache.js';
+import type { InstallTimeouts } from './subscriptions/rules/health.js';
+import { wireCatalogs } from './catalogs/graph.js';
+import { wireOperatorGroups } from './operator-groups/graph.js';
+import { wireSlices } from './slices/graph.js';
+import { wireSubscriptions } from './subscriptions/graph.js';
+
+export const controllerNames = ['slices', 'catalogs', 'subscriptions', 'fleet'] as const;
+export type ControllerName = (typeof controllerNames)[number];
+
+export interface ExtensionOptions {
+  /** Called in this order, once the graphs are wired. */
+  extensions?: readonly Extension[] | undefined;
+}
+
+export interface WeirOptions extends ExtensionOptions {
+  /** Default: all, and `fleet` only if there is a `cloudeventsConfig`. `subscriptions` brings `catalogs` with it, and `fleet` brings `slices`. */
+  controllers?: readonly ControllerName[];
+  namespace?: string;
+  selector?: string;
+  defaultServiceAccount?: string;
+  registriesConfig?: string;
+  globalCatalogNamespace?: string;
+  cloudeventsConfig?: string;
+  /** In place of a `cloudeventsConfig`. */
+  transport?: Transport;
+  sourceId?: string;
+  timeouts?: InstallTimeouts;
+  pace?: Partial<Pace>;
+}
+
+/** Wires Weir's graphs. It reads the files that the options name, and makes no request. */
+export async function wireControllers(manager: Manager, options: WeirOptions = {}): Promise<void> {
+  const slices = await wireSets(manager, options);
+  const subscriptions = await wireOlm(manager, options);
+  await extend(manager, { slices, subscriptions }, options.extensions);
+}
+
+/** Wires the graphs of `weir agent`. It makes no request. */
+export async function wireAgent(manager: Manager, options: AgentOptions & ExtensionOptions): Promise<void> {
+  const graph = await import('./agent/graph.js');
+  await extend(manager, { slices: graph.wireAgent(manager, options) }, options.extensions);
+}
+
+const isWanted = (name: ControllerName, { controllers }: WeirOptions): boolean => controllers?.includes(name) ?? true;
+
+async function wireSets(manager: Manager, options: WeirOptions): Promise<ExtensionContext['slices'] | undefined> {
+  const { namespace, selector, defaultServiceAccount, sourceId, pace } = options;
+  const scope = { namespace, selector, defaultServiceAccount };
+  const transport = isWanted('fleet', options) ? await transportOf(options) : undefined;
+  if (!transport) return isWanted('slices', options) ? wireSlices(manager, scope) : undefined;
+
+  const { wireFleet } = await import('./fleet/graph.js');
+  const slices = wireSlices(manager, scope);
+  wireFleet(manager, { ...scope, sourceId, pace, transport, slices });
+  return slices;
+}
+
+async function wireOlm(manager: Manager, options: WeirOptions): Promise<ExtensionContext['subscriptions'] | undefined> {
+  const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts } = options;
+  if (!isWanted('catalogs', options) && !isWanted('subscriptions', options)) return undefined;
+  const olm = watchForOlm(manager);
+  const registries = registriesConfig
+    ? await (await import('../olm/catalog/oci/registries.js')).readRegistries(registriesConfig)
+    : undefined;
+  const catalogs = wireCatalogs(manager, {
+    namespace,
+    globalNamespace: options.globalCatalogNamespace,
+    registries,
+    olm,
+  });
+  if (!isWanted('subscriptions', options)) return undefined;
+
+  const scope = { namespace, selector, defaultServiceAccount };
+  const slices = sliceInformer(manager, scope);
+  const subscriptions = wireSubscriptions(manager, { ...scope, catalogs, olm, slices, timeouts });
+  wireOperatorGroups(manager, olm, namespace);
+  return subscriptions;
+}
+
+async function transportOf({ transport, cloudeventsConfig, controllers }: WeirOptions): Promise<Transport | undefined> {
+  if (cloudeventsConfig) return (await import('../cloudevents/index.js')).loadTransport(cloudeventsConfig);
+  if (controllers && !transport)
+    throw new Error('The fleet controller needs a transport. Name its file with --cloudevents-config.');
+  return transport;
+}

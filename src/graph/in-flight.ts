@@ -1,0 +1,16 @@
+/** Work that has begun and not yet ended. */
+export class InFlight<Work> {
+  readonly all = new Set<Work>();
+  readonly #waiting: (() => void)[] = [];
+
+  end(work: Work): void {
+    this.all.delete(work);
+    if (this.all.size > 0 || this.#waiting.length === 0) return;
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  /** Resolves when none is left. */
+  none(): Promise<void> {
+    return new Promise((resolve) => (this.all.size === 0 ? resolve() : void this.#waiting.push(resolve)));
+  }
+}

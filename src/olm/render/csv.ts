@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import type { Deployment } from '../../types/builtin.js';
+import type { Unstructured } from '../../types/object.js';
+import { opaque } from '../../types/olm/common.js';
+import { Refusal } from '../refusal.js';
+import { knownFields } from './known-fields.js';
+
+const list = <T extends z.ZodType>(item: T): z.ZodDefault<z.ZodArray<T>> => z.array(item).default([]);
+const strings = z.array(z.string()).optional();
+/** An unquoted `true` or `1` is a slip that would cost the whole install. */
+const textMap = z.record(z.string(), z.coerce.string());
+
+/** The order of these keys is part of the names that are hashed from them. */
+const Permission = z.object({
+  serviceAccountName: z.string().default(''),
+  rules: list(
+    z.object({
+      verbs: list(z.string()),
+      apiGroups: strings,
+      resources: strings,
+      resourceNames: strings,
+      nonResourceURLs: strings,
+    }),
+  ),
+});
+export type Permission = z.output<typeof Permission>;
+
+const podSpec = z.looseObject({ containers: z.array(z.looseObject({ name: z.string() })) });
+const deploymentSpec = z.looseObject({
+  selector: opaque(),
+  template: z.looseObject({
+    metadata: z.object({ labels: textMap.optional(), annotations: textMap.optional() }).optional(),
+    spec: podSpec,
+  }),
+}) as unknown as z.ZodType<NonNullable<Deployment['spec']>>;
+
+const Webhook = z.object({
+  type: z.enum(['ValidatingAdmissionWebhook', 'MutatingAdmissionWebhook', 'ConversionWebhook']),
+  generateName: z.string().default(''),
+  deploymentName: z.string().default(''),
+  containerPort: z
+    .int()
+    .default(0)
+    .transform((port) => port || 443),
+  targetPort: z.union([z.int(), z.string()]).optional(),
+  webhookPath: z.string().optional(),
+  conversionCRDs: list(z.string()),
+  admissionReviewVersions: list(z.string()),
+  rules: z
+    .array(
+      z.object({
+        apiGroups: strings,
+        apiVersions: strings,
+        operations: strings,
+        resources: strings,
+        scope: z.string().optional(),
+      }),
+    )
+    .optional(),
+  failurePolicy: z.string().optional(),
+  matchPolicy: z.string().optional(),
+  objectSelector: opaque().optional(),
+  sideEffects: z.string().optional(),
+  timeoutSeconds: z.int().optional(),
+  reinvocationPolicy: z.string().optional(),
+});
+export type Webhook = z.output<typeof Webhook>;
+
+const apis = list(z.object({ name: z.string(), version: z.string().default(''), kind: z.string().default('') }));
+
+const ParsedCsv = z.object({
+  metadata: z.object({ name: z.string(), annotations: textMap.default({}) }),
+  spec: z.object({
+    displayName: z.string().default(''),
+    minKubeVersion: z.coerce.string().optional(),
+    provider: z.object({ name: z.string().optional(), url: z.string().optional() }).optional().catch(undefined),
+    installModes: list(z.object({ type: z.string(), supported: z.boolean().default(false) })),
+    customresourcedefinitions: z.object({ owned: apis, required: apis }).prefault({}),
+    apiservicedefinitions: z.object({ owned: list(opaque()) }).prefault({}),
+    webhookdefinitions: list(Webhook),
+    install: z.object({
+      spec: z.object({
+        deployments: list(
+          z.object({
+            name: z.string(),
+            label: textMap.optional(),
+            spec: deploymentSpec.transform((spec) => knownFields('V1DeploymentSpec', spec)),
+          }),
+        ),
+        permissions: list(Permission),
+        clusterPermissions: list(Permission),
+      }),
+    }),
+  }),
+});
+
+/** The part of a bundle's ClusterServiceVersion that decides what is installed. */
+export type ParsedCsv = z.output<typeof ParsedCsv>;
+
+/** Published CSVs are often invalid in fields that have no effect, so only those that do are read. */
+export function parseCsv(manifest: Pick<Unstructured, 'metadata'>): ParsedCsv {
+  const result = ParsedCsv.safeParse(withoutNulls(manifest));
+  if (result.success) return result.data;
+  const { path, message } = result.error.issues[0]!;
+  throw invalidBundle(manifest.metadata.name, `its ${path.join('.')} is wrong (${message})`);
+}
+
+export function invalidBundle(name: string, fault: string): Refusal {
+  return new Refusal(
+    'InvalidInstallStrategy',
+    `${name} cannot be installed because ${fault}; fix the bundle or choose another version.`,
+  );
+}
+
+/** A copy in which a null field is an absent one, as it is to Go. */
+export function withoutNulls<T>(data: T): T {
+  return JSON.parse(JSON.stringify(data, (_, value: unknown) => value ?? undefined)) as T;
+}

@@ -1,0 +1,49 @@
+import { StatusFold, type StatusError, type Store, type Vertex } from '../../graph/index.js';
+import { WritableCache } from '../../kube/cache.js';
+import type { Condition } from '../../types/conditions.js';
+
+/** Worst first. `waiting` is an object that says it is not ready, though nothing has failed. */
+export const healths = ['failing', 'waiting', 'ok'] as const;
+export type Health = (typeof healths)[number];
+
+/** Only a condition's fixed words, since its message may quote the object. */
+type ShortCondition = Pick<Condition, 'type' | 'status' | 'reason'>;
+
+/** What is known of a key besides its runs. */
+export interface KeyStatus {
+  /** The errors that status folds have for it. */
+  errors: StatusError[];
+  conditions: ShortCondition[];
+  /** The condition that best says why it is not ready. */
+  obstacle: ShortCondition | undefined;
+}
+
+const mostConditions = 20;
+const isWord = (value: unknown): value is string => typeof value === 'string' && /^[\w./-]{1,100}$/.test(value);
+const reportsFailure = ({ type, status }: ShortCondition): boolean =>
+  status === 'True' && /(Failed|Unhealthy|Degraded|Stalled)$/.test(type);
+const reportsWait = ({ type, status }: ShortCondition): boolean =>
+  type === 'Ready' ? status !== 'True' : status === 'True' && type.endsWith('Pending');
+
+/** Reads the folds and the first lookup among the vertices behind a queue. */
+export function keyStatusOf(vertices: Vertex[], key: string): KeyStatus {
+  const errors = vertices.flatMap((fold) => (fold instanceof StatusFold && fold.snapshots.get(key)?.errors) || []);
+  const object = peek(vertices.find((vertex) => vertex.role === 'lookup')?.reads[0], key);
+  const stored = (object as { status?: { conditions?: unknown } } | undefined)?.status?.conditions;
+  const conditions = (Array.isArray(stored) ? (stored as (Condition | null)[]) : [])
+    .filter((condition): condition is Condition => isWord(condition?.type) && isWord(condition.status))
+    .slice(0, mostConditions)
+    .map(({ type, status, reason }) => ({ type, status, reason: isWord(reason) ? reason : undefined }));
+  return { errors, conditions, obstacle: conditions.find(reportsFailure) ?? conditions.find(reportsWait) };
+}
+
+export function healthOf(lastRunFailed: boolean, { errors, obstacle }: KeyStatus): Health {
+  if (lastRunFailed || errors.length > 0 || (obstacle && reportsFailure(obstacle))) return 'failing';
+  return obstacle ? 'waiting' : 'ok';
+}
+
+/** The `get` of a store that is not an informer's may have side effects, and looking at the page must have none. */
+function peek(store: unknown, key: string): unknown {
+  if (store instanceof WritableCache) return store.synced ? store.get(key) : undefined;
+  return (store as Store<unknown> | undefined)?.peek?.(key);
+}

@@ -1,0 +1,92 @@
+import { expect } from 'chai';
+import { ResourceSlice } from '../../src/types/resource-slice.js';
+import { deployment, installed, ready, reportedSet } from './overview/fixtures.js';
+import { runWeir, startWeir, useCluster } from '../support/index.js';
+
+/** No controller runs here: the statuses are written by the tests, so that each state holds still. */
+async function store({ client }, ...objects) {
+  for (const { status, ...object } of objects) {
+    await client.update({ ...(await client.apply(object)), status }, { subresource: 'status' });
+  }
+}
+
+describe('weir status', function () {
+  this.timeout(300_000);
+  const cluster = useCluster('weir');
+  const status = (...args) => runWeir(['status', '--kubeconfig', cluster.kubeconfig, ...args]);
+  const set = (namespace, reason, state) =>
+    reportedSet([deployment('web')], [state], { name: 'app', namespace, reason });
+  let good, bad;
+
+  before(async () => {
+    [good, bad] = [await cluster.namespace('a'), await cluster.namespace('b')];
+    await store(
+      cluster,
+      ...Object.values(installed(good)).flat(),
+      set(bad, 'Failed', { reconciliationError: 'denied' }),
+    );
+  });
+
+  it("prints the tree of the context's namespace", async () => {
+    const env = { KUBECONFIG: cluster.plane.writeKubeconfig({ namespace: good }) };
+    const { code, stdout } = await runWeir(['status'], { env });
+    expect(code).to.equal(0);
+    expect(stdout.split('\n')).to.deep.equal([
+      `✓ Subscription ${good}/sub: AtLatestKnown`,
+      '├─ ✓ CatalogSource c: READY',
+      '├─ ✓ InstallPlan install-1: Complete',
+      '├─ ✓ ClusterServiceVersion a.v1: Succeeded',
+      '└─ ✓ ResourceSlice operator-a: Ready',
+      '',
+    ]);
+  });
+
+  it('prints every namespace as JSON, and exits with 2 when a wait ends on a failure', async () => {
+    const { code, stdout } = await status('-A', '-o', 'json', '--wait', '--timeout', '1s');
+    const { health, items } = JSON.parse(stdout);
+    expect([code, health]).to.deep.equal([2, 'Failed']);
+    expect(items.map(({ namespace }) => namespace)).to.deep.equal([good, bad]);
+    expect(items[1].children).to.deep.equal([
+      { kind: 'Deployment', name: 'web', health: 'Failed', state: 'Failed', messages: ['denied'], children: [] },
+    ]);
+  });
+
+  it('waits through a failure until all is ready, with progress', async () => {
+    const namespace = await cluster.namespace();
+    await store(cluster, set(namespace, 'NotReady', { reconciled: true }));
+    expect((await status('-n', namespace, '--wait', '--timeout', '0')).code).to.equal(3);
+
+    const waiting = startWeir(['status', 'app', '-n', namespace, '--wait'], { env: cluster.plane.env });
+    await waiting.waitFor(/app: NotReady/);
+    await store(cluster, set(namespace, 'Failed', { reconciliationError: 'denied' }));
+    await waiting.waitFor(/app: Failed/);
+    await store(cluster, set(namespace, 'Ready', ready));
+    expect(await waiting.exited).to.include({ code: 0, stdout: `✓ ResourceSlice ${namespace}/app: Ready\n` });
+  });
+
+  it('says when there is nothing, which is an error only if something was expected', async () => {
+    const nothing = 'There are no Subscriptions or sets in namespace default.\n';
+    expect(await status()).to.include({ code: 0, stderr: nothing });
+    expect(await status('--wait')).to.include({ code: 1, stderr: `weir: ${nothing}` });
+    expect((await status('sub', 'typo', '-n', good)).stderr).to.contain(
+      `no Subscription or set named typo in namespace ${good}`,
+    );
+  });
+
+  it('does not take a refusal for an empty namespace', async () => {
+    await cluster.kubectl(['create', 'serviceaccount', '-n', good, 'nobody']);
+    const { code, stderr } = await status('--kubeconfig', await cluster.plane.kubeconfigFor(good, 'nobody'));
+    expect(code).to.equal(1);
+    expect(stderr).to.contain('is forbidden');
+  });
+});
+
+describe('weir status, on a cluster that serves slices alone', () => {
+  const cluster = useCluster([ResourceSlice]);
+
+  it('shows them, and waits for them', async () => {
+    await store(cluster, reportedSet([], [], { name: 'app', namespace: 'default' }));
+    const { code, stdout } = await runWeir(['status', '--wait'], { env: cluster.plane.env });
+    expect([code, stdout]).to.deep.equal([0, '✓ ResourceSlice default/app: Ready\n']);
+  });
+});
