@@ -14,7 +14,7 @@ const arrows = {
   types: [],
   formats: ['types'],
   graph: [],
-  kube: ['types', 'graph'],
+  kube: ['types', 'formats', 'graph'],
   observers: ['types', 'formats', 'graph', 'kube'],
   runtime: ['types', 'formats', 'graph', 'kube', 'observers'],
   slices: ['types', 'formats'],

@@ -4,6 +4,7 @@ import type { RequestOptions } from 'node:https';
 import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import type { TimestampProvider } from 'rxjs';
+import { proxyFor } from '../formats/proxy.js';
 import type { KubeConfig } from './client-node.js';
 import type { Target } from './kubeconfig.js';
 
@@ -85,12 +86,8 @@ function poolOf({ agent }: Access, identity: SecureContextOptions): Pick<Access,
 }
 
 async function kubeConfigFor({ cluster, user }: Target): Promise<KubeConfig> {
-  const [{ KubeConfig }, { getProxyForUrl }] = await Promise.all([
-    import('./client-node.js'),
-    import('proxy-from-env'),
-  ]);
-  const isLoopback = /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(cluster.server).hostname);
-  const proxy = cluster['proxy-url'] ?? (isLoopback ? '' : getProxyForUrl(cluster.server));
+  const { KubeConfig } = await import('./client-node.js');
+  const proxy = cluster['proxy-url'] || proxyFor(new URL(cluster.server), process.env)?.href;
   const config = new KubeConfig();
   config.loadFromString(
     JSON.stringify({

@@ -197,7 +197,7 @@ describe('images in a real registry', () => {
           .pipe(upstream.on('error', () => {}))
           .pipe(socket);
       });
-      process.env = { HTTPS_PROXY: `http://${proxy.host}`, HTTP_PROXY: `http://${proxy.host}` };
+      process.env = { HTTPS_PROXY: proxy.host, HTTP_PROXY: `http://${proxy.host}` };
       const hosts = { 'registry.example': { ca: tls.cert }, 'plain.example': { plainHttp: true } };
 
       expect(await packagesOf(`${registry.host}/catalog:one`)).to.deep.equal(['a']);

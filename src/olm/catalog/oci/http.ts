@@ -1,8 +1,9 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { rootCertificates } from 'node:tls';
-import { getProxyForUrl } from 'proxy-from-env';
-import { isLoopback, settingsOf, type Registries } from './registries.js';
+import { proxyAgent } from '../../../formats/proxy-agent.js';
+import { proxyFor } from '../../../formats/proxy.js';
+import { settingsOf, type Registries } from './registries.js';
 
 const silenceLimit = 60_000;
 const redirectLimit = 5;
@@ -40,9 +41,10 @@ function mayBePlain(url: URL, first: URL, registries: Registries): boolean {
 
 async function send(url: URL, { registries, accept, authorization, signal }: Get): Promise<IncomingMessage> {
   const { ca } = settingsOf(url.host, registries);
+  const proxy = proxyFor(url, process.env);
   const options = {
     headers: { 'user-agent': 'weir', ...(accept && { accept }), ...(authorization && { authorization }) },
-    agent: await proxyFor(url),
+    agent: proxy && (await proxyAgent(proxy, url)),
     ca: ca && [...rootCertificates, ca],
     timeout: silenceLimit,
     signal,
@@ -56,11 +58,4 @@ async function send(url: URL, { registries, accept, authorization, signal }: Get
       (reply ?? request).destroy(new Error(`${url.host} was silent for ${silenceLimit / 1000} s`));
     });
   });
-}
-
-async function proxyFor(url: URL): Promise<http.Agent | undefined> {
-  const proxy = isLoopback(url.host) ? '' : getProxyForUrl(url.href);
-  if (!proxy) return undefined;
-  if (url.protocol === 'https:') return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy);
-  return new (await import('http-proxy-agent')).HttpProxyAgent(proxy);
 }
