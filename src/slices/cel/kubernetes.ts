@@ -15,6 +15,8 @@ function quantity(scaled: bigint): CelValue {
 const amountOf = (value: CelValue): bigint =>
   typeof value === 'bigint' ? value * scaledUnit : quantities.unwrap(value);
 
+const sign = (value: CelValue): bigint => BigInt(Math.sign(Number(quantities.unwrap(value))));
+
 const isInteger = (scaled: bigint): boolean =>
   scaled % scaledUnit === 0n && BigInt.asIntN(64, scaled / scaledUnit) === scaled / scaledUnit;
 
@@ -63,8 +65,9 @@ export const kubernetesFunctions: CelFunc[] = [
   celMethod('sub', DYN, [DYN], DYN, function (other) {
     return quantity(quantities.unwrap(this) - amountOf(other));
   }),
+  celFunc('sign', [DYN], INT, sign),
   celMethod('sign', DYN, [], INT, function () {
-    return BigInt(Math.sign(Number(quantities.unwrap(this))));
+    return sign(this);
   }),
   celMethod('isInteger', DYN, [], BOOL, function () {
     return isInteger(quantities.unwrap(this));

@@ -1,15 +1,13 @@
 import { parse as parseStandard } from '@bufbuild/cel';
 import { celLimits } from './cost.js';
+import { stringsAndComments } from './literals.js';
 
 export type Expr = ReturnType<typeof parseStandard>['expr'];
 
 /** The library's parser lacks optionals. So `a.?b` reaches it as `a.MARK.b`, and `a[?b]` as `a.MARK[b]`. */
 export const optionalMark = '__optional__';
 
-const rawString = /[rR](?:'''[^]*?'''|"""[^]*?"""|'[^'\n]*'|"[^"\n]*")/;
-const string = /'''(?:\\[^]|[^\\])*?'''|"""(?:\\[^]|[^\\])*?"""|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"/;
-// Strings and comments are tokens so that nothing inside them is taken for syntax.
-const tokens = new RegExp(String.raw`${rawString.source}|${string.source}|//.*|[.[]\s*\?|,\s*\)|[()[\]{}]`, 'g');
+const tokens = new RegExp(String.raw`${stringsAndComments.source}|[.[]\s*\?|,\s*\)|[()[\]{}]`, 'g');
 
 /** Throws for what is not CEL, or is nested too deeply. */
 export function parse(expression: string): Expr {

@@ -55,7 +55,7 @@ const truths = {
     "hasConditions(self.status) && !hasConditions({'conditions': []}) && !hasConditions(self.nothing)",
     "quantity('1Gi') == quantity('1024Mi') && quantity('500m').isLessThan(quantity('1')) && !isQuantity('1 Gi')",
     "quantity('1k').add(1).sub(quantity('2')).asInteger() == 999 && !quantity('1m').isInteger()",
-    "quantity('-1500m').asApproximateFloat() == -1.5 && quantity('-1').sign() == -1",
+    "quantity('-1500m').asApproximateFloat() == -1.5 && quantity('-1').sign() == -1 && sign(quantity('2')) == 1",
     "semver('1.10.0').isGreaterThan(semver('1.9.0')) && semver('1.0.0-rc.1').compareTo(semver('1.0.0')) == -1",
     "!isSemver('v1.2.3') && isSemver('v1.02', true) && semver('v1.02', true) == semver('1.2.0')",
     "[semver('1.2.3').major(), semver('1.2.3').minor(), semver('1.2.3').patch()] == [1, 2, 3]",

@@ -1,5 +1,6 @@
 import { groupKindOf } from '../../../slices/identity.js';
 import type { Entry } from '../../../slices/plan.js';
+import { whyOcmCannotCheck } from './ocm-checks.js';
 
 /** The condition in which an agent reports an object's readiness. */
 export const readyCondition = 'Ready';
@@ -62,10 +63,17 @@ const byKind: Record<string, string[]> = {
   ],
 };
 
-const always = [
+const isCurrent = (least: string): string[] => [
   '!has(object.metadata.deletionTimestamp)',
-  `[dyn(${field('status.observedGeneration', "''")})].all(seen, type(seen) != int || seen >= ${field('metadata.generation')})`,
+  `[dyn(${field('status.observedGeneration', "''")})].all(seen, type(seen) != int || seen >= ${least})`,
 ];
+
+const generation = field('metadata.generation');
+
+/** As in `readinessOf`: with no status subresource, writing the status makes a new generation. */
+const writesStatusWithSpec =
+  `${field('metadata.managedFields', '[]')}.exists(m, !has(m.subresource) && has(m.fieldsV1) && ` +
+  "'f:status' in m.fieldsV1 && 'f:observedGeneration' in m.fieldsV1['f:status'])";
 
 /** Binds Eno's `self` to OCM's `object` without touching the text, which has been compiled alone and so is one expression. */
 function fromCheck(expression: string): string {
@@ -73,11 +81,17 @@ function fromCheck(expression: string): string {
   return `[object].map(self, dyn(\n${expression}\n)).all(result, type(result) == bool ? result : result.exists(c, ${met}))`;
 }
 
-/** CEL over `object` that all holds exactly when the object would count as ready here. None: it is ready once applied. */
+/**
+ * CEL over `object` that all holds exactly when the object would count as ready here. None: it is ready once applied.
+ * A check that OCM's agent cannot compile never holds. `weir agent` reads the annotations, and not these.
+ */
 export function readyExpressions({ manifest, rules }: Pick<Entry, 'manifest' | 'rules'>): string[] {
   if (rules.disabled) return [];
-  const own = rules.checks.length > 0 ? rules.checks.map(([, text]) => fromCheck(text)) : byKind[groupKindOf(manifest)];
-  return own ? [...always, ...own] : [];
+  if (whyOcmCannotCheck(rules)) return ['false'];
+  const checks = rules.checks.map(([, text]) => fromCheck(text));
+  if (checks.length > 0) return [...isCurrent(`${generation} - (${writesStatusWithSpec} ? 1 : 0)`), ...checks];
+  const own = byKind[groupKindOf(manifest)];
+  return own ? [...isCurrent(generation), ...own] : [];
 }
 
 export function hasManifestHash(hash: string): string {

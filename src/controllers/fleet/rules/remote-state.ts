@@ -6,6 +6,7 @@ import { redact } from '../../../observers/redaction.js';
 import { truncate } from '../../slices/rules/status.js';
 import type { SliceBundle, BundledEntry } from './bundle.js';
 import { agentConditions } from './envelope.js';
+import { whyOcmCannotCheck } from './ocm-checks.js';
 import { readyCondition } from './ready-rules.js';
 import type { Receipt } from './records.js';
 
@@ -74,8 +75,10 @@ function reportOn(
       reconciliationError: `its options were sent for ${id.resource}, but the cluster calls them ${plural}: add the CRD to the set, or to the hub`,
     };
   }
+  const refusal = isWeirAgent ? undefined : whyOcmCannotCheck(rules);
+  if (refusal) return { reconciliationError: refusal };
   if (ready?.status === 'True') return { reconciled: true, ready: timeOf(ready) };
-  if (ready?.message.startsWith('ERROR: <input>'))
+  if (ready && /^ERROR: <input>|^error parsing regexp/.test(ready.message))
     return { reconciliationError: `the agent cannot compile its readiness check: ${messageOf(ready)}` };
   if (findCondition(resource.conditions, 'Available')?.status === 'False')
     return { reconciled: true, waiting: 'it does not exist' };

@@ -114,4 +114,23 @@ describe("The readiness rules that are sent to OCM's agent", () => {
     }
     expect(verdicts).to.eql([true, true, false, false, false]);
   });
+
+  it('take a status that is one generation behind for current only where writing it makes a generation', async () => {
+    const annotations = { 'eno.azure.io/readiness': 'self.status.up' };
+    const checks = compileChecks(readRules(annotations), await loadCel());
+    const fieldsV1 = { 'f:status': { 'f:observedGeneration': {} } };
+    const others = [{ manager: 'a' }, { fieldsV1: { 'f:spec': {} } }, { fieldsV1: { 'f:status': { 'f:up': {} } } }];
+    for (const [managedFields, observedGeneration, ready] of [
+      [[...others, { fieldsV1 }], 4, true],
+      [[...others, { fieldsV1 }], 3, false],
+      [[...others, { fieldsV1, subresource: 'status' }], 4, false],
+      [[{ fieldsV1, subresource: 'status' }], 5, true],
+      [undefined, 4, false],
+    ]) {
+      const metadata = { name: 'a', generation: 5, managedFields };
+      const object = { apiVersion: 'a/v1', kind: 'Thing', metadata, status: { up: true, observedGeneration } };
+      const verdicts = [readinessOf(object, checks).ready, (await remotely(object, annotations))(object)];
+      expect(verdicts, JSON.stringify(object)).to.eql([ready, ready]);
+    }
+  });
 });
