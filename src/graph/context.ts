@@ -32,6 +32,8 @@ export interface ContextOptions {
   log?: Logger;
   gates?: readonly object[];
   /** @internal */
+  retried?: boolean;
+  /** @internal */
   onReply?: (value: unknown) => void;
   /** @internal */
   visited?: Visited;
@@ -76,6 +78,11 @@ export class Context {
 
   abort(reason?: unknown): void {
     this.#aborter.abort(reason);
+  }
+
+  /** @internal Whether the sender repeats this event if it fails, as a queue and a buffer do. */
+  get retried(): boolean {
+    return this.#options.retried ?? false;
   }
 
   /** @internal Set by a sender that needs to know how far its event came. */

@@ -1,10 +1,16 @@
-import { Subject as RxSubject, Subscription, type OperatorFunction } from 'rxjs';
+import { defer, of, Subject as RxSubject, Subscription } from 'rxjs';
 import type { Context, ContextOptions } from './context.js';
+import { onAbort } from './lazy-abort.js';
+import { namesOf, type Operator } from './operators/names.js';
+import { plainPipe, restartingPipe } from './operators/restarting-pipe.js';
+import { retrySafety, type RetrySafety } from './operators/retry-safety.js';
 import { alreadyDone, both, failed, type Outcome } from './outcome.js';
+import { acknowledgesOnAcceptance } from './retried-edges.js';
 
 /** What an edge needs of the vertices at its ends. */
 interface EdgeEnd {
   readonly id: string;
+  readonly role: string;
   readonly inputs: Set<unknown>;
   readonly outputs: Set<unknown>;
   blame(outcome: Outcome, context: Context): Outcome;
@@ -19,19 +25,22 @@ interface EdgeTarget<End> {
 
 /**
  * An edge that pipes events through RxJS operators. What they emit at once keeps the event's context and is
- * acknowledged with it. What they emit later, as `debounceTime` does, is a new event that nobody waits for.
+ * acknowledged with it. What they emit later, as `debounceTime` does, is a new event that nobody waits for. That
+ * would lose the retry of a failure, so there an event gets a stream of its own, and is acknowledged when that ends.
  */
 export class PipedEdge<End extends EdgeEnd> extends Subscription {
   readonly to: End;
   events = 0;
-  readonly #inputs: (RxSubject<unknown> | undefined)[] = [];
+  #input: RxSubject<unknown> | undefined;
   #current: { context: Context; outcome: Promise<Outcome> } | undefined;
+  #safety: RetrySafety | undefined;
+  #completion: 'unreported' | 'reported' | undefined;
 
   constructor(
     readonly from: End,
     readonly port: string | undefined,
     readonly sink: EdgeTarget<End>,
-    readonly operators: readonly OperatorFunction<unknown, unknown>[],
+    readonly operators: readonly Operator[],
   ) {
     super();
     this.to = sink.vertex;
@@ -43,37 +52,60 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
     });
   }
 
+  get retrySafety(): RetrySafety {
+    return (this.#safety ??= retrySafety(this.operators.map(namesOf)));
+  }
+
   deliver(event: unknown, context: Context): Promise<Outcome> {
     if (this.closed) return alreadyDone;
     if (this.operators.length === 0) return this.#arrive(event, context);
+    if (context.retried && this.#separatesRetriedEvents) return this.#deliverAlone(event, context);
+
     const outer = this.#current;
     const current = (this.#current = { context, outcome: alreadyDone });
-    this.#push(0, event);
+    this.open();
+    if (this.#completion === 'unreported') this.#reportCompletion(context);
+    this.#input!.next(event);
     this.#current = outer;
     return current.outcome;
   }
 
-  flush(): void {
-    for (const input of this.#inputs) input?.complete();
-  }
-
-  #push(stage: number, event: unknown): void {
-    if (stage < this.operators.length) (this.#inputs[stage] ?? this.#open(stage)).next(event);
-    else this.#account((context) => this.#arrive(event, context));
-  }
-
-  /** RxJS ends a stream at its first error. So each operator has a stream of its own, which the next event opens again. */
-  #open(stage: number): RxSubject<unknown> {
-    const input = (this.#inputs[stage] = new RxSubject<unknown>());
-    const subscription = this.operators[stage]!(input).subscribe({
-      next: (event) => this.#push(stage + 1, event),
-      error: (error) => {
-        this.#inputs[stage] = undefined;
-        this.#account((context) => Promise.resolve(this.from.blame(failed(error), context)));
-      },
+  open(): void {
+    if (this.#input || this.operators.length === 0) return;
+    this.#input = new RxSubject<unknown>();
+    const report = (error: unknown): void => this.#account((context) => this.#fail(error, context));
+    const subscription = restartingPipe(this.#input, this.operators, report).subscribe({
+      next: (event) => this.#account((context) => this.#arrive(event, context)),
+      complete: () => (this.#completion = 'unreported'),
     });
     this.add(subscription);
-    return input;
+  }
+
+  flush(): void {
+    this.#input?.complete();
+  }
+
+  /** Into a queue, operators may hold events back: that queue retries what comes out of them. */
+  get #separatesRetriedEvents(): boolean {
+    const { type } = this.retrySafety;
+    return acknowledgesOnAcceptance(this.to) ? type === 'independent' : type !== 'immediate';
+  }
+
+  #deliverAlone(event: unknown, context: Context): Promise<Outcome> {
+    return new Promise((resolve) => {
+      let outcome = alreadyDone;
+      const fail = (error: unknown): void => void (outcome = both(outcome, this.#fail(error, context)));
+      const subscription = defer(() => plainPipe(of(event), this.operators)).subscribe({
+        next: (emitted) => void (outcome = both(outcome, this.#arrive(emitted, context))),
+        error: fail,
+      });
+      const abort = (): void => {
+        fail(context.signal.reason);
+        subscription.unsubscribe();
+      };
+      if (!subscription.closed) subscription.add(onAbort(context.signal, abort));
+      subscription.add(() => resolve(outcome));
+    });
   }
 
   /** Counts work towards the event that is being delivered, if there is one. */
@@ -87,5 +119,17 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
     if (this.sink.takes?.(event) === false) return alreadyDone;
     this.events++;
     return this.sink.notify(event, context);
+  }
+
+  #fail(error: unknown, context: Context): Promise<Outcome> {
+    return Promise.resolve(this.from.blame(failed(error), context));
+  }
+
+  #reportCompletion({ log }: Context): void {
+    this.#completion = 'reported';
+    log.warn(
+      `The operators from "${this.from.id}" to "${this.to.id}" have completed, as take and catchError make them do. ` +
+        'This event and all later ones are dropped there.',
+    );
   }
 }

@@ -179,7 +179,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     this.#running.set(entry, since);
 
     const { maxAttempts = Infinity } = this.#options;
-    const outcome = await this.launch({ run, priority, cause, log: this.log }, (context) =>
+    const outcome = await this.launch({ run, priority, cause, log: this.log, retried: true }, (context) =>
       this.#emitRun(key, context),
     );
     entry.failures = outcome.type === 'error' ? run.attempt : 0;

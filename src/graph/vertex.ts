@@ -3,7 +3,9 @@ import { Context, type ContextOptions } from './context.js';
 import { PipedEdge } from './edge.js';
 import { onAbort } from './lazy-abort.js';
 import { silent, type Logger } from './logger.js';
+import type { RetrySafety } from './operators/retry-safety.js';
 import { alreadyDone, both, isFailure, type Outcome } from './outcome.js';
+import { retryFault } from './retried-edges.js';
 import { Tappable } from './tappable.js';
 import { InFlight } from './in-flight.js';
 
@@ -58,7 +60,11 @@ export interface Edge extends Subscription {
   readonly operators: readonly Op<unknown, unknown>[];
   /** Events that have reached the far end. */
   events: number;
+  /** @internal */
+  readonly retrySafety: RetrySafety;
   deliver(event: unknown, context: Context): Promise<Outcome>;
+  /** @internal Subscribes to the operators, unless an event has already done so. `startWith` emits then. */
+  open(): void;
   /** Lets operators such as `debounceTime` and `bufferTime` hand over what they hold. */
   flush(): void;
 }
@@ -93,7 +99,10 @@ export abstract class Output<T> extends Tappable<T> {
     this.#taps = taps;
   }
 
-  /** Adds an edge, through any RxJS operators, and returns its target so that the next edge can follow. */
+  /**
+   * Adds an edge, through RxJS operators, and returns its target so that the next edge can follow.
+   * Throws for an operator that could lose a retry of a queue before it.
+   */
   // `| Sink<T>` adds no target. It lets TypeScript infer the event type of one that is made inside the call.
   to<S extends Sink<T>>(target: S | Sink<T>): S;
   to<Part extends T, S = TypedSink<Part>>(target: S & TypedSink<Part>): S;
@@ -143,6 +152,11 @@ export abstract class Output<T> extends Tappable<T> {
     if (this.#edges.some(same)) return;
 
     const edge = new PipedEdge<Vertex>(this.vertex, this.#port, target, operators);
+    const fault = retryFault(edge);
+    if (fault) {
+      edge.unsubscribe();
+      throw new Error(fault);
+    }
     this.#edges = [...this.#edges, edge];
     edge.add(() => (this.#edges = this.#edges.filter((other) => other !== edge)));
     (this.vertex.host ?? target.vertex.host)?.rewired();

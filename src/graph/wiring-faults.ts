@@ -1,4 +1,5 @@
 import { ConcurrencyLimit } from './concurrency-limit.js';
+import { acknowledgesOnAcceptance } from './retried-edges.js';
 import { findCycle, successors } from './topology.js';
 import type { Vertex } from './vertex.js';
 
@@ -41,12 +42,10 @@ function gateFaults(limits: readonly Limit[]): string[] {
   return cycle ? [`${names.join(', ')} take their gates in opposite orders, and could deadlock`] : [];
 }
 
-/** These acknowledge on acceptance, so no gate is held past them. */
-const accepting = new Set(['queue', 'buffer', 'fold']);
-
+/** No gate is held past a vertex that acknowledges on acceptance. */
 function limitsAwaitedBy(vertex: Vertex): Limit[] {
   return successors(vertex).flatMap((next) => {
-    if (accepting.has(next.role)) return [];
+    if (acknowledgesOnAcceptance(next)) return [];
     return isLimit(next) ? [next] : limitsAwaitedBy(next);
   });
 }

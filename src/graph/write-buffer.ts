@@ -135,7 +135,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     const overflow = target.pending.size > 0;
     target.urgent &&= overflow;
     const key = target.name;
-    const origin = { cause: { source: this.id, event: 'write', key }, log: this.log.child({ key }) };
+    const origin = { cause: { source: this.id, event: 'write', key }, log: this.log.child({ key }), retried: true };
     target.writing = true;
     const outcome = await this.launch(origin, (context) => this.emit({ target: key, updates }, context));
     target.writing = false;
