@@ -76,6 +76,11 @@ export class Client {
     return this.#shared.connection.requests;
   }
 
+  /** @internal Who is to blame if a request is late now: the API server, or an exec plugin. */
+  get awaited(): string {
+    return this.#shared.connection.awaited;
+  }
+
   /** @internal The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
   get writes(): Observable<ConfirmedWrite> {
     return new Tappable(warnOfTap, this.#shared.writes);
@@ -212,7 +217,7 @@ export class Client {
     return gone ? undefined : reply;
   }
 
-  /** Closes the pooled connections, also for derived clients. Idle ones never keep the process alive. */
+  /** Closes the pooled connections and stops a running exec plugin, also for derived clients. Idle connections never keep the process alive. */
   close(): Promise<void> {
     return this.#shared.connection.close();
   }

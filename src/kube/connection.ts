@@ -2,7 +2,7 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
 import PQueue from 'p-queue';
-import { Subject, type Observable, type SchedulerLike } from 'rxjs';
+import { Subject, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import { onAbort } from '../graph/lazy-abort.js';
 import { Tappable } from '../graph/tappable.js';
 import { after, sleep, systemScheduler } from '../graph/time.js';
@@ -10,10 +10,11 @@ import { messageOf } from '../types/errors.js';
 import { yamlSafeJson } from '../types/json.js';
 import { Credentials, type Access } from './credentials.js';
 import { ApiError, ConnectionError, type Status } from './errors.js';
+import { impersonationHeaders } from './impersonation.js';
 import { findTarget, type KubeconfigOptions, type Target } from './kubeconfig.js';
 
 export interface ConnectionOptions extends KubeconfigOptions {
-  /** Milliseconds that one attempt at a request may take. Default 30 s. */
+  /** Milliseconds that one attempt at a request may take, and an exec plugin too. Default 30 s. */
   timeout?: number;
   userAgent?: string;
   scheduler?: SchedulerLike;
@@ -71,10 +72,18 @@ export class Connection {
   readonly requests: Observable<RequestReport> = new Tappable(warnOfTap, this.#requests);
   readonly scheduler: SchedulerLike;
   readonly #inFlight = new PQueue({ concurrency: mostInFlight });
+  readonly #timeout: number;
   #server: Promise<Server> | undefined;
+  #credentials: Credentials | undefined;
 
   constructor(private readonly options: ConnectionOptions) {
     this.scheduler = options.scheduler ?? systemScheduler;
+    this.#timeout = options.timeout ?? 30_000;
+  }
+
+  /** Who is to blame if a request is late now. */
+  get awaited(): string {
+    return this.#credentials?.awaited ?? 'The API server';
   }
 
   async target(): Promise<Target> {
@@ -115,20 +124,21 @@ export class Connection {
 
   #locate(): Promise<Server> {
     return (this.#server ??= findTarget(this.options).then((target) => {
-      const url = URL.parse(target.cluster.server);
-      if (!url?.protocol.startsWith('http')) throw new Error(`The server "${target.cluster.server}" is not a URL.`);
-      return { target, url, credentials: new Credentials(target, this.scheduler) };
+      this.#credentials = new Credentials(target, this.scheduler, this.#timeout);
+      return { target, url: new URL(target.cluster.server), credentials: this.#credentials };
     }));
   }
 
-  async #attempt({ url, credentials }: Server, exchange: Exchange, receive: (chunk: string) => void): Promise<void> {
-    const { method = 'GET', signal, timeout = this.options.timeout ?? 30_000 } = exchange;
+  async #attempt(server: Server, exchange: Exchange, receive: (chunk: string) => void): Promise<void> {
+    const { url, credentials } = server;
+    const { method = 'GET', signal, timeout = this.#timeout } = exchange;
     const began = performance.now();
     const broken = (why: string, cause?: unknown): Error =>
       new ConnectionError(`${method} ${url.origin}${exchange.path}: ${why}`, { cause });
     let access: Access | undefined;
     let request: ClientRequest | undefined;
     let code: number | undefined;
+    let timer: Subscription | undefined;
     let fail!: (error: Error) => void;
     let succeed!: () => void;
     let settled = false;
@@ -165,29 +175,42 @@ export class Connection {
     const send = (granted: Access): void => {
       if (settled) return;
       exchange.guard?.();
-      request = open(url, (access = granted), exchange, this.options.userAgent);
-      request.on('response', read).on('error', (error) => fail(broken(messageOf(error), error)));
+      timer ??= after(timeout, this.scheduler, giveUp);
+      request = open(server, (access = granted), exchange, this.options.userAgent);
+      request.on('response', read).on('error', (error) => {
+        // The server may have a certificate from a CA that is newer than the one that was read.
+        if (!settled) credentials.doubt();
+        fail(broken(messageOf(error), error));
+      });
     };
-
-    const timer = after(timeout, this.scheduler, () => {
+    const giveUp = (): void => {
+      if (credentials.awaited && !access) {
+        return fail(new ConnectionError(`${credentials.awaited} did not answer within ${timeout} ms.`));
+      }
       // Whatever silenced this connection has probably silenced the idle ones too.
       for (const socket of Object.values(access?.agent.freeSockets ?? {}).flat()) socket?.destroy();
-      if (!access) credentials.abandon();
       fail(broken(`no complete answer within ${timeout} ms`));
-    });
+    };
+
+    if (!credentials.mayAskPerson) timer = after(timeout, this.scheduler, giveUp);
     const stopListening = onAbort(signal, () => fail(signal?.reason as Error));
-    Promise.resolve(credentials.get()).then(send).catch(fail);
+    if (!settled) Promise.resolve(credentials.get()).then(send).catch(fail);
     try {
       await outcome;
     } finally {
-      timer.unsubscribe();
+      timer?.unsubscribe();
       stopListening();
       if (access) this.#requests.next({ method, host: url.host, code, seconds: (performance.now() - began) / 1000 });
     }
   }
 }
 
-function open(url: URL, access: Access, exchange: Exchange, userAgent = 'weir'): ClientRequest {
+function open(
+  { url, target }: Server,
+  { agent, authorization }: Access,
+  exchange: Exchange,
+  userAgent = 'weir',
+): ClientRequest {
   const {
     method,
     path,
@@ -202,15 +225,16 @@ function open(url: URL, access: Access, exchange: Exchange, userAgent = 'weir'):
   // The server reads the body of an apply as YAML.
   const payload = body === undefined ? undefined : Buffer.from(yamlSafeJson(body));
 
-  const headers: http.OutgoingHttpHeaders = { ...access.headers, Accept: accept, 'User-Agent': userAgent };
+  const headers: http.OutgoingHttpHeaders = impersonationHeaders(user === undefined ? target.user : { as: user });
+  Object.assign(
+    headers,
+    { Accept: accept, 'User-Agent': userAgent },
+    authorization && { Authorization: authorization },
+  );
   if (payload) Object.assign(headers, { 'Content-Type': contentType, 'Content-Length': payload.length });
-  if (user !== undefined) {
-    headers['Impersonate-User'] = user;
-    delete headers['Impersonate-Group'];
-  }
   const { protocol, hostname, port } = urlToHttpOptions(url);
-  const target = url.pathname.replace(/\/$/, '') + path + (search.size > 0 ? `?${search.toString()}` : '');
-  const options = { ...access, protocol, hostname, port, method, path: target, headers };
+  const resource = url.pathname.replace(/\/$/, '') + path + (search.size > 0 ? `?${search.toString()}` : '');
+  const options = { agent, protocol, hostname, port, method, path: resource, headers };
   return (protocol === 'https:' ? https : http).request(options).end(payload);
 }
 

@@ -1,107 +1,122 @@
-import { readFile } from 'node:fs/promises';
-import type { Agent, OutgoingHttpHeaders } from 'node:http';
-import type { RequestOptions } from 'node:https';
-import { createSecureContext, type SecureContext, type SecureContextOptions } from 'node:tls';
-import { isDeepStrictEqual } from 'node:util';
-import type { TimestampProvider } from 'rxjs';
-import { proxyFor } from '../formats/proxy.js';
-import type { KubeConfig } from './client-node.js';
+import type { Agent } from 'node:http';
+import type { SchedulerLike } from 'rxjs';
+import { messageOf } from '../types/errors.js';
+import { AuthProvider } from './auth-provider.js';
+import { ConnectionError } from './errors.js';
+import { ExecPlugin } from './exec-plugin.js';
+import { readIdentity, type Identity } from './identity.js';
 import type { Target } from './kubeconfig.js';
+import { poolFor } from './pool.js';
 
 /** All that a request needs to reach the server and prove who sends it. */
-export interface Access extends RequestOptions {
-  headers: OutgoingHttpHeaders;
-  agent: Agent;
-  secureContext: SecureContext;
+export interface Access extends Identity {
+  readonly agent: Agent;
+}
+
+/** What gives credentials to a user who has none in the kubeconfig. */
+export interface Issuer {
+  readonly name: string;
+  readonly mayAskPerson?: boolean;
+  readonly expired?: boolean;
+  issue(ca: string | undefined, signal: AbortSignal): Promise<Identity>;
+  forget(): void;
 }
 
 /** Token and certificate files rotate, so they are read again this often. */
 const lifetime = 60_000;
 
-/** An idle connection may have died unnoticed, so it is not kept for longer than this. */
-const idleConnectionLifetime = 45_000;
-
-/** Turns a kubeconfig's credentials into request options, and keeps them fresh. */
+/** Keeps a kubeconfig's credentials fresh. All requests share one load, so one exec plugin runs at a time. */
 export class Credentials {
-  #config: KubeConfig | undefined;
+  readonly #issuer: Issuer | undefined;
+  #stored: Identity | undefined;
   #current: Access | undefined;
-  #identity: SecureContextOptions | undefined;
-  #expiresAt = -Infinity;
-  #loading: Promise<Access> | undefined;
+  #staleAt = -Infinity;
+  #loading: { access: Promise<Access>; stop: AbortController } | undefined;
 
   constructor(
     private readonly target: Target,
-    private readonly clock: TimestampProvider,
-  ) {}
+    private readonly scheduler: SchedulerLike,
+    timeout: number,
+  ) {
+    this.#issuer = issuerFor(target, scheduler, timeout);
+  }
+
+  /** The issuer that requests are waiting for, if any. */
+  get awaited(): string | undefined {
+    return this.#loading && this.#issuer?.name;
+  }
+
+  get mayAskPerson(): boolean {
+    return this.#issuer?.mayAskPerson ?? false;
+  }
 
   get(): Access | Promise<Access> {
-    if (this.#current && this.clock.now() < this.#expiresAt) return this.#current;
-    if (this.#loading) return this.#loading;
-    const loading = this.#load().finally(() => this.#loading === loading && this.abandon());
-    return (this.#loading = loading);
+    if (this.#loading) return this.#loading.access;
+    if (this.#current && this.scheduler.now() < this.#staleAt && !this.#issuer?.expired) return this.#current;
+    const stop = new AbortController();
+    this.#loading = { stop, access: this.#load(stop.signal) };
+    return this.#loading.access;
   }
 
-  /** Stops waiting for a load, so that an exec plugin that hangs is run anew for the next request. */
-  abandon(): void {
-    this.#loading = undefined;
+  /** Has the files read again for the next request. */
+  doubt(): void {
+    this.#staleAt = -Infinity;
   }
 
-  /** The server refused these. Forgetting the KubeConfig also forgets what an exec plugin returned. */
+  /** The server refused these. */
   reject(access: Access): void {
     if (access !== this.#current) return;
-    this.#config = undefined;
-    this.#expiresAt = -Infinity;
+    this.#issuer?.forget();
+    this.#stored = undefined;
+    this.doubt();
   }
 
   close(): void {
+    this.#loading?.stop.abort();
     this.#current?.agent.destroy();
   }
 
-  async #load(): Promise<Access> {
-    const { tokenFile, 'as-groups': groups } = this.target.user;
-    const options: RequestOptions = {};
-    await (this.#config ??= await kubeConfigFor(this.target)).applyToHTTPSOptions(options);
-    const { ca, cert, key, ...access } = options as Access;
-    // client-node ignores these two settings.
-    if (tokenFile) access.headers.Authorization = `Bearer ${(await readFile(tokenFile, 'utf8')).trim()}`;
-    if (groups?.length) access.headers['Impersonate-Group'] = groups;
+  async #load(signal: AbortSignal): Promise<Access> {
+    this.doubt();
+    try {
+      const stored = await this.#read();
+      const identity = { ...stored, ...(await this.#issuer?.issue(stored.ca, signal)) };
+      this.#current = await this.#accessWith(identity);
+      this.#staleAt = this.scheduler.now() + lifetime;
+      return this.#current;
+    } catch (cause) {
+      // This says nothing about the object that a request was for, so callers try again as for any broken connection.
+      throw new ConnectionError(messageOf(cause), { cause });
+    } finally {
+      this.#loading = undefined;
+    }
+  }
 
-    const identity = { ca, cert, key };
-    const pool =
-      this.#current && isDeepStrictEqual(identity, this.#identity) ? this.#current : poolOf(access, identity);
-    this.#identity = identity;
-    this.#expiresAt = this.clock.now() + lifetime;
-    return (this.#current = { ...access, agent: pool.agent, secureContext: pool.secureContext });
+  /** Files are renewed one at a time. While they make no sense, the last that did stay in use, until they are refused. */
+  async #read(): Promise<Identity> {
+    try {
+      return (this.#stored = await readIdentity(this.target));
+    } catch (error) {
+      if (!this.#stored) throw error;
+      process.emitWarning(`The last good credentials stay in use. ${messageOf(error)}`);
+      return this.#stored;
+    }
+  }
+
+  /** A connection keeps the certificate that it began with, so new certificates need a new pool. */
+  async #accessWith(identity: Identity): Promise<Access> {
+    const old = this.#current;
+    if (!old || old.ca !== identity.ca || old.cert !== identity.cert || old.key !== identity.key) {
+      return { ...identity, agent: await poolFor(this.target.cluster, identity) };
+    }
+    return old.authorization === identity.authorization ? old : { ...identity, agent: old.agent };
   }
 }
 
-/**
- * client-node picks the right agent for a proxy, but makes it with keep-alive off. It also leaves the certificates in
- * its options, where Node would parse them for each connection and copy them into the pool's key for each request.
- */
-function poolOf({ agent }: Access, identity: SecureContextOptions): Pick<Access, 'agent' | 'secureContext'> {
-  const { ca, cert, key, ...options } = (agent as Agent & { options: SecureContextOptions }).options;
-  Object.assign(agent, { keepAlive: true, options: { ...options, keepAlive: true, timeout: idleConnectionLifetime } });
-  return { agent, secureContext: createSecureContext(identity) };
-}
-
-async function kubeConfigFor({ cluster, user }: Target): Promise<KubeConfig> {
-  const { KubeConfig } = await import('./client-node.js');
-  const proxy = cluster['proxy-url'] || proxyFor(new URL(cluster.server), process.env)?.href;
-  const config = new KubeConfig();
-  config.loadFromString(
-    JSON.stringify({
-      'current-context': 'chosen',
-      contexts: [{ name: 'chosen', context: { cluster: 'chosen', user: 'chosen' } }],
-      clusters: [{ name: 'chosen', cluster: { ...cluster, 'proxy-url': proxy } }],
-      users: [{ name: 'chosen', user: { ...user, exec: user.exec && withExecInfo(user.exec) } }],
-    }),
-  );
-  return config;
-}
-
-/** Plugins read the protocol's version from this variable, which client-node does not set. */
-function withExecInfo(exec: NonNullable<Target['user']['exec']>): object {
-  const value = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } });
-  return { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }] };
+/** As in client-go, any credential in the kubeconfig itself wins over an exec plugin. */
+function issuerFor({ cluster, user }: Target, scheduler: SchedulerLike, timeout: number): Issuer | undefined {
+  if (user.token || user.tokenFile || user.username) return undefined;
+  if (user['auth-provider']) return new AuthProvider(user['auth-provider']);
+  if (!user.exec || user['client-certificate'] || user['client-certificate-data']) return undefined;
+  return new ExecPlugin(user.exec, cluster, { scheduler, timeout });
 }

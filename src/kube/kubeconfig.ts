@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import type { z } from 'zod';
 import { messageOf } from '../types/errors.js';
+import { checked, entrySchemas, fileSchema, type ClusterEntry, type UserEntry } from './kubeconfig-schema.js';
 
 export interface KubeconfigOptions {
   /** A file. Without it: the files in `KUBECONFIG`, else `~/.kube/config`, else the pod's service account. */
@@ -11,30 +13,7 @@ export interface KubeconfigOptions {
   context?: string | undefined;
 }
 
-interface ClusterEntry {
-  server?: string;
-  'certificate-authority'?: string;
-  'proxy-url'?: string;
-}
-
-interface UserEntry {
-  'client-certificate'?: string;
-  'client-key'?: string;
-  tokenFile?: string;
-  'token-file'?: string;
-  token?: string;
-  as?: string;
-  'as-groups'?: string[];
-  exec?: { apiVersion?: string; command?: string; env?: { name: string; value: string }[] | null };
-}
-
-interface KubeconfigFile {
-  path: string;
-  'current-context'?: string;
-  contexts?: { name: string; context?: { cluster?: string; user?: string; namespace?: string } }[] | null;
-  clusters?: { name: string; cluster?: ClusterEntry }[] | null;
-  users?: { name: string; user?: UserEntry }[] | null;
-}
+type KubeconfigFile = z.infer<typeof fileSchema> & { path: string };
 
 /** The one cluster and user that a context selects, in the kubeconfig's own spelling and with absolute paths. */
 export interface Target {
@@ -45,7 +24,7 @@ export interface Target {
 
 const serviceAccount = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-/** Finds and merges kubeconfigs as kubectl does. client-node refuses files that repeat a name; in kubectl the first wins. */
+/** Finds and merges kubeconfigs as kubectl does: of two entries with one name, the first wins. */
 export async function findTarget({ kubeconfig, context }: KubeconfigOptions, env = process.env): Promise<Target> {
   const candidates = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
   const paths = kubeconfig ? [kubeconfig] : candidates.filter((path) => existsSync(path));
@@ -56,59 +35,65 @@ export async function findTarget({ kubeconfig, context }: KubeconfigOptions, env
 }
 
 async function read(path: string): Promise<KubeconfigFile> {
-  const { load } = await import('js-yaml');
+  const { readDocuments } = await import('../formats/documents.js');
   try {
-    return { ...(load(await readFile(path, 'utf8')) as object | undefined), path };
+    const [first] = readDocuments(await readFile(path), path);
+    return { ...checked(fileSchema, first?.value, path), path };
   } catch (cause) {
-    // The rest of a YAML error quotes the file, keys and tokens included.
-    // eslint-disable-next-line preserve-caught-error
-    throw new Error(`Cannot read the kubeconfig ${path}: ${messageOf(cause).split('\n')[0]}`);
+    const why = messageOf(cause);
+    throw new Error(`Cannot read the kubeconfig ${why.startsWith(path) ? why : `${path}: ${why}`}`, { cause });
   }
 }
 
 function select(files: KubeconfigFile[], wanted: string | undefined): Target {
   const where = files.map(({ path }) => path).join(', ');
-  const find = <Entry extends { name: string }>(
-    what: string,
-    name: string | undefined,
-    list: (file: KubeconfigFile) => Entry[] | null | undefined,
-  ): Entry & { folder: string } => {
-    const entries = files.flatMap((file) =>
-      (list(file) ?? []).map((entry) => ({ ...entry, folder: dirname(file.path) })),
-    );
-    const found = entries.find((entry) => entry.name === name);
-    if (found) return found;
-    const known = [...new Set(entries.map((entry) => entry.name))].join(', ') || 'none';
+  const find = <Entry>(
+    what: keyof typeof entrySchemas,
+    schema: z.ZodType<Entry>,
+    name: string | null | undefined,
+    required = true,
+  ): [entry: Entry, folder: string] => {
+    const entries = files.flatMap(({ path, ...file }) => (file[`${what}s`] ?? []).map((entry) => ({ entry, path })));
+    const { entry, path = '' } = entries.find(({ entry }) => entry.name === name) ?? {};
+    if (entry || !required) return [checked(schema, entry?.[what], `The ${what} "${name}" in ${path}`), dirname(path)];
+    const known = [...new Set(entries.map(({ entry }) => entry.name))].join(', ') || 'none';
     throw new Error(
       `The kubeconfig ${where} has no ${name ? `${what} "${name}"` : `current ${what}`}. It has: ${known}.`,
     );
   };
 
-  const name = wanted ?? files.map((file) => file['current-context']).find(Boolean);
-  const { context = {} } = find('context', name, (file) => file.contexts);
-  const { cluster = {}, folder } = find('cluster', context.cluster, (file) => file.clusters);
+  const name = wanted || files.map((file) => file['current-context']).find(Boolean);
+  const [context] = find('context', entrySchemas.context, name);
+  const [cluster, folder] = find('cluster', entrySchemas.cluster, context.cluster);
   if (!cluster.server) throw new Error(`The cluster "${context.cluster}" in ${where} has no server.`);
-  const account = context.user ? find('user', context.user, (file) => file.users) : { user: {}, folder };
-  return {
-    cluster: {
-      ...cluster,
-      server: cluster.server,
-      'certificate-authority': at(folder, cluster['certificate-authority']),
-    },
-    user: anchored(account.user ?? {}, account.folder),
-    namespace: context.namespace ?? 'default',
-  };
+  const server = cluster.server.includes('://') ? cluster.server : `http://${cluster.server}`;
+  const protocol = URL.parse(server)?.protocol;
+  if (protocol !== 'https:' && protocol !== 'http:') throw new Error(`The server "${cluster.server}" is not a URL.`);
+
+  const user = anchored(...find('user', entrySchemas.user, context.user, protocol === 'https:' && !!context.user));
+  const namespace = context.namespace || 'default';
+  if (protocol === 'http:') {
+    // As in client-go, no credential is sent in the clear. Whom to impersonate is no credential.
+    const impersonation = Object.entries(user).filter(([field]) => /^as(-|$)/.test(field));
+    return {
+      cluster: { server, 'proxy-url': cluster['proxy-url'] },
+      user: Object.fromEntries(impersonation),
+      namespace,
+    };
+  }
+  const authority = at(folder, cluster['certificate-authority']);
+  return { cluster: { ...cluster, server, 'certificate-authority': authority }, user, namespace };
 }
 
-const at = (folder: string, path: string | undefined): string | undefined => path && resolve(folder, path);
+const at = (folder: string, path?: string | null): string | undefined => (path ? resolve(folder, path) : undefined);
 
 function anchored({ exec, 'token-file': tokenFile, ...user }: UserEntry, folder: string): UserEntry {
   return {
     ...user,
     'client-certificate': at(folder, user['client-certificate']),
     'client-key': at(folder, user['client-key']),
-    tokenFile: at(folder, user.tokenFile ?? tokenFile),
-    exec: exec?.command?.includes('/') ? { ...exec, command: at(folder, exec.command) } : exec,
+    tokenFile: at(folder, user.tokenFile || tokenFile),
+    exec: exec?.command.includes('/') ? { ...exec, command: resolve(folder, exec.command) } : exec,
   };
 }
 

@@ -116,7 +116,7 @@ export class LeaderElection {
     const over = new AbortController();
     const stopListening = onAbort(stop, () => over.abort());
     const expired = sleep(limit, over.signal, this.scheduler).then(() => {
-      throw new Error(`The API server did not answer within ${Math.round(limit)} ms.`);
+      throw new Error(`${this.client.awaited} did not answer within ${Math.round(limit)} ms.`);
     });
     try {
       await Promise.race([this.#claim(over.signal), expired]);

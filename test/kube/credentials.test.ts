@@ -1,48 +1,14 @@
 import { expect } from 'chai';
-import { once } from 'node:events';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import { connect } from 'node:net';
-import { delimiter, join } from 'node:path';
+import { rm } from 'node:fs/promises';
+import { delimiter } from 'node:path';
 import { Client } from '../../src/index.js';
 import { findTarget } from '../../src/kube/kubeconfig.js';
-import { VirtualTime } from '../../src/testing/index.js';
-import { eventually, useCluster } from '../support/index.js';
-
-const failure = (call) =>
-  call.then(
-    () => expect.fail('It succeeded.'),
-    (error) => error.message,
-  );
+import { start, useCluster } from '../support/index.js';
+import { failure, useKubeconfigs, whoAmI } from './kubeconfigs.js';
 
 describe('credentials and kubeconfigs', () => {
   const cluster = useCluster();
-  let folder, namespace;
-  beforeEach(async () => {
-    namespace = await cluster.namespace();
-    await mkdir((folder = join(cluster.plane.folder, namespace)));
-    await writeFile(join(folder, 'ca.crt'), cluster.plane.certificateAuthority);
-  });
-
-  const configOf = (user, settings = {}, name = 'only') => ({
-    'current-context': name,
-    contexts: [{ name, context: { cluster: name, user: name, namespace: name } }],
-    clusters: [{ name, cluster: { server: cluster.plane.url, 'certificate-authority': 'ca.crt', ...settings } }],
-    users: [{ name, user }],
-  });
-  const save = async (name, content) => {
-    await writeFile(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content), {
-      mode: 0o700,
-    });
-    return join(folder, name);
-  };
-  const clientFor = async (user, settings) =>
-    new Client({ kubeconfig: await save('config', configOf(user, settings)) });
-  const whoAmI = async (client) => {
-    const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
-    return (await client.request({ method: 'POST', path: '/apis/authentication.k8s.io/v1/selfsubjectreviews', body }))
-      .status.userInfo;
-  };
+  const { pathOf, save, configOf, clientFor, whoIsKubectl } = useKubeconfigs(cluster);
 
   for (const key of ['tokenFile', 'token-file']) {
     it(`reads ${key}, and reads it again when the server refuses the old token`, async () => {
@@ -55,6 +21,7 @@ describe('credentials and kubeconfigs', () => {
   }
 
   it('reads a rotated token within a minute, while the old one still works', async () => {
+    const namespace = await cluster.namespace();
     await cluster.kubectl(['-n', namespace, 'create', 'serviceaccount', 'next']);
     await save('token', cluster.plane.token);
     const scheduler = { now: () => 0, schedule: () => ({ unsubscribe() {} }) };
@@ -66,47 +33,69 @@ describe('credentials and kubeconfigs', () => {
     expect((await whoAmI(client)).username).to.equal(`system:serviceaccount:${namespace}:next`);
   });
 
-  it('runs an exec plugin once, and again when the server refuses what it gave', async () => {
-    const plugin = `#!${process.execPath}
-      const fs = require('node:fs');
-      fs.appendFileSync(process.env.CALLS, '.');
-      const token = fs.readFileSync(process.env.CALLS).length === 1 ? 'revoked' : process.argv[2];
-      const { apiVersion, kind } = JSON.parse(process.env.KUBERNETES_EXEC_INFO);
-      console.log(JSON.stringify({ apiVersion, kind, status: { token, expirationTimestamp: '2999-01-01T00:00:00Z' } }));`;
-    await save('plugin.cjs', plugin);
-    const calls = join(folder, 'calls');
-    const exec = {
-      apiVersion: 'client.authentication.k8s.io/v1',
-      command: './plugin.cjs',
-      args: [cluster.plane.token],
-      env: [{ name: 'CALLS', value: calls }],
-    };
-    const client = await clientFor({ exec });
-    for (let n = 0; n < 3; n++) expect((await whoAmI(client)).groups).to.include('system:masters');
-    expect(await readFile(calls, 'utf8')).to.equal('..');
+  it('prefers the token file to the token, unless the file is missing', async () => {
+    await save('token', cluster.plane.token);
+    expect(await whoAmI(await clientFor({ token: 'old', tokenFile: 'token' }))).to.eql(await whoIsKubectl());
+    await rm(pathOf('token'));
+    expect(await whoAmI(await clientFor({ token: cluster.plane.token, tokenFile: 'token' }))).to.eql(
+      await whoIsKubectl(),
+    );
   });
 
-  it('runs an exec plugin anew after one that hung', async () => {
-    const plugin = `#!${process.execPath}
-      const fs = require('node:fs');
-      const [, , marker, token] = process.argv;
-      if (fs.existsSync(marker)) console.log(JSON.stringify({ status: { token } }));
-      else fs.writeFileSync(marker, ''), fs.watch(marker, () => process.exit(1));`;
-    const marker = join(folder, 'marker');
-    const exec = { command: await save('hangs.cjs', plugin), args: [marker, cluster.plane.token] };
-    const time = new VirtualTime();
-    const client = new Client({ kubeconfig: await save('config', configOf({ exec })), scheduler: time });
-    const first = failure(whoAmI(client));
-    await eventually(() => readFile(marker));
-    await time.advance(30_000);
-    expect(await first).to.include('no complete answer');
-    expect((await whoAmI(client)).groups).to.include('system:masters');
-    await writeFile(marker, 'stop');
+  it('impersonates as kubectl does, and `as` replaces all of that', async () => {
+    const extra = { 'example.test/scope(s)': ['a', 'b'] };
+    const user = { as: 'Zoë 李', 'as-uid': '7', 'as-groups': ['one', 'two'], 'as-user-extra': extra };
+    const client = await clientFor({ token: cluster.plane.token, ...user });
+    const expected = { username: 'Zoë 李', uid: '7', groups: ['one', 'two', 'system:authenticated'], extra };
+    expect([await whoAmI(client), await whoIsKubectl()]).to.eql([expected, expected]);
+    expect(await whoAmI(client.as('other'))).to.eql({ username: 'other', groups: ['system:authenticated'] });
   });
 
-  it("impersonates the kubeconfig's user and groups", async () => {
-    const client = await clientFor({ token: cluster.plane.token, as: 'auditor', 'as-groups': ['one', 'two'] });
-    expect(await whoAmI(client)).to.deep.equal({ username: 'auditor', groups: ['one', 'two', 'system:authenticated'] });
+  it('works through kubectl proxy, and uses no credentials over plain HTTP', async () => {
+    const proxy = start(cluster.plane.kubectlPath, ['proxy', '--port=0'], { env: cluster.plane.env });
+    try {
+      const [address] = await proxy.waitFor(/127\.0\.0\.1:\d+/);
+      // kubectl proxy would pass this token on, in place of its own.
+      for (const server of [`http://${address}`, address]) {
+        const client = await clientFor({ token: 'wrong', as: 'auditor' }, { server });
+        expect([(await whoAmI(client)).username, (await whoIsKubectl()).username]).to.eql(['auditor', 'auditor']);
+      }
+      const kubeconfig = await save('config', { ...configOf({}, { server: `http://${address}` }), users: null });
+      expect(await whoAmI(new Client({ kubeconfig }))).to.eql(await whoIsKubectl());
+    } finally {
+      await proxy.stop();
+    }
+  });
+
+  it("reads YAML as kubectl does, where `yes` is true, a later key wins and '' is unset", async () => {
+    const kubeconfig = await save(
+      'config',
+      `current-context: a
+contexts: [{ name: a, context: { cluster: a, user: a, namespace: '' } }]
+clusters: [{ name: a, cluster: { server: '${cluster.plane.url}', insecure-skip-tls-verify: yes, proxy-url: '' } }]
+users: [{ name: a, user: { token: old, token: ${cluster.plane.token}, as: '', exec: null } }]
+---
+`,
+    );
+    const client = new Client({ kubeconfig, context: '' });
+    expect(await whoAmI(client)).to.eql(await whoIsKubectl());
+    expect(await client.defaultNamespace()).to.equal('default');
+  });
+
+  it('names the field or the file that is wrong', async () => {
+    const attempt = async (user, settings = {}) => failure(whoAmI(await clientFor(user, settings)));
+    await save('empty', '\n');
+    await save('text', 'hunter2');
+    expect(await attempt({ exec: { command: 'x', args: 'hunter2' } })).to.equal(
+      `The user "only" in ${pathOf('config')}: exec.args: Invalid input: expected array, received string`,
+    );
+    expect(await attempt({ tokenFile: 'empty' })).to.equal(`The token file ${pathOf('empty')} is empty.`);
+    expect(await attempt({ tokenFile: 'absent' })).to.include(`Cannot read the token file ${pathOf('absent')}`);
+    expect(await attempt({ 'client-certificate': 'ca.crt' })).to.include('needs both the certificate and its key');
+    expect(await attempt({}, { 'certificate-authority': 'text' })).to.include('certificate-authority is not usable');
+    expect(await attempt({}, { 'proxy-url': 'ftp://127.0.0.1' })).to.include('proxy-url is neither');
+    expect(await attempt({}, { server: 'httpx://127.0.0.1' })).to.equal('The server "httpx://127.0.0.1" is not a URL.');
+    expect(await failure(findTarget({ kubeconfig: await save('map', { users: {} }) }))).to.include('map: users: ');
   });
 
   it('verifies the server by its CA and name, unless told not to', async () => {
@@ -118,35 +107,9 @@ describe('credentials and kubeconfigs', () => {
     );
   });
 
-  it("goes through the kubeconfig's proxy, and keeps the tunnel open", async () => {
-    const tunnels = [];
-    const proxy = createServer().on('connect', ({ url }, socket) => {
-      tunnels.push(url);
-      const upstream = connect(cluster.plane.port, '127.0.0.1', () => socket.write('HTTP/1.1 200 OK\r\n\r\n'));
-      socket
-        .on('close', () => upstream.destroy())
-        .on('error', () => {})
-        .pipe(upstream)
-        .on('error', () => {})
-        .pipe(socket);
-    });
-    await once(proxy.listen(0, '127.0.0.1'), 'listening');
-    const client = await clientFor(
-      { token: cluster.plane.token },
-      { 'proxy-url': `http://127.0.0.1:${proxy.address().port}` },
-    );
-    try {
-      for (let n = 0; n < 3; n++) await whoAmI(client);
-      expect(tunnels).to.deep.equal([`127.0.0.1:${cluster.plane.port}`]);
-    } finally {
-      await client.close();
-      proxy.close();
-    }
-  });
-
   it('merges the files of KUBECONFIG as kubectl does, where the first of a name wins', async () => {
     const files = [
-      join(folder, 'absent'),
+      pathOf('absent'),
       await save('empty', ''),
       await save('first', `\uFEFF${JSON.stringify(configOf({ token: 'first' }), null, 2).replaceAll('\n', '\r\n')}`),
       await save('second', configOf({ token: 'second' })),
@@ -164,9 +127,7 @@ describe('credentials and kubeconfigs', () => {
   });
 
   it('says what is wrong with a kubeconfig, without quoting it', async () => {
-    expect(await failure(findTarget({}, { KUBECONFIG: join(folder, 'absent') }))).to.match(
-      /^No kubeconfig at .*absent/,
-    );
+    expect(await failure(findTarget({}, { KUBECONFIG: pathOf('absent') }))).to.match(/^No kubeconfig at .*absent/);
     const message = await failure(
       findTarget({ kubeconfig: await save('broken', 'users:\n- user: {token: hunter2\n  x: [') }),
     );
