@@ -62,7 +62,7 @@ export class BrokerConnection extends Source<ReceivedEvent | 'connected'> {
     const scheduler = (this.scheduler = options.scheduler ?? systemScheduler);
     this.reads = [store];
     this.#metrics = new ClientMetrics(endpoint, options.registry);
-    this.#connections = options.transport.connect(endpoint);
+    this.#connections = options.transport.connect(endpoint, (message) => this.log.warn({}, message));
     this.#bucket = options.rateLimit && new TokenBucket({ ...options.rateLimit, scheduler });
   }
 
@@ -107,7 +107,9 @@ export class BrokerConnection extends Source<ReceivedEvent | 'connected'> {
       if (!this.#send) throw new Error('Not connected to the broker');
       await unlessAborted(this.#send(event), signal);
     } catch (error) {
-      throw error instanceof BadEvent ? new TerminalError(`Cannot send ${kind}: ${error.message}`) : error;
+      throw error instanceof BadEvent
+        ? new TerminalError(`Cannot send ${kind}: ${error.message}`, { cause: error })
+        : error;
     }
     this.#metrics.sent(event, parseEventType(event.type));
   }
@@ -177,6 +179,11 @@ export class BrokerConnection extends Source<ReceivedEvent | 'connected'> {
     this.log.warn({ retryIn: delay }, `No connection to the broker: ${messageOf(error)}`);
     return delay;
   }
+}
+
+/** Whether `send` failed because the event is over a limit, so that a smaller one might pass. */
+export function isOversized(error: unknown): boolean {
+  return error instanceof TerminalError && error.cause instanceof BadEvent && error.cause.reason === 'oversized';
 }
 
 /** A frozen broker acknowledges nothing, and must not hold up a shutdown until the keep-alive notices. */

@@ -16,9 +16,9 @@ export interface Transport {
   readonly sourceId?: string | undefined;
   /**
    * Throws if the configuration cannot serve this endpoint. Each subscription to the result is one connection, which
-   * ends with an error and replays nothing from an earlier one.
+   * ends with an error and replays nothing from an earlier one. `warn` takes what the user should know, short of that.
    */
-  connect(endpoint: Endpoint): Observable<TransportSignal>;
+  connect(endpoint: Endpoint, warn?: (message: string) => void): Observable<TransportSignal>;
 }
 
 /** What a transport signals for one message, so that no message can end a connection. */

@@ -13,7 +13,7 @@ import { assertClusterName } from '../../types/cluster-name.js';
 import { Client, portTo } from '../client.js';
 import { metadataOf, resourceExtensions, StatusResync, type Codec, type Metadata } from '../codec.js';
 import { BadEvent, parseJson, quote, resourceOf } from '../event.js';
-import type { ReceivedEvent, ClientOptions } from '../broker-connection.js';
+import { isOversized, type ReceivedEvent, type ClientOptions } from '../broker-connection.js';
 import { sequenceIds } from '../sequence.js';
 import { SpecOrder } from './spec-order.js';
 
@@ -163,12 +163,22 @@ export class AgentClient<Spec, Status> extends Client {
     const held = [...this.options.store.list()];
     const resourceVersions = held.map(({ id, version }) => ({ resourceID: id, resourceVersion: version }));
     for (const id of [...held.map(({ id }) => id), ...this.#reported.keys()]) void this.#ports.held.emit(id, context);
-    await this.broker.send(
-      'spec.resync_request',
-      { clustername: this.options.cluster },
-      { resourceVersions },
-      context.signal,
-    );
+    await this.#listVersions(resourceVersions, context.signal);
+  }
+
+  /** A list cannot be split, since a source resends whatever it lacks. For the same reason it can be cut short. */
+  async #listVersions(resourceVersions: object[], signal: AbortSignal): Promise<void> {
+    try {
+      await this.broker.send(
+        'spec.resync_request',
+        { clustername: this.options.cluster },
+        { resourceVersions },
+        signal,
+      );
+    } catch (error) {
+      if (!isOversized(error) || resourceVersions.length === 0) throw error;
+      await this.#listVersions(resourceVersions.slice(0, Math.floor(resourceVersions.length / 2)), signal);
+    }
   }
 
   async #report(id: string, signal: AbortSignal): Promise<void> {

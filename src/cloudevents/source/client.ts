@@ -14,7 +14,7 @@ import { assertClusterName, isClusterName } from '../../types/cluster-name.js';
 import { Client, portTo } from '../client.js';
 import { metadataOf, SpecResync, type Codec } from '../codec.js';
 import { BadEvent, parseJson, quote, resourceOf } from '../event.js';
-import type { ReceivedEvent, ClientOptions } from '../broker-connection.js';
+import { isOversized, type ReceivedEvent, type ClientOptions } from '../broker-connection.js';
 import { parseSequenceId } from '../sequence.js';
 import { ClusterState, type Round } from './cluster-state.js';
 import type { Change, Contact, ReceivedStatus, ResourceAddress } from './messages.js';
@@ -28,7 +28,7 @@ export interface SourceOptions<Spec, Status> extends ClientOptions {
   pace?: Partial<Pace> | undefined;
 }
 
-/** About 134 KB, which is well under the packet limit of common brokers. */
+/** About 134 KB. A broker with a lower limit gets smaller requests. */
 const hashesPerRequest = 1_000;
 const sending = { workers: 16, backoff: { first: 100, max: 30_000 }, deadline: 120_000 };
 /** A cluster whose resources cannot be read from the store leaves workers for the others. */
@@ -225,10 +225,17 @@ export class SourceClient<Spec, Status> extends Client {
   }
 
   async #askForStatuses(cluster: string, hashes: NonNullable<Round['hashes']>, signal: AbortSignal): Promise<void> {
-    for (let start = 0; start === 0 || start < hashes.length; start += hashesPerRequest) {
-      const statusHashes = hashes.slice(start, start + hashesPerRequest);
-      await this.broker.send('status.resync_request', { clustername: cluster }, { statusHashes }, signal);
-    }
+    let [start, count] = [0, hashesPerRequest];
+    do {
+      const statusHashes = hashes.slice(start, start + count);
+      try {
+        await this.broker.send('status.resync_request', { clustername: cluster }, { statusHashes }, signal);
+        start += count;
+      } catch (error) {
+        if (!isOversized(error) || statusHashes.length <= 1) throw error;
+        count = Math.ceil(statusHashes.length / 2);
+      }
+    } while (start < hashes.length);
   }
 
   async #send(key: string, signal: AbortSignal): Promise<void> {

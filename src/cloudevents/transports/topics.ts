@@ -51,7 +51,7 @@ function sourceRoutes(topics: Topics, source: string): Routes {
     subscriptions: [fill(topics.agentEvents, sourceLevel, source), topics.agentBroadcast ?? []].flat(),
     topicFor({ extensions: { clustername = '' } }) {
       assertClusterName(clustername);
-      return fill(outgoing, ownerLevel, clustername);
+      return forCluster(outgoing, clustername);
     },
     check: assertSameCluster,
   };
@@ -60,7 +60,7 @@ function sourceRoutes(topics: Topics, source: string): Routes {
 function agentRoutes(topics: Topics, cluster: string): Routes {
   const source = sourceIn(topics);
   if (!source) throw new Error(`An agent serves one source: name it in place of the first + of ${topics.agentEvents}`);
-  const own = (topic: string): string => fill(topic, ownerLevel, cluster);
+  const own = (topic: string): string => forCluster(topic, cluster);
   const statuses = unshared(own(topics.agentEvents));
   const resyncs = topics.agentBroadcast ? unshared(own(topics.agentBroadcast)) : statuses;
   const broadcasts = topics.sourceBroadcast ? [fill(topics.sourceBroadcast, ownerLevel, source)] : [];
@@ -77,6 +77,10 @@ function assertSameCluster(topic: string, { extensions: { clustername = '' } }: 
   throw new BadEvent('misaddressed', `it names the cluster ${quote(clustername)}, but came on ${quote(topic)}`);
 }
 
+export function forCluster(topic: string, cluster: string): string {
+  return fill(topic, ownerLevel, cluster);
+}
+
 function fill(topic: string, level: number, name: string): string {
   const levels = topic.split('/');
   const present = levels.at(level);
@@ -85,6 +89,6 @@ function fill(topic: string, level: number, name: string): string {
 }
 
 /** Sharing applies to subscriptions alone, so one file can serve both ends. */
-function unshared(topic: string): string {
+export function unshared(topic: string): string {
   return topic.replace(/^\$share\/[^/]+\//, '');
 }
