@@ -1,7 +1,7 @@
 import type { ConfigMap } from '../../types/builtin.js';
 import { readFileBased } from './file-based.js';
 import { gunzip, type FileTree } from './files.js';
-import { documentsOfLegacy, isLegacy } from './legacy.js';
+import { convertLegacy, isLegacy } from './legacy.js';
 import { ByteBudget, limits } from './limits.js';
 import { digestOf, packed } from './pack.js';
 import type { Revision } from './model.js';
@@ -44,8 +44,10 @@ export async function readConfigMap(
   }
   if (digest === last?.digest) return last;
   if (isLegacy(data)) {
-    const documents = documentsOfLegacy(data).map((document) => Buffer.from(JSON.stringify(document)));
-    return { digest, catalog: await readFileBased(treeOf(new Map([['the catalog', documents]])), signal) };
+    const legacy = convertLegacy(data);
+    const chunks = legacy.documents.map((document) => Buffer.from(JSON.stringify(document)));
+    const { packages, broken } = await readFileBased(treeOf(new Map([['the catalog', chunks]])), signal);
+    return { digest, catalog: { packages, broken: new Map([...legacy.broken, ...broken]) } };
   }
   return { digest, catalog: await readFileBased(treeOf(files), signal) };
 }

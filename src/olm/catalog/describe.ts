@@ -43,8 +43,9 @@ export function entryOf(csv: Unstructured): ChannelEntry {
   };
 }
 
-export function ownedCrdNames(csv: Unstructured): string[] {
-  return read(csv).spec.customresourcedefinitions?.owned.map(({ name }) => name) ?? [];
+/** A CRD is listed once for each of its versions. */
+export function ownedCrds(csv: Unstructured): { name: string; version?: string | null | undefined }[] {
+  return read(csv).spec.customresourcedefinitions?.owned ?? [];
 }
 
 /** The properties that a catalog would list for a bundle, apart from its manifests. */

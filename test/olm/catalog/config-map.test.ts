@@ -117,6 +117,51 @@ describe("a ConfigMap in OLM's own format", () => {
     expect(broken.get('b')).to.equal('channel alpha lists b.v1.0.0, and there is no such bundle');
   });
 
+  /** Each CSV is the only one of its package. */
+  const catalogOf = async (crds, ...csvs) => {
+    const packages = csvs.map(({ metadata, spec }) => {
+      return { packageName: spec.displayName, channels: [{ name: 'alpha', currentCSV: metadata.name }] };
+    });
+    const lists = { customResourceDefinitions: crds, clusterServiceVersions: csvs, packages };
+    const data = Object.fromEntries(Object.entries(lists).map(([key, list]) => [key, JSON.stringify(list)]));
+    return (await read(holding({ data }))).catalog;
+  };
+  const owner = (name, ...versions) => {
+    const owned = versions.map((version) => ({ name: 'as.a.example', version, kind: 'A' }));
+    return csv(name, '1.0.0', { customresourcedefinitions: { owned } });
+  };
+  const crdWith = (spec) => ({ ...crd('as.a.example'), spec: { group: 'a.example', names: { kind: 'A' }, ...spec } });
+  const bundleIn = ({ packages }, name) => packages.get(name).bundles.get(`${name}.v1.0.0`).inlined();
+
+  it('gives a CSV, of the CRDs with one name, the one that serves its versions', async () => {
+    const crds = [
+      crdWith({ version: 'v0' }),
+      crdWith({ versions: [{ name: 'v1' }] }),
+      crdWith({ versions: [{ name: 'v2' }, { name: 'v3' }] }),
+      crdWith({ versions: [{ name: 'v1', served: false }, { name: 'v3' }] }),
+    ];
+    const owners = [owner('a', 'v0'), owner('b', 'v1'), owner('c', 'v3', 'v2'), owner('d', 'v9')];
+    const catalog = await catalogOf(crds, ...owners);
+    for (const [index, name] of [...'abcd'].entries())
+      expect((await bundleIn(catalog, name)).objects, name).to.deep.equal([crds[index]]);
+  });
+
+  it('takes the type of an item from its key and its shape', async () => {
+    const untyped = ({ metadata, spec }) => ({ metadata, spec });
+    const crds = [crdWith({ versions: [{ name: 'v1' }] }), crdWith({ version: 'v0' })];
+    const catalog = await catalogOf(crds.map(untyped), untyped(owner('a', 'v1')), owner('b', 'v0'));
+    expect(await bundleIn(catalog, 'a')).to.deep.include({ csv: owner('a', 'v1'), objects: [crds[0]] });
+    expect((await bundleIn(catalog, 'b')).objects[0].apiVersion).to.equal('apiextensions.k8s.io/v1beta1');
+  });
+
+  it('loses only its package to a malformed CSV or CRD', async () => {
+    const csvs = [owner('a', 'v1'), csv('b', '1.0.0', { skips: 'all' }), csv('c', '1.0.0')];
+    const { packages, broken } = await catalogOf([crdWith({ names: null })], ...csvs);
+    expect(packages).to.have.keys('c');
+    expect(broken.get('a')).to.contain('CustomResourceDefinition as.a.example is not valid at spec.names');
+    expect(broken.get('b')).to.contain('ClusterServiceVersion b.v1.0.0 is not valid at spec.skips');
+  });
+
   it('needs all three keys', async () => {
     const failure = await failureOf(read(holding({ data: { packages: data.packages } })));
     expect(failure).to.contain('it has no key customResourceDefinitions');
