@@ -6,6 +6,7 @@ import { watchForOlm } from './olm-presence.js';
 import { sliceInformer } from './slices/slice-cache.js';
 import type { InstallTimeouts } from './subscriptions/rules/health.js';
 import { wireCatalogs } from './catalogs/graph.js';
+import { followRegistries } from './catalogs/registries-file.js';
 import { wireOperatorGroups } from './operator-groups/graph.js';
 import { wireSlices } from './slices/graph.js';
 import { wireSubscriptions } from './subscriptions/graph.js';
@@ -65,13 +66,10 @@ async function wireOlm(manager: Manager, options: WeirOptions): Promise<Extensio
   const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts } = options;
   if (!isWanted('catalogs', options) && !isWanted('subscriptions', options)) return undefined;
   const olm = watchForOlm(manager);
-  const registries = registriesConfig
-    ? await (await import('../olm/catalog/oci/registries.js')).readRegistries(registriesConfig)
-    : undefined;
   const catalogs = wireCatalogs(manager, {
     namespace,
     globalNamespace: options.globalCatalogNamespace,
-    registries,
+    ...(registriesConfig && (await followRegistries(registriesConfig, manager))),
     olm,
   });
   if (!isWanted('subscriptions', options)) return undefined;

@@ -84,10 +84,14 @@ export class CatalogLoader extends Observer<CatalogSource> {
     this.#connections.next({ key });
     try {
       if ('invalid' in origin) throw new TerminalError(`The spec is not valid: ${origin.invalid}`);
-      const last = good && (isDeepStrictEqual(good.origin, origin) ? good.revision : { ...good.revision, digest: '' });
+      const access = this.#recordingAccess(source.metadata);
+      const { registries } = access;
+      // A revision holds on to the mirror that it came from, and to the bundles that were fetched for it.
+      const unmoved = isDeepStrictEqual([good?.origin, good?.registries], [origin, registries]);
+      const last = good && (unmoved ? good.revision : { ...good.revision, digest: '' });
       const signal = AbortSignal.any([context.signal, load.signal]);
-      const revision = await readOrigin(origin, this.#recordingAccess(source.metadata), last, signal);
-      this.store.set(source, { good: { origin, revision } });
+      const revision = await readOrigin(origin, access, last, signal);
+      this.store.set(source, { good: { origin, registries, revision } });
       const { digest, catalog } = revision;
       if (revision !== last) context.log.info({ digest, packages: catalog.packages.size }, 'Read the catalog');
       if ('address' in origin) this.#connections.next({ key, address: origin.address });

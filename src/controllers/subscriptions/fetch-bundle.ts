@@ -1,5 +1,6 @@
 import { digest } from '../../formats/digest.js';
 import { Gather, keyOf, type Client, type Context, type Unstructured } from '../../index.js';
+import { isBareStandIn, type Bundle } from '../../olm/catalog/bundle.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { Refusal } from '../../olm/refusal.js';
 import { parseCsv } from '../../olm/render/csv.js';
@@ -10,6 +11,7 @@ import { partNamesOf, readSet } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { withDifference } from './rules/difference.js';
 import { clusterFor, forEachCandidate, type BundleContent, type ClusterState, type OperatorRun } from './rules/run.js';
+import type { Candidate } from './rules/run.js';
 
 /** Gets each candidate's bundle: from its catalog, or for the installed version from its own set, which needs no catalog. */
 export class FetchBundle extends Gather<OperatorRun> {
@@ -21,10 +23,11 @@ export class FetchBundle extends Gather<OperatorRun> {
   }
 
   protected async read(run: OperatorRun, context: Context): Promise<OperatorRun> {
-    const fetched = await forEachCandidate(run, async ({ offer }, cluster) => {
+    const fetched = await forEachCandidate(run, async ({ offer, purpose }, cluster) => {
       if (run.operator.scope instanceof Refusal) throw run.operator.scope;
       const { signal } = context;
-      return { bundle: await (offer ? this.#fromCatalog(offer, signal) : this.#fromSet(cluster, signal)) };
+      if (!offer) return { bundle: await this.#fromSet(cluster, signal) };
+      return { bundle: await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal) };
     });
     // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
     const candidates = fetched.candidates.filter((candidate) => {
@@ -35,7 +38,11 @@ export class FetchBundle extends Gather<OperatorRun> {
     return { ...fetched, candidates };
   }
 
-  async #fromCatalog({ source, record }: Offer, signal: AbortSignal): Promise<BundleContent> {
+  async #fromCatalog(
+    { source, record }: Offer,
+    check: (bundle: Bundle) => void,
+    signal: AbortSignal,
+  ): Promise<BundleContent> {
     const { name, namespace } = source;
     const bundle = await this.catalogs.loadBundle(source, record, signal).catch((cause: Error) => {
       const what = cause.message.replace(/\.$/, '');
@@ -45,6 +52,7 @@ export class FetchBundle extends Gather<OperatorRun> {
         : `; check that catalog ${namespace}/${name} can supply it, and Weir tries again`;
       throw new Error(`${what}${advice}.`, { cause });
     });
+    check(bundle);
     const csv = parseCsv(bundle.csv);
     const content = digest(JSON.stringify([csv, bundle.objects]));
     return { release: releaseOf(record), csv, shipped: bundle.objects, content, source: { name, namespace } };
@@ -72,4 +80,21 @@ export class FetchBundle extends Gather<OperatorRun> {
     );
     return { release, csv, shipped, content, source };
   }
+}
+
+/**
+ * What a catalog inlines may be less than the image holds, and what a bundle lacks is deleted. So a stand-in drops an
+ * installed object only as a new version that shows more than its CSV.
+ */
+function refuseLoss(bundle: Bundle, purpose: Candidate['purpose'], { installed }: ClusterState): void {
+  if (bundle.imageFailure === undefined || (purpose === 'hop' && !isBareStandIn(bundle))) return;
+  const lost = installed?.rendered.objects.find(
+    ({ shipped, kind, metadata }) =>
+      shipped && !bundle.objects.some((object) => object.kind === kind && object.metadata.name === metadata.name),
+  );
+  if (!lost) return;
+  throw new Error(
+    `${bundle.imageFailure}. What the catalog inlines lacks ${lost.kind} ${lost.metadata.name}, which is installed; ` +
+      'make the image available, or take it out of the catalog if the bundle is whole without it.',
+  );
 }

@@ -29,6 +29,17 @@ export function bundleOf(manifests: readonly Unstructured[]): Bundle {
   return { csv, objects: manifests.filter((manifest) => manifest !== csv), annotations: {}, properties: [] };
 }
 
+/** Returns the bundle if it is the one that its catalog lists. */
+export function named(name: string, bundle: Bundle): Bundle {
+  const found = bundle.csv.metadata.name;
+  if (found !== name) throw new Error(`its ClusterServiceVersion is named ${found}; correct the catalog`);
+  return bundle;
+}
+
+/** Some catalogs inline the CSV of every bundle and nothing else, so such a stand-in says little about its bundle. */
+export const isBareStandIn = ({ imageFailure, objects }: Bundle): boolean =>
+  imageFailure !== undefined && objects.length === 0;
+
 export function manifestsOf(documents: readonly Document[]): Unstructured[] {
   return documents.flatMap(({ value, origin }) =>
     (List.safeParse(value).data?.items ?? [value]).map((item) => {

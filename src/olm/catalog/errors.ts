@@ -1,8 +1,11 @@
 import type { z } from 'zod';
 import { messageOf } from '../../types/errors.js';
 
-/** The content arrived whole and is wrong, so fetching it again soon would not help. */
+/** The content itself is wrong or too large, so fetching it again would not help. */
 export class ContentError extends Error {}
+
+export const isContentAtFault = (error: unknown): boolean =>
+  error instanceof ContentError || (error instanceof Error && isContentAtFault(error.cause));
 
 /** Runs the work, and puts where it happened in front of any failure. */
 export async function at<T>(place: string, work: () => T | Promise<T>): Promise<T> {

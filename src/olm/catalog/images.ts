@@ -1,8 +1,9 @@
-import { readBundle, type Bundle } from './bundle.js';
-import { ContentError } from './errors.js';
+import { messageOf } from '../../types/errors.js';
+import { named, readBundle, type Bundle } from './bundle.js';
+import { ContentError, isContentAtFault } from './errors.js';
 import { readFileBased } from './file-based.js';
 import { limits } from './limits.js';
-import { openImage, resolveImage } from './oci/image.js';
+import { openImage, resolveImage, type Image } from './oci/image.js';
 import { imageTree } from './oci/layers.js';
 import type { Access } from './oci/repository.js';
 import type { Revision } from './model.js';
@@ -16,29 +17,59 @@ export interface CatalogImage {
   readonly folder?: string | undefined;
 }
 
-/** If the reference still stands for the last revision, this costs one request and reads no layer. */
-export async function pullCatalog(
+/** If the reference still stands for the last revision, this costs one HEAD request. */
+export function pullCatalog(
   { image: reference, folder }: CatalogImage,
   access: Access,
   last?: Revision,
   signal?: AbortSignal,
 ): Promise<Revision> {
-  const resolved = await resolveImage(reference, access, signal);
-  if (resolved.digest === last?.digest) return last;
-
-  const image = await openImage(resolved, signal);
-  const labels = await image.labels();
-  folder ??= labels[configsLabel];
-  if (folder === undefined && databaseLabel in labels) {
-    throw new ContentError(
-      'it is a SQLite catalog; convert it with `opm migrate`, or run it and give its spec.address',
-    );
-  }
-  const tree = imageTree(image, folder ?? '/configs', limits.catalogImage);
-  return { digest: resolved.digest, catalog: await readFileBased(tree, signal) };
+  return pull({ reference, as: 'a catalog', last, access, signal }, async (image, digest) => {
+    const labels = await image.labels();
+    folder ??= labels[configsLabel];
+    if (folder === undefined && databaseLabel in labels) {
+      throw new Error('it is a SQLite catalog; convert it with `opm migrate`, or run it and give its spec.address');
+    }
+    const tree = imageTree(image, folder ?? '/configs', limits.catalogImage);
+    return { digest, catalog: await readFileBased(tree, signal) };
+  });
 }
 
-export async function pullBundle(reference: string, access: Access, signal?: AbortSignal): Promise<Bundle> {
-  const image = await openImage(await resolveImage(reference, access, signal), signal);
-  return readBundle(imageTree(image, '/', limits.bundleImage)({ signal }));
+export function pullBundle(reference: string, name: string, access: Access, signal?: AbortSignal): Promise<Bundle> {
+  return pull<Bundle>({ reference, as: name, access, signal }, async (image) =>
+    named(name, await readBundle(imageTree(image, '/', limits.bundleImage)({ signal }))),
+  );
+}
+
+interface Pull<T> {
+  readonly reference: string;
+  /** What the image is read as. One that fails as one thing may do as another. */
+  readonly as: string;
+  readonly last?: (T & { readonly digest: string }) | undefined;
+  readonly access: Access;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** Reads an image, unless the result for its digest is known: the last good one, or a failure that still stands. */
+async function pull<T>(
+  { reference, as, last, access, signal }: Pull<T>,
+  read: (image: Image, digest: string) => Promise<T>,
+): Promise<T> {
+  const key = `${reference} as ${as}`;
+  const setback = access.setbacks?.of(key);
+  const known = [last?.digest, setback?.digest].flatMap((digest) => digest || []);
+  const resolved = await resolveImage(reference, access, known, signal);
+  const { digest, repository } = resolved;
+  if (digest === last?.digest) return last;
+  if (digest === setback?.digest) throw setback.error;
+  try {
+    const result = await read(await openImage(resolved, signal), digest);
+    access.setbacks?.succeeded(key);
+    return result;
+  } catch (cause) {
+    const lasting = !signal?.aborted && (repository.deliveredAll || isContentAtFault(cause));
+    const error = new (lasting ? ContentError : Error)(messageOf(cause), { cause });
+    access.setbacks?.failed(key, digest, error, lasting);
+    throw error;
+  }
 }

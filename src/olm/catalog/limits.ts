@@ -1,3 +1,5 @@
+import { ContentError } from './errors.js';
+
 const MiB = 2 ** 20;
 
 /** Sizes are in bytes, after decompression. */
@@ -11,6 +13,8 @@ export const limits = {
   bundleImage: 512 * MiB,
   /** All the layers of a catalog image, which also hold a server and its cache. */
   catalogImage: 4096 * MiB,
+  /** The layers of a catalog image that stay in memory, compressed, once a bundle was read from them. */
+  keptLayers: 48 * MiB,
   /** What one ConfigMap catalog unpacks to, or one gRPC catalog sends. */
   catalog: 1024 * MiB,
   /** A packed catalog stays in memory as it is stored. */
@@ -35,7 +39,8 @@ export class ByteBudget {
 
   spend(bytes: number): void {
     this.#spent += bytes;
-    if (this.#spent > this.limit) throw new Error(`${this.what} is larger than the limit of ${inMiB(this.limit)}`);
+    if (this.#spent > this.limit)
+      throw new ContentError(`${this.what} is larger than the limit of ${inMiB(this.limit)}`);
   }
 
   async *meter(chunks: Bytes): AsyncGenerator<Buffer> {

@@ -49,7 +49,7 @@ export interface BundleRecord {
   /** A valid semantic version. */
   readonly version: string;
   readonly image?: string;
-  /** Reads the manifests again from the catalog, if it holds them. They are used in preference to the image. */
+  /** Reads the manifests again from the catalog, if it holds them. The image is used in preference. */
   readonly inlined?: (signal?: AbortSignal) => Promise<Bundle>;
   readonly providedApis: readonly GroupVersionKind[];
   readonly requiredApis: readonly GroupVersionKind[];
@@ -70,6 +70,8 @@ export interface Bundle {
   readonly annotations: Readonly<Record<string, unknown>>;
   /** From `metadata/properties.yaml` and `metadata/dependencies.yaml`, spelled as a catalog spells them. */
   readonly properties: readonly Property[];
+  /** Why its image could not be read, if what the catalog inlines stands in for it. That may lack manifests. */
+  readonly imageFailure?: string;
 }
 
 export interface PackageRequirement {

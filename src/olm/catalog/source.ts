@@ -2,12 +2,15 @@ import type { ConfigMap, Secret } from '../../types/builtin.js';
 import { parseDuration } from '../../types/duration.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import { withLastGood } from './assemble.js';
+import { named } from './bundle.js';
 import { partsOf, readConfigMap } from './config-map.js';
+import { ownedCrds } from './describe.js';
 import { at } from './errors.js';
 import type { Bundle, BundleRecord, Revision } from './model.js';
 import { keychainOf } from './oci/keychain.js';
 import type { Registries } from './oci/registries.js';
 import type { Access } from './oci/repository.js';
+import type { Setbacks } from './oci/setbacks.js';
 
 /** Where a CatalogSource's content comes from. */
 export type Origin =
@@ -18,6 +21,7 @@ export type Origin =
 /** What one CatalogSource may read: registries, and ConfigMaps and pull secrets in its own namespace. */
 export interface CatalogAccess {
   readonly registries: Registries;
+  readonly setbacks?: Setbacks;
   /** Undefined if the source's namespace has no such ConfigMap. */
   configMap(name: string): Promise<ConfigMap | undefined>;
   /** Those of the source's pull secrets that exist. */
@@ -25,6 +29,8 @@ export interface CatalogAccess {
 }
 
 const minute = 60_000;
+/** A closed network may drop packets without a word, which must not hold up a bundle that its catalog has too. */
+const patienceIfInlined = 10_000;
 
 export function originOf({ spec }: CatalogSource): Origin | { readonly invalid: string } {
   const { sourceType, configMap, image, address } = spec;
@@ -72,20 +78,38 @@ export async function readOrigin(
   return next === last ? last : { ...next, catalog: withLastGood(next.catalog, last?.catalog) };
 }
 
-export function fetchBundle(record: BundleRecord, access: CatalogAccess, signal?: AbortSignal): Promise<Bundle> {
+/** From its image, as in OLM. If that fails, what the catalog inlines stands in, unless it is plainly only a part. */
+export async function fetchBundle(record: BundleRecord, access: CatalogAccess, signal?: AbortSignal): Promise<Bundle> {
   const { name, image, inlined } = record;
-  return at(`Cannot read bundle ${name}${inlined || !image ? '' : ` from ${image}`}`, async () => {
-    if (!inlined && !image) throw new Error('the catalog gives neither its manifests nor its image');
-    const bundle = await (inlined?.(signal) ??
-      (await import('./images.js')).pullBundle(image!, registryAccess(access), signal));
-    const found = bundle.csv.metadata.name;
-    if (found !== name) throw new Error(`its ClusterServiceVersion is named ${found}; correct the catalog`);
-    return bundle;
-  });
+  const fromCatalog = () =>
+    at(`Cannot read bundle ${name}`, async () => {
+      if (!inlined) throw new Error('the catalog gives neither its manifests nor its image');
+      return named(name, await inlined(signal));
+    });
+  if (!image) return fromCatalog();
+  try {
+    const registry = { ...registryAccess(access), patience: inlined && patienceIfInlined };
+    return await at(`Cannot read bundle ${name} from ${image}`, async () =>
+      (await import('./images.js')).pullBundle(image, name, registry, signal),
+    );
+  } catch (error) {
+    if (!inlined || signal?.aborted) throw error;
+    const standIn = await fromCatalog()
+      .then(ifHoldsItsCrds)
+      .catch(() => undefined);
+    if (!standIn) throw error;
+    return { ...standIn, imageFailure: (error as Error).message };
+  }
+}
+
+function ifHoldsItsCrds(bundle: Bundle): Bundle | undefined {
+  const held = bundle.objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  return ownedCrds(bundle.csv).every(({ name }) => held.some((crd) => crd.metadata.name === name)) ? bundle : undefined;
 }
 
 function registryAccess(access: CatalogAccess): Access {
-  return { registries: access.registries, keychain: async () => keychainOf(await access.secrets()) };
+  const { registries, setbacks } = access;
+  return { registries, setbacks, keychain: async () => keychainOf(await access.secrets()) };
 }
 
 function missingPart(name: string): never {

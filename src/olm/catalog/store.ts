@@ -3,6 +3,7 @@ import { keyOf, parseKey, type ObjectName } from '../../types/object.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import type { CatalogView } from './catalogs.js';
 import type { Revision } from './model.js';
+import type { Registries } from './oci/registries.js';
 import type { Origin } from './source.js';
 
 /** How the latest load of a CatalogSource went. */
@@ -10,7 +11,7 @@ export interface Loaded {
   readonly uid: string | undefined;
   readonly generation: number | undefined;
   /** The last good content, with where it came from. */
-  readonly good?: { readonly origin: Origin; readonly revision: Revision } | undefined;
+  readonly good?: { readonly origin: Origin; readonly registries: Registries; readonly revision: Revision } | undefined;
   readonly error?: string | undefined;
 }
 

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { FetchBundle } from '../../../src/controllers/subscriptions/index.js';
 import { step } from '../../../src/index.js';
 import { bundle, configMap } from '../../olm/support/bundles.js';
-import { catalogs, inputOf, installed, operatorWith, through, withSubscription } from './support.js';
+import { catalogs, inputOf, installed, notReady, operatorWith, through, withSubscription } from './support.js';
 
 describe('fetch bundle', () => {
   const bundles = [
@@ -20,6 +20,31 @@ describe('fetch bundle', () => {
     expect((await fetch(offline, operator)).error.message).to.match(
       /^The registry is down; check that catalog olm.catalog/,
     );
+  });
+
+  describe('with inlined manifests in place of an image', () => {
+    const [edited, dropped] = bundles[0].objects;
+    const next = bundle('app', '2.0.0', { replaces: '1.0.0' });
+    const standIn = ({ csv }, ...objects) => ({ loadBundle: async () => ({ csv, objects, imageFailure: 'No image' }) });
+
+    it('installs a lone CSV, but does not let one delete what the last version shipped', async () => {
+      expect((await fetch(standIn(next), await operatorWith([next]))).bundle.shipped).to.deep.equal([]);
+      const { catalogs } = await operatorWith([...bundles, next]);
+      const operator = { ...(await installed(await operatorWith(bundles))), catalogs };
+      expect((await fetch(standIn(next), operator)).error.message).to.match(
+        /^No image. What the catalog inlines lacks ConfigMap (edited|dropped), which is installed; /,
+      );
+      expect((await fetch(standIn(next, edited), operator)).bundle.shipped).to.deep.equal([edited]);
+    });
+
+    it('takes them as a fix for a failing version only if they lack nothing', async () => {
+      const working = await installed(await operatorWith(bundles));
+      const operator = { ...working, heads: [notReady(working.heads[0], 'MissingParts')] };
+      expect((await fetch(standIn(bundles[0], edited), operator)).error.message).to.contain('lacks ConfigMap dropped');
+      expect(await fetch(standIn(bundles[0], dropped, edited), operator))
+        .to.include({ purpose: 'republished' })
+        .and.not.have.property('error');
+    });
   });
 
   it('reads the installed version from its set, as it was before the transforms', async () => {

@@ -10,13 +10,14 @@ import {
 } from '../../../src/index.js';
 import { ClusterServiceVersion, InstallPlan } from '../../../src/types/olm/index.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
+import { useEmptyMirror } from '../../olm/catalog/support/registry.js';
 import { argoHealth, everywhere } from '../../olm/support/argo.js';
 import { bundle, chain, configMap, crdNameOf } from '../../olm/support/bundles.js';
 import { tenant, useController } from '../../olm/support/weir.js';
 import { dataPath, describeUnderBothCrds, describeWithData, eventually } from '../../support/index.js';
 
 describeUnderBothCrds('Installing from a Subscription', (cluster) => {
-  const weir = useController(cluster);
+  const weir = useController(cluster, useEmptyMirror('quay.io'));
 
   it("installs the channel's head, through a plan, a set and a ClusterServiceVersion", async () => {
     const user = await tenant(
@@ -181,7 +182,7 @@ describeUnderBothCrds('Installing from a Subscription', (cluster) => {
       expect(deployment.spec.template.metadata.annotations['olm.targetNamespaces']).to.equal(user.namespace);
     });
 
-    it('installs ecr-secret-operator from a file-based catalog', async () => {
+    it('installs ecr-secret-operator from what its catalog inlines, when its image cannot be pulled', async () => {
       const user = await tenant(cluster, [dataPath('olm/catalogs/fbc-inline/ecr-secret-operator')]);
       await user.subscribe('ecr-secret-operator');
       await user.installed('ecr-secret-operator', 'ecr-secret-operator.v0.5.0');

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer as createTlsServer } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { pullBundle } from '../../../src/olm/catalog/images.js';
 import { fetchBundle, readOrigin } from '../../../src/olm/catalog/source.js';
 import { eventually, freePort, run, temporaryFolder } from '../../support/index.js';
 import { useCertificate } from './support/certificate.js';
@@ -51,16 +52,79 @@ describe('images in a real registry', () => {
     expect(await packagesOf(`${registry.host}/multi:all`)).to.deep.equal(['linux']);
   });
 
-  it('asks for nothing but the manifest until the digest changes', async () => {
+  it("asks for nothing but the manifest's head until the digest changes", async () => {
     const { host, requests } = await front();
     await registry.push.image('polled', [layer('a')]);
     const last = await pull(`${host}/polled`);
     requests.length = 0;
     expect(await pull(`${host}/polled`, { last })).to.equal(last);
-    expect(requests.map(({ url }) => url)).to.deep.equal(['/v2/polled/manifests/latest']);
+    expect(requests.map(({ method, url }) => `${method} ${url}`)).to.deep.equal(['HEAD /v2/polled/manifests/latest']);
     await registry.push.image('polled', [layer('a'), layer('b')]);
     expect(await packagesOf(`${host}/polled`, { last })).to.deep.equal(['a', 'b']);
   });
+
+  it('polls by GET where HEAD is refused, or tells no digest', async () => {
+    for (const status of [405, 200]) {
+      const { host, requests } = await front(
+        ({ method }, response) => method === 'HEAD' && response.writeHead(status).end(),
+      );
+      const last = await pull(`${host}/catalog:one`);
+      requests.length = 0;
+      expect(await pull(`${host}/catalog:one`, { last })).to.equal(last);
+      expect(requests.map(({ method }) => method)).to.deep.equal(['HEAD', 'GET']);
+    }
+  });
+
+  it('downloads a layer once more for all the bundles that it inlines', async () => {
+    const { host, requests } = await front();
+    await registry.push.image('inlining', [{ 'configs/a': packageYaml('a', ['1.0.0', '2.0.0']), ...layer('b') }]);
+    const { packages } = (await pull(`${host}/inlining`)).catalog;
+    const [first, ...others] = [...packages.values()].flatMap(({ bundles }) => [...bundles.values()]);
+    requests.length = 0;
+    const bundles = await Promise.all(others.map((record) => fetchBundle(record, around())));
+    bundles.push(await fetchBundle(first, around()));
+    expect(bundles.map(({ csv }) => csv.metadata.name)).to.deep.equal(['a.v2.0.0', 'b.v1.0.0', 'a.v1.0.0']);
+    expect(requests).to.have.length(1);
+  });
+
+  it('passes over a Secret that is no pull secret, and names it if a login is missing', async () => {
+    let open = true;
+    const { host } = await front(({ url, headers }, response) => {
+      if (url.startsWith('/token')) return response.end('{"token":"t"}');
+      return !(open && headers.authorization === 'Bearer t') && challenge(response, 'Bearer realm="/token"');
+    });
+    const secrets = async () => [{ metadata: { name: 'opaque' }, data: { '.dockerconfigjson': btoa('hunter2') } }];
+    const read = () => readOrigin({ image: `${host}/catalog:one` }, { registries: {}, secrets });
+    expect((await read()).catalog.packages).to.have.keys('a');
+    open = false;
+    expect(await failureOf(read())).to.match(/correct its login \(Secret opaque has no valid \.dockerconfigjson\)$/);
+  });
+
+  for (const scope of ['', ',scope="repository:catalog:pull"']) {
+    it(`gets an anonymous token for the host that it is redirected to, which names ${scope ? 'a' : 'no'} scope`, async () => {
+      const tokens = await front(({ url }, response) => {
+        const known = url === '/token?service=real&scope=repository%3Acatalog%3Apull';
+        return response.end(JSON.stringify({ token: known ? 'anonymous' : 'useless' }));
+      });
+      const real = await front(({ headers }, response) => {
+        const header = `Bearer realm="http://${tokens.host}/token",service="real"${scope}`;
+        return headers.authorization !== 'Bearer anonymous' && challenge(response, header);
+      });
+      const vanity = await front(({ url, headers }, response) => {
+        if (headers.authorization !== basic) return challenge(response, 'Basic realm="r"');
+        return response.writeHead(307, { location: `http://${real.host}${url.replace('vanity', 'catalog')}` }).end();
+      });
+      const auths = { [vanity.host]: login, [real.host]: login, [tokens.host]: login };
+      const last = await pull(`${vanity.host}/vanity:one`, { auths });
+      expect(last.catalog.packages).to.have.keys('a');
+      expect(await pull(`${vanity.host}/vanity:one`, { auths, last })).to.equal(last);
+
+      const seenBy = ({ requests }) => [...new Set(requests.map(({ authorization }) => authorization))];
+      expect(seenBy(vanity)).to.deep.equal([undefined, basic]);
+      expect(seenBy(real)).to.deep.equal([undefined, 'Bearer anonymous']);
+      expect(tokens.requests.map(({ authorization }) => authorization)).to.deep.equal([undefined, undefined]);
+    });
+  }
 
   it('pulls a bundle, and refuses one that is not what the catalog says', async () => {
     await registry.push.image('bundle', [bundleFiles('a', '1.0.0'), { 'bin/sh': { type: 'symlink', linkname: 'x' } }]);
@@ -145,8 +209,10 @@ describe('images in a real registry', () => {
     const options = { auths: { [host]: login } };
     expect(await packagesOf(`${host}/catalog:one`, options)).to.deep.equal(['a']);
     asking = true;
-    expect(await failureOf(pull(`${host}/catalog:one`, options))).to.contain(`${storage.host} answered 401`);
-    expect(storage.requests.map(({ authorization }) => authorization)).to.deep.equal([undefined, undefined, undefined]);
+    expect(await failureOf(pull(`${host}/catalog:one`, options))).to.contain(
+      `${storage.host} answered 401; no login follows the redirect`,
+    );
+    expect(storage.requests.map(({ authorization }) => authorization)).to.deep.equal(Array(4).fill(undefined));
   });
 
   it("tries mirrors in order, and gives none of them the origin's login", async () => {
@@ -155,7 +221,9 @@ describe('images in a real registry', () => {
     const mirrors = { [`${origin.host}/team`]: [`127.0.0.1:${await freePort()}`, locked.host, registry.host] };
     const options = { registries: { mirrors }, auths: { [origin.host]: login } };
     expect(await packagesOf(`${origin.host}/team/catalog:one`, options)).to.deep.equal(['a']);
-    expect(locked.requests).to.deep.equal([{ url: '/v2/catalog/manifests/one', authorization: undefined }]);
+    expect(locked.requests).to.deep.equal([
+      { method: 'GET', url: '/v2/catalog/manifests/one', authorization: undefined },
+    ]);
     expect(origin.requests).to.deep.equal([]);
   });
 
@@ -183,6 +251,18 @@ describe('images in a real registry', () => {
   describe('behind a proxy', () => {
     const environment = process.env;
     afterEach(() => (process.env = environment));
+
+    it('gives up on a silent tunnel, as on a silent registry', async () => {
+      const silent = await front(() => true);
+      const tunnels = [];
+      silent.server.on('connect', (request, socket) => tunnels.push(socket.on('error', () => {})));
+      process.env = { HTTPS_PROXY: silent.host };
+      for (const host of [silent.host, 'registry.example']) {
+        const failure = await failureOf(pullBundle(`${host}/a`, 'a', { registries: {}, patience: 200 }));
+        expect(failure).to.equal(`${host} was silent for 0.2 s`);
+      }
+      tunnels.forEach((socket) => socket.destroy());
+    });
 
     it('goes through it for every host but loopback', async () => {
       const secure = await front(undefined, (listener) => createTlsServer(tls, listener));

@@ -11,8 +11,11 @@ const redirectLimit = 5;
 export interface Get {
   readonly registries: Registries;
   readonly accept?: string | undefined;
-  /** Sent to the first URL's origin alone, wherever redirects lead. */
-  readonly authorization?: string | undefined;
+  readonly method?: 'HEAD' | undefined;
+  /** By origin. Each is sent there alone, wherever redirects lead. */
+  readonly authorizations: ReadonlyMap<string, string | undefined>;
+  /** How many milliseconds a host may be silent for. */
+  readonly patience?: number | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -23,7 +26,7 @@ export async function get(first: URL, options: Get): Promise<{ url: URL; respons
     if (url.protocol !== 'https:' && !mayBePlain(url, first, options.registries)) {
       throw new Error(`refusing to use ${url.protocol}//${url.host}, which is not listed as a plain-HTTP host`);
     }
-    const response = await send(url, url.origin === first.origin ? options : { ...options, authorization: undefined });
+    const response = await send(url, options);
     const { location } = response.headers;
     if (!location || ![301, 302, 303, 307, 308].includes(response.statusCode!)) return { url, response };
     response.destroy();
@@ -39,23 +42,36 @@ function mayBePlain(url: URL, first: URL, registries: Registries): boolean {
   return settingsOf(first.host, registries).plainHttp === true;
 }
 
-async function send(url: URL, { registries, accept, authorization, signal }: Get): Promise<IncomingMessage> {
+async function send(url: URL, asked: Get): Promise<IncomingMessage> {
+  const { registries, method = 'GET', accept, patience = silenceLimit, signal } = asked;
+  const authorization = asked.authorizations.get(url.origin);
   const { ca } = settingsOf(url.host, registries);
   const proxy = proxyFor(url, process.env);
   const options = {
     headers: { 'user-agent': 'weir', ...(accept && { accept }), ...(authorization && { authorization }) },
     agent: proxy && (await proxyAgent(proxy, url)),
     ca: ca && [...rootCertificates, ca],
-    timeout: silenceLimit,
+    method,
+    timeout: patience,
     signal,
   };
   return new Promise((resolve, reject) => {
     let reply: IncomingMessage | undefined;
     const request = (url.protocol === 'https:' ? https : http).get(url, options, (response) => {
+      clearTimeout(unanswered);
       resolve((reply = response));
     });
-    request.on('error', reject).on('timeout', () => {
-      (reply ?? request).destroy(new Error(`${url.host} was silent for ${silenceLimit / 1000} s`));
-    });
+    const fail = (error: Error): void => {
+      clearTimeout(unanswered);
+      reject(error);
+    };
+    const giveUp = (): void => {
+      const error = new Error(`${url.host} was silent for ${patience / 1000} s`);
+      (reply ?? request).destroy(error);
+      fail(error);
+    };
+    // A request that waits for a proxy's tunnel has no socket, so it neither times out nor reports its end.
+    const unanswered = setTimeout(giveUp, patience).unref();
+    request.on('error', fail).on('timeout', giveUp);
   });
 }

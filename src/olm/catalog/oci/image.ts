@@ -13,11 +13,12 @@ const Config = z.object({ config: z.object({ Labels: z.record(z.string(), z.stri
 
 export type Layer = z.output<typeof Descriptor>;
 
-/** What a reference stands for right now. Finding out takes one request. */
+/** What a reference stands for right now. */
 export interface ResolvedImage {
   readonly repository: Repository;
   readonly digest: string;
-  readonly manifest: unknown;
+  /** Not fetched for a digest that the caller knows. */
+  readonly manifest?: unknown;
 }
 
 export interface Image {
@@ -27,11 +28,18 @@ export interface Image {
   labels(): Promise<Readonly<Record<string, string>>>;
 }
 
-export async function resolveImage(reference: string, access: Access, signal?: AbortSignal): Promise<ResolvedImage> {
+export async function resolveImage(
+  reference: string,
+  access: Access,
+  known: readonly string[],
+  signal?: AbortSignal,
+): Promise<ResolvedImage> {
   const failures: string[] = [];
   for (const location of locationsOf(parseReference(reference), access.registries)) {
     const repository = new Repository(location, access);
     try {
+      const current = known.length > 0 && (await repository.digest(location.version, signal));
+      if (current && known.includes(current)) return { repository, digest: current };
       const { digest, value } = await repository.manifest(location.version, signal);
       return { repository, digest, manifest: value };
     } catch (error) {

@@ -1,37 +1,79 @@
 import { z } from 'zod';
 import type { Secret } from '../../../types/builtin.js';
-import { canonicalHost, longestPrefix, type ImageReference } from './reference.js';
+import { canonicalHost, type ImageReference } from './reference.js';
 
-/** `Basic` authorization values, by the host, or host and path, that each is for. */
-export type Keychain = ReadonlyMap<string, string>;
+export interface Keychain {
+  /** `Basic` authorization values, by the host, or host and path, that each is for. */
+  readonly logins: ReadonlyMap<string, string>;
+  /** The names of Secrets that are not pull secrets. As in a pod, they fail no pull by themselves. */
+  readonly ignored: readonly string[];
+}
 
-const text = z.string().optional();
+const text = z.string().nullish();
 const Logins = z.record(z.string(), z.object({ auth: text, username: text, password: text }));
 
 /** Reads pull secrets of either type. Where two name one registry, the first wins. */
 export function keychainOf(secrets: readonly Secret[]): Keychain {
-  const keychain = new Map<string, string>();
-  for (const [registry, { auth, username, password = '' }] of secrets.flatMap((one) => Object.entries(loginsOf(one)))) {
-    const login = auth ? Buffer.from(auth, 'base64') : username && Buffer.from(`${username}:${password}`);
-    const prefix = prefixOf(registry);
-    if (login && !keychain.has(prefix)) keychain.set(prefix, `Basic ${login.toString('base64')}`);
+  const logins = new Map<string, string>();
+  const ignored: string[] = [];
+  for (const secret of secrets) {
+    const entries = loginsOf(secret);
+    if (!entries) ignored.push(secret.metadata.name);
+    for (const [registry, { auth, username, password }] of Object.entries(entries ?? {})) {
+      const login = auth ? Buffer.from(auth, 'base64') : username && Buffer.from(`${username}:${password ?? ''}`);
+      const prefix = prefixOf(registry);
+      if (login && !logins.has(prefix)) logins.set(prefix, `Basic ${login.toString('base64')}`);
+    }
   }
-  return keychain;
+  return { logins, ignored };
 }
 
-export function loginFor(image: ImageReference, keychain: Keychain): string | undefined {
-  const prefix = longestPrefix(image, keychain.keys());
-  return prefix === undefined ? undefined : keychain.get(prefix);
+/** The kubelet's order: a host by its name before one by a wildcard, and then the longest path. */
+export function loginFor(image: ImageReference, { logins }: Keychain): string | undefined {
+  const matching = [...logins.keys()].filter((prefix) => covers(prefix, image));
+  const best = matching.sort().at(-1);
+  return best === undefined ? undefined : logins.get(best);
 }
 
-function loginsOf({ metadata, data = {} }: Secret): z.output<typeof Logins> {
+/** A `*` stays within one label of the host's name. The port and the path take none. */
+function covers(prefix: string, { host, repository }: ImageReference): boolean {
+  const [pattern = '', ...path] = prefix.split('/');
+  const [[globs, wantedPort], [labels, port]] = [labelsAndPort(pattern), labelsAndPort(host)];
+  const components = repository.split('/');
+  return (
+    port === wantedPort &&
+    labels.length === globs.length &&
+    globs.every((glob, index) => matchesGlob(glob, labels[index]!)) &&
+    path.every((component, index) => component === components[index])
+  );
+}
+
+function labelsAndPort(host: string): [labels: string[], port: string | undefined] {
+  const [name = '', port] = host.split(/:(?=[^:\]]*$)/);
+  return [name.split('.'), port];
+}
+
+/** Not a regular expression, which many stars would make slow. */
+function matchesGlob(glob: string, label: string): boolean {
+  const [first = '', ...parts] = glob.split('*');
+  const last = parts.pop();
+  if (last === undefined) return label === first;
+  let end = first.length;
+  for (const part of parts) {
+    const start = label.indexOf(part, end);
+    if (start < 0) return false;
+    end = start + part.length;
+  }
+  return label.startsWith(first) && label.slice(end).endsWith(last);
+}
+
+function loginsOf({ data = {} }: Secret): z.output<typeof Logins> | undefined {
   const decode = (key: string): unknown => JSON.parse(Buffer.from(data[key] ?? '', 'base64').toString());
   try {
     if ('.dockercfg' in data) return Logins.parse(decode('.dockercfg'));
     return z.object({ auths: Logins }).parse(decode('.dockerconfigjson')).auths;
   } catch {
-    // The parser's own message would quote the secret.
-    throw new Error(`Secret ${metadata.name} is not a pull secret: it has no valid .dockerconfigjson`);
+    return undefined;
   }
 }
 

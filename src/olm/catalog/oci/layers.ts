@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar-stream';
+import { ContentError } from '../errors.js';
 import { gunzip, type File, type FileTree } from '../files.js';
 import { ByteBudget, limits, type Bytes } from '../limits.js';
 import type { Image, Layer } from './image.js';
@@ -9,13 +11,17 @@ interface Entry extends File {
   readonly type: string;
 }
 
+type Download = (layer: Layer, signal: AbortSignal | undefined) => Bytes;
+
 /**
  * The files under one folder of an image, as a container would see them. Layers are streamed from the top down, so the
- * first entry for a path is the one that counts, and nothing has to be stored.
+ * first entry for a path is the one that counts, and the first reading stores nothing.
  */
 export function imageTree(image: Image, folder: string, sizeLimit: number): FileTree {
   const root = posix.join('/', folder, '/');
   const layerOf = new Map<string, Layer>();
+  const download: Download = ({ digest, size }, signal) => image.repository.blob(digest, signal, size);
+  const downloadOnce = keeping(download, limits.keptLayers);
 
   return async function* ({ only, signal }) {
     const layers = only === undefined ? image.layers.toReversed() : [layerOf.get(only)!];
@@ -28,11 +34,10 @@ export function imageTree(image: Image, folder: string, sizeLimit: number): File
     for (const layer of layers) {
       // A layer hides things from those below it, never from itself.
       const hides: string[] = [];
-      const blob = new ByteBudget(layer.size, `layer ${layer.digest}`).meter(
-        image.repository.blob(layer.digest, signal),
-      );
+      const blob = (only === undefined ? download : downloadOnce)(layer, signal);
       for await (const { path, type, content } of entriesOf(unpacked.meter(decompressed(layer, blob)))) {
-        if (++count > limits.archiveEntries) throw new Error(`the image has over ${limits.archiveEntries} entries`);
+        if (++count > limits.archiveEntries)
+          throw new ContentError(`the image has over ${limits.archiveEntries} entries`);
         const gone = whitedOut(path);
         if (gone !== undefined || type !== 'directory') hides.push(gone ?? path);
         if (gone !== undefined || type === 'directory' || !path.startsWith(root) || isHidden(path, hidden)) continue;
@@ -45,6 +50,19 @@ export function imageTree(image: Image, folder: string, sizeLimit: number): File
       for (const path of hides) if (path.startsWith(root) || root.startsWith(path)) hidden.add(path);
       if (isHidden(root.slice(0, -1) || '/', hidden)) return;
     }
+  };
+}
+
+/** Keeps layers as they were sent, while there is room. One that is read again for one file will be for others. */
+function keeping(download: Download, room: number): Download {
+  const kept = new Map<Layer, Promise<Buffer[]>>();
+  return async function* (layer, signal) {
+    if (!kept.has(layer) && [...kept.keys(), layer].reduce((sum, { size }) => sum + size, 0) <= room) {
+      const chunks = Readable.from(download(layer, signal)).toArray() as Promise<Buffer[]>;
+      kept.set(layer, chunks);
+      chunks.catch(() => kept.delete(layer));
+    }
+    yield* (await kept.get(layer)) ?? download(layer, signal);
   };
 }
 

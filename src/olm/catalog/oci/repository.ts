@@ -3,16 +3,22 @@ import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { checked } from '../errors.js';
 import { ByteBudget, limits, type Bytes } from '../limits.js';
-import { get } from './http.js';
+import { get, type Get } from './http.js';
 import { loginFor, type Keychain } from './keychain.js';
 import { digestPattern, type ImageReference } from './reference.js';
 import { settingsOf, type Registries } from './registries.js';
+import type { Setbacks } from './setbacks.js';
 
 export interface Access {
   readonly registries: Registries;
   /** Asked only when a registry wants a login, and each time, so that a rotated secret is picked up. */
   readonly keychain?: () => Promise<Keychain>;
+  readonly setbacks?: Setbacks | undefined;
+  readonly patience?: Get['patience'];
 }
+
+type Request = Pick<Get, 'method' | 'accept' | 'signal'>;
+type Reply = Awaited<ReturnType<typeof get>>;
 
 const manifestTypes = [
   'application/vnd.oci.image.index.v1+json',
@@ -21,12 +27,15 @@ const manifestTypes = [
   'application/vnd.docker.distribution.manifest.v2+json',
 ].join(', ');
 
+const challengeLimit = 3;
 const Token = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 
 /** One repository of one registry. Whatever is asked for by digest is checked against it. */
 export class Repository {
   readonly #base: URL;
-  #authorization: string | undefined;
+  readonly #authorizations = new Map<string, string | undefined>();
+  #ignoredSecrets: readonly string[] = [];
+  #unverified = 0;
 
   constructor(
     private readonly image: ImageReference,
@@ -37,74 +46,132 @@ export class Repository {
     this.#base = new URL(`${scheme}://${host}/v2/${image.repository}/`);
   }
 
+  /** Whether all that was asked for has arrived whole. Only then is a failure known to lie in the image itself. */
+  get deliveredAll(): boolean {
+    return this.#unverified === 0;
+  }
+
+  /** Asks by HEAD, which registries do not count as a pull. Undefined if that does not tell. */
+  async digest(version: string, signal?: AbortSignal): Promise<string | undefined> {
+    const reply = await this.#get(`manifests/${version}`, { method: 'HEAD', accept: manifestTypes, signal });
+    if (isThrottled(reply.response)) throw this.#refusal(reply, version);
+    reply.response.resume();
+    return reply.response.statusCode === 200 ? claimedDigest(version, reply.response) : undefined;
+  }
+
   async manifest(version: string, signal?: AbortSignal): Promise<{ digest: string; value: unknown }> {
-    const response = await this.#get(`manifests/${version}`, signal, manifestTypes);
-    const claims = [version, String(response.headers['docker-content-digest'])];
-    const claimed = claims.find((claim) => digestPattern.test(claim));
+    this.#unverified++;
+    const response = await this.#body(`manifests/${version}`, { accept: manifestTypes, signal });
+    const claimed = claimedDigest(version, response);
     const body = await readSmall(claimed ? verified(response, claimed) : response, 'the manifest');
+    this.#unverified--;
     const digest = claimed ?? `sha256:${createHash('sha256').update(body).digest('hex')}`;
     return { digest, value: parseJson(body, 'the manifest') };
   }
 
   /** The digest is checked after the last chunk, so nothing read from a blob counts until it has ended. */
-  async *blob(digest: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
-    yield* verified(await this.#get(`blobs/${digest}`, signal), digest);
+  async *blob(digest: string, signal?: AbortSignal, size?: number): AsyncGenerator<Buffer> {
+    this.#unverified++;
+    yield* verified(await this.#body(`blobs/${digest}`, { signal }), digest, size);
+    this.#unverified--;
   }
 
   async json(digest: string, what: string, signal?: AbortSignal): Promise<unknown> {
     return parseJson(await readSmall(this.blob(digest, signal), what), what);
   }
 
-  async #get(path: string, signal?: AbortSignal, accept?: string): Promise<IncomingMessage> {
-    const { registries } = this.access;
-    const target = new URL(`./${path}`, this.#base);
-    const send = () => get(target, { registries, accept, signal, authorization: this.#authorization });
-    let { url, response } = await send();
-    // A challenge from a host that the registry redirected to is not the registry's.
-    if (response.statusCode === 401 && url.origin === target.origin) {
-      response.destroy();
-      this.#authorization = await this.#answer(response.headers['www-authenticate'] ?? '', signal);
-      if (this.#authorization) ({ url, response } = await send());
-    }
-    return accepted(response, url, `${this.image.repository}/${path}`);
+  async #body(path: string, request: Request): Promise<IncomingMessage> {
+    const reply = await this.#get(path, request);
+    if (reply.response.statusCode !== 200) throw this.#refusal(reply, `${this.image.repository}/${path}`);
+    return reply.response;
   }
 
-  async #answer(challenge: string, signal?: AbortSignal): Promise<string | undefined> {
-    const { registries, keychain } = this.access;
-    const login = keychain && loginFor(this.image, await keychain());
+  /** Answers one challenge from each origin on the way. */
+  async #get(path: string, request: Request): Promise<Reply> {
+    const { registries, patience, setbacks } = this.access;
+    setbacks?.throwIfPaused(this.image.host);
+    const target = new URL(`./${path}`, this.#base);
+    const answered = new Set<string>();
+    for (;;) {
+      const reply = await get(target, { ...request, registries, patience, authorizations: this.#authorizations });
+      const { url, response } = reply;
+      if (response.statusCode !== 401 || answered.has(url.origin) || answered.size >= challengeLimit) return reply;
+      response.destroy();
+      answered.add(url.origin);
+      const authorization = await this.#answer(reply, url.href !== target.href, request.signal);
+      this.#authorizations.set(url.origin, authorization);
+      if (!authorization) return reply;
+    }
+  }
+
+  /** A host that the registry redirected to is a stranger: it is asked for an anonymous token, and sees no login. */
+  async #answer({ url, response }: Reply, redirected: boolean, signal?: AbortSignal): Promise<string | undefined> {
+    const login = url.origin === this.#base.origin ? await this.#login() : undefined;
+    const challenge = response.headers['www-authenticate'] ?? '';
     if (!/^bearer /i.test(challenge)) return login;
 
     const parameter = (name: string) => new RegExp(`[ ,]${name}="([^"]*)"`, 'i').exec(challenge)?.[1];
-    const realm = new URL(parameter('realm') ?? '', this.#base);
-    if (this.#base.protocol === 'https:' && realm.protocol !== 'https:') {
-      throw new Error(`${this.image.host} asks for a login over plain HTTP, at ${realm.host}`);
+    const realm = new URL(parameter('realm') ?? '', url);
+    if (url.protocol === 'https:' && realm.protocol !== 'https:') {
+      throw new Error(`${url.host} asks for a login over plain HTTP, at ${realm.host}`);
     }
     const service = parameter('service');
     if (service) realm.searchParams.set('service', service);
-    realm.searchParams.set('scope', `repository:${this.image.repository}:pull`);
-    const { url, response } = await get(realm, { registries, signal, authorization: login });
-    const body = await readSmall(accepted(response, url, 'a token'), 'the token');
+    // Behind a redirect, the repository may have another name.
+    const repository = /^\/v2\/(.+)\/(?:manifests|blobs)\/[^/]+$/.exec(url.pathname)?.[1] ?? this.image.repository;
+    realm.searchParams.set('scope', (redirected && parameter('scope')) || `repository:${repository}:pull`);
+
+    const { registries, patience } = this.access;
+    const reply = await get(realm, { registries, patience, signal, authorizations: new Map([[realm.origin, login]]) });
+    if (reply.response.statusCode !== 200) throw this.#refusal(reply, 'a token', url);
+    const body = await readSmall(reply.response, 'the token');
     const { token, access_token } = checked(Token, parseJson(body, 'the token'), 'the token');
     return `Bearer ${token ?? access_token}`;
   }
+
+  async #login(): Promise<string | undefined> {
+    const keychain = await this.access.keychain?.();
+    this.#ignoredSecrets = keychain?.ignored ?? [];
+    return keychain && loginFor(this.image, keychain);
+  }
+
+  /** The body of a refusal is left unread: it is a stranger's text, and would end up in a status. */
+  #refusal({ url, response }: Reply, what: string, challenger = url): Error {
+    response.destroy();
+    const status = response.statusCode!;
+    if (status === 404) return new Error(`${url.host} does not have ${what}`);
+    const answer = `${url.host} answered ${status}`;
+    if (status === 401 || status === 403) return new Error(`${answer}; ${this.#loginAdvice(challenger)}`);
+    const retryAfter = response.headers['retry-after'];
+    if (!retryAfter) return new Error(answer);
+    const error = new Error(`${answer}, and is left alone for as long as its Retry-After asks`);
+    this.access.setbacks?.pause(this.image.host, retryAfter, error);
+    return error;
+  }
+
+  #loginAdvice({ origin, host }: URL): string {
+    if (origin !== this.#base.origin) {
+      return `no login follows the redirect from ${this.#base.host}, so name ${host} as the image's host or its mirror`;
+    }
+    const notes = this.#ignoredSecrets.map((name) => ` (Secret ${name} has no valid .dockerconfigjson)`);
+    return `name a pull secret for it in the CatalogSource's spec.secrets, or correct its login${notes.join('')}`;
+  }
 }
 
-/** The body of a refusal is left unread: it is a stranger's text, and would end up in a status. */
-function accepted(response: IncomingMessage, url: URL, what: string): IncomingMessage {
-  const status = response.statusCode!;
-  if (status === 200) return response;
-  response.destroy();
-  const advice =
-    status === 401 || status === 403
-      ? "; name a pull secret for it in the CatalogSource's spec.secrets, or correct its login"
-      : '';
-  throw new Error(status === 404 ? `${url.host} does not have ${what}` : `${url.host} answered ${status}${advice}`);
+const isThrottled = ({ statusCode, headers }: IncomingMessage): boolean =>
+  statusCode === 429 || (statusCode! >= 500 && 'retry-after' in headers);
+
+function claimedDigest(version: string, { headers }: IncomingMessage): string | undefined {
+  return [version, String(headers['docker-content-digest'])].find((claim) => digestPattern.test(claim));
 }
 
-async function* verified(chunks: Bytes, digest: string): AsyncGenerator<Buffer> {
+async function* verified(chunks: Bytes, digest: string, size = Infinity): AsyncGenerator<Buffer> {
   const [algorithm, expected] = digest.split(':');
   const hash = createHash(algorithm!);
+  let received = 0;
   for await (const chunk of chunks) {
+    received += chunk.length;
+    if (received > size) throw new Error(`what the registry sent for ${digest} is longer than its manifest says`);
     hash.update(chunk);
     yield chunk;
   }

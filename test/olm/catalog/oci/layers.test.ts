@@ -69,6 +69,22 @@ describe('the layers of an image', () => {
     expect(image.fetched).to.deep.equal(['1']);
   });
 
+  it('are kept for the next file only if they arrived, and fit in memory', async () => {
+    const image = await imageOf({ 'configs/a': '1' }, { 'configs/b': '2' });
+    image.layers[0].size = 49 * 2 ** 20;
+    const tree = imageTree(image, '/configs', 2 ** 30);
+    await contentsOf(tree);
+    const { blob } = image.repository;
+    image.repository.blob = async function* () {
+      yield await Promise.reject(new Error('down'));
+    };
+    expect(await failureOf(contentsOf(tree, { only: 'b' }))).to.equal('down');
+    image.repository.blob = blob;
+    image.fetched.length = 0;
+    for (const only of 'abab') expect(await contentsOf(tree, { only })).to.have.keys(only);
+    expect(image.fetched).to.deep.equal(['0', '1', '0']);
+  });
+
   it('go on after a file that was read only in part', async () => {
     const image = await imageOf({ 'configs/a': randomBytes(500_000), 'configs/b': 'b' });
     const paths = [];

@@ -97,8 +97,29 @@ describe('pull secrets', () => {
     expect(userFor('r.example/a', secret)).to.equal('u:p');
   });
 
-  it('are never quoted in an error', () => {
-    const secret = { metadata: { name: 's' }, data: { '.dockerconfigjson': btoa('hunter2') } };
-    expect(() => keychainOf([secret])).to.throw(/^Secret s is not a pull secret: it has no valid \.dockerconfigjson$/);
+  it('match a star within one label of the host, after a host that is named', () => {
+    const hosts = ['*.r.example', 'named.r.example', '*.r.example/team', 'a*-*z.*.example:5000', '[::1]:5000'];
+    const secret = pullSecret(Object.fromEntries(hosts.map((host) => [host, { auth: btoa(host) }])));
+    const expected = {
+      'eu.r.example/a': '*.r.example',
+      'eu.r.example/team/a': '*.r.example/team',
+      'eu.r.example/teams/a': '*.r.example',
+      'named.r.example/team/a': 'named.r.example',
+      'ab-yz.q.example:5000/a': 'a*-*z.*.example:5000',
+      '[::1]:5000/a': '[::1]:5000',
+      'az.q.example:5000/a': undefined,
+      'ab-yz.q.example/a': undefined,
+      'r.example/a': undefined,
+      'a.eu.r.example/a': undefined,
+      'eu.r.example.org/a': undefined,
+      'eu.r.example:5000/a': undefined,
+    };
+    for (const [image, user] of Object.entries(expected)) expect(userFor(image, secret), image).to.equal(user);
+  });
+
+  it('still count beside a Secret of another type', () => {
+    const secrets = [{ metadata: { name: 'opaque' } }, pullSecret({ 'r.example': { auth: btoa('u:p') } })];
+    expect(userFor('r.example/a', ...secrets)).to.equal('u:p');
+    expect(keychainOf(secrets).ignored).to.deep.equal(['opaque']);
   });
 });

@@ -9,10 +9,11 @@ import { basic, login, usePrivateRegistry } from '../support/private-registry.js
 import { pullSecret, pusherTo } from '../support/registry.js';
 
 function itNeedsTheLogin(registry, pushAuthorization) {
-  const pull = (auths) =>
+  const pull = (auths, last = undefined) =>
     readOrigin(
       { image: `${registry.host}/team/catalog` },
-      { registries: {}, secrets: async () => [pullSecret(auths)] },
+      { registries: {}, secrets: async () => [{ metadata: { name: 'opaque' } }, pullSecret(auths)] },
+      last,
     );
 
   before(() => {
@@ -22,6 +23,12 @@ function itNeedsTheLogin(registry, pushAuthorization) {
 
   it('gives its catalog for the right login', async () => {
     expect((await pull({ [registry.host]: login })).catalog.packages).to.have.keys('a');
+  });
+
+  it('takes a login by a wildcard, and answers a poll', async () => {
+    const auths = { [registry.host.replace('127', '*')]: login };
+    const last = await pull(auths);
+    expect(await pull(auths, last)).to.equal(last);
   });
 
   it("refuses no login, a wrong one, and another registry's, and the error quotes no password", async () => {

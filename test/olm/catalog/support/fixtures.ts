@@ -15,7 +15,7 @@ export function csv(name, version, spec = {}, annotations = {}) {
   };
 }
 
-const inlinedObject = (manifest) => ({
+export const inlinedObject = (manifest) => ({
   type: 'olm.bundle.object',
   value: { data: Buffer.from(JSON.stringify(manifest)).toString('base64') },
 });

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -90,10 +91,11 @@ export function useFronts(registry) {
   return async function front(intercept = () => false, create = createServer) {
     const requests = [];
     const server = create(async (request, response) => {
-      requests.push({ url: request.url, authorization: request.headers.authorization });
+      requests.push({ method: request.method, url: request.url, authorization: request.headers.authorization });
       const upstream = async () => {
         const { pathname } = new URL(request.url, 'http://front');
         const reply = await fetch(`http://${registry.host}${pathname}`, {
+          method: request.method,
           headers: { accept: request.headers.accept },
         });
         const body = Buffer.from(await reply.arrayBuffer());
@@ -106,6 +108,20 @@ export function useFronts(registry) {
     servers.push(server);
     return { host: `127.0.0.1:${await listenOnLoopback(server)}`, requests, server };
   };
+}
+
+/** Options that send the suite's pulls from these registries to a loopback one that has nothing. */
+export function useEmptyMirror(...hosts) {
+  const options = { registriesConfig: '' };
+  const server = createServer((request, response) => response.writeHead(404).end());
+  before(async () => {
+    const mirror = `127.0.0.1:${await listenOnLoopback(server)}`;
+    options.registriesConfig = join(temporaryFolder(), 'registries.json');
+    const mirrors = Object.fromEntries(hosts.map((host) => [host, [mirror]]));
+    writeFileSync(options.registriesConfig, JSON.stringify({ mirrors }));
+  });
+  after(() => server.close().closeAllConnections());
+  return options;
 }
 
 export function pullSecret(auths, name = 'pull') {

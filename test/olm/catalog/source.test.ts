@@ -1,0 +1,57 @@
+import { expect } from 'chai';
+import { printYaml } from '../../../src/formats/documents.js';
+import { BundleCache } from '../../../src/olm/catalog/bundle-cache.js';
+import { fetchBundle } from '../../../src/olm/catalog/source.js';
+import { bundle, configMap } from '../support/bundles.js';
+import { failureOf } from './support/fixtures.js';
+import { useRegistry } from './support/registry.js';
+
+describe('a bundle that has both an image and inlined manifests', () => {
+  const registry = useRegistry();
+  const { csv, objects } = bundle('a', '1.0.0', { crd: ['v1'], objects: [configMap('extra')] });
+  const lone = bundle('a', '1.0.0').csv;
+  const recordOf = (image, csv, objects) => {
+    return { name: 'a.v1.0.0', image: `${registry.host}/${image}`, inlined: async () => ({ csv, objects }) };
+  };
+  const fetch = (record, signal = undefined) => fetchBundle(record, { registries: {} }, signal);
+  const push = (image, ...manifests) => registry.push.image(image, [{ 'manifests/all.yaml': printYaml(manifests) }]);
+
+  it('comes from the image', async () => {
+    await push('whole', csv, ...objects);
+    const fetched = await fetch(recordOf('whole', csv, []));
+    expect(fetched.objects).to.deep.equal(objects);
+    expect(fetched).to.not.have.property('imageFailure');
+  });
+
+  it('comes from the catalog if the image is missing, or is no such bundle', async () => {
+    await push('wrong', configMap('no-csv'));
+    for (const [image, failure] of [
+      ['missing', 'does not have missing/'],
+      ['wrong', 'exactly one'],
+    ]) {
+      const fetched = await fetch(recordOf(image, csv, objects));
+      expect(fetched).to.deep.include({ csv, objects });
+      expect(fetched.imageFailure).to.contain(failure);
+    }
+  });
+
+  it('fails as its image does if the catalog lacks a CRD that it owns, or the pull was called off', async () => {
+    expect(await failureOf(fetch(recordOf('missing', csv, [])))).to.contain('does not have missing/manifests/latest');
+    expect(await failureOf(fetch(recordOf('missing', csv, objects), AbortSignal.abort()))).to.contain('aborted');
+  });
+
+  it('tries its image again after a while only if a lone CSV stood in', async () => {
+    let now = 0;
+    const cache = new BundleCache(() => now);
+    const records = [recordOf('late', lone, []), recordOf('late', csv, objects)];
+    const names = () =>
+      Promise.all(
+        records.map(async (record) => (await cache.get(record, () => fetch(record))).objects.at(-1)?.metadata.name),
+      );
+    expect(await names()).to.deep.equal([undefined, 'extra']);
+    await push('late', lone, configMap('pulled'));
+    expect(await names()).to.deep.equal([undefined, 'extra']);
+    now += 30_000;
+    expect(await names()).to.deep.equal(['pulled', 'extra']);
+  });
+});
