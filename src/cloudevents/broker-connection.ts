@@ -143,6 +143,7 @@ export class BrokerConnection extends Source<ReceivedEvent | 'connected'> {
     if (!this.#listening) return;
     if (signal.type === 'dropped') return this.#drop(signal.error);
     if (signal.type === 'received') return this.#receive(signal.event);
+    if (signal.send === this.#send) return void this.announce('connected', { event: 'connected' });
     const again = this.#connectedAt !== undefined;
     this.#send = signal.send;
     this.#connectedAt = this.scheduler.now();

@@ -6,7 +6,10 @@ export type Endpoint =
   { role: 'source'; id: string; dataType: string } | { role: 'agent'; id: string; dataType: string; cluster: string };
 
 export type TransportSignal =
-  /** The subscriptions are in place. `send` settles when the broker has the event, and fails once the connection has. */
+  /**
+   * The subscriptions are in place. `send` settles when the broker has the event, and fails once the connection has.
+   * A repeat with the same `send` brings another resync, and is no reconnect.
+   */
   | { type: 'connected'; send: (event: CloudEvent) => Promise<void> }
   | { type: 'received'; event: CloudEvent }
   | { type: 'dropped'; error: BadEvent };

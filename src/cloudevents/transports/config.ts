@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { parseDuration } from '../../types/duration.js';
 import { topicShapes } from './topics.js';
@@ -80,20 +79,4 @@ export function parseConfig(value: unknown): MqttConfig | GrpcConfig {
     path.length ? `${path.join('.')}: ${message}` : message,
   );
   throw new Error(faults.join('; '));
-}
-
-export interface Certificates {
-  ca?: Buffer | undefined;
-  cert?: Buffer | undefined;
-  key?: Buffer | undefined;
-}
-
-/** Undefined means plain text. Read for each connection, so that renewed files take effect. */
-export async function readCertificates(config: TlsConfig): Promise<Certificates | undefined> {
-  const read = async (data?: string, file?: string): Promise<Buffer | undefined> =>
-    data ? Buffer.from(data, 'base64') : file ? readFile(file) : undefined;
-  const ca = await read(config.caData, config.caFile);
-  const cert = await read(config.clientCertData, config.clientCertFile);
-  const key = await read(config.clientKeyData, config.clientKeyFile);
-  return (ca ?? cert) && { ca, cert, key };
 }

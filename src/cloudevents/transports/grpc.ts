@@ -1,21 +1,36 @@
 import { readFile } from 'node:fs/promises';
 import { Client, credentials, Metadata, type ChannelOptions } from '@grpc/grpc-js';
-import { defer, filter, finalize, identity, map, Observable, switchMap, timeout, throwError } from 'rxjs';
+import {
+  bindNodeCallback,
+  defer,
+  filter,
+  finalize,
+  fromEvent,
+  identity,
+  Observable,
+  switchMap,
+  takeUntil,
+  timeout,
+  timer,
+  throwError,
+} from 'rxjs';
 import { eventLimits, type CloudEvent } from '../event.js';
 import { receive, type Endpoint, type Transport, type TransportSignal } from '../transport.js';
-import { readCertificates, type GrpcConfig } from './config.js';
+import type { GrpcConfig } from './config.js';
 import { cloudEventService, fromWire, toWire, type SubscriptionRequest, type WireEvent } from './grpc-message.js';
+import type { Certificates } from './settings.js';
 
 const heartbeat = 'io.open-cluster-management.cloudevents.heartbeat';
 const deadline = 30_000;
+/** How long a server has to register or refuse a subscription, if it sends no headers. */
+const headerWait = 1_000;
 
-export function grpcTransport(config: GrpcConfig): Transport {
+export function grpcTransport(config: GrpcConfig, tls: Certificates | undefined): Transport {
+  const security = tls ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure();
   const silence = (): Observable<never> => throwError(() => new Error(`${config.url} went silent`));
   return {
     connect: (endpoint) =>
-      defer(() => readCertificates(config)).pipe(
-        map((tls) => (tls ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure())),
-        switchMap((security) => connection(new Client(config.url, security, channelOptions(config)), config, endpoint)),
+      defer(() => connection(new Client(config.url, security, channelOptions(config)), config, endpoint)).pipe(
         timeout({ first: deadline, with: silence }),
         config.serverHealthinessTimeout ? timeout({ each: config.serverHealthinessTimeout, with: silence }) : identity,
         filter((signal) => signal !== heartbeat),
@@ -54,8 +69,16 @@ function connection(
         request,
         metadata,
       );
-      // The server sends its headers once it has registered the subscription.
-      call.on('metadata', () => subscriber.next({ type: 'connected', send }));
+      // Before 1.2, sdk-go sends no headers until it has an event, and it has none until the agent asks for a resync.
+      // Late headers are signalled too, since a slow server may have answered that resync to nobody.
+      const connected = (): void => subscriber.next({ type: 'connected', send });
+      const channelReady = bindNodeCallback((done: (error?: Error) => void) => client.waitForReady(Infinity, done));
+      const headerless = channelReady().pipe(
+        switchMap(() => timer(headerWait)),
+        takeUntil(fromEvent(call, 'metadata')),
+      );
+      subscriber.add(headerless.subscribe({ next: connected, error: (error) => subscriber.error(error) }));
+      call.on('metadata', connected);
       call.on('data', (wire: WireEvent) => {
         subscriber.next(wire.type === heartbeat ? heartbeat : receive(() => fromWire(wire)));
       });

@@ -1,24 +1,29 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { FAILSAFE_SCHEMA, loadAll, type YAMLException } from 'js-yaml';
 import type { Transport } from '../transport.js';
-import { parseConfig, readCertificates } from './config.js';
+import { renewingTransport } from './renewal.js';
+import { readSettings, type Settings } from './settings.js';
 
 /** The transport that the content of one of OCM's configuration files describes. It connects only when a client starts. */
 export async function createTransport(content: unknown): Promise<Transport> {
-  const config = parseConfig(content);
-  await readCertificates(config);
-  return 'brokerHost' in config
-    ? (await import('./mqtt.js')).mqttTransport(config)
-    : (await import('./grpc.js')).grpcTransport(config);
+  const copy: unknown = JSON.parse(JSON.stringify(content ?? {}));
+  return renewingTransport(() => readSettings(copy));
 }
 
 /** The transport that one of OCM's configuration files describes, for MQTT or for gRPC. */
 export async function loadTransport(file: string): Promise<Transport> {
   try {
-    return await createTransport(withoutBlanks(readYaml(await readFile(file, 'utf8'))));
+    return await renewingTransport(await settingsReader(resolve(file)));
   } catch (cause) {
     throw new Error(`${file}: ${(cause as Error).message}`, { cause });
   }
+}
+
+export async function settingsReader(path: string): Promise<() => Promise<Settings>> {
+  // A pipe can be read only once.
+  const piped = (await stat(path)).isFile() ? undefined : await readFile(path, 'utf8');
+  return async () => readSettings(withoutBlanks(readYaml(piped ?? (await readFile(path, 'utf8')))), dirname(path));
 }
 
 function readYaml(text: string): unknown {

@@ -1,46 +1,43 @@
-import mqtt, { type IClientOptions } from 'mqtt';
-import { defer, Observable, switchMap } from 'rxjs';
+import mqtt, { type MqttClient } from 'mqtt';
+import { Observable } from 'rxjs';
 import { receive, type Transport, type TransportSignal } from '../transport.js';
-import { readCertificates, type MqttConfig } from './config.js';
+import type { MqttConfig } from './config.js';
 import { fromMessage } from './mqtt-message.js';
 import { inWords } from './mqtt-reasons.js';
 import { MqttSession } from './mqtt-session.js';
+import type { Certificates } from './settings.js';
 import { routesFor, sourceIn, type Routes } from './topics.js';
 
-export function mqttTransport(config: MqttConfig): Transport {
+export function mqttTransport(config: MqttConfig, certificates: Certificates | undefined): Transport {
   return {
     sourceId: sourceIn(config.topics),
     connect(endpoint, warn = () => undefined) {
-      const routes = routesFor(config.topics, endpoint);
-      return defer(() => readCertificates(config)).pipe(
-        switchMap((certificates) =>
-          connection(`${certificates ? 'mqtts' : 'mqtt'}://${config.brokerHost}`, routes, config, warn, {
-            ...certificates,
-            // One id for all replicas, so that the broker cuts an old leader off when a new one connects.
-            clientId: `${endpoint.id}-client`,
-            protocolVersion: 5,
-            username: config.username,
-            password: config.password,
-            keepalive: config.keepAlive,
-            connectTimeout: config.dialTimeout,
-            // The library's own reconnect would replay old specs after newer ones.
-            reconnectPeriod: 0,
-          }),
-        ),
-      );
+      const dial = (): MqttClient =>
+        mqtt.connect(`${certificates ? 'mqtts' : 'mqtt'}://${config.brokerHost}`, {
+          ...certificates,
+          // One id for all replicas, so that the broker cuts an old leader off when a new one connects.
+          clientId: `${endpoint.id}-client`,
+          protocolVersion: 5,
+          username: config.username,
+          password: config.password,
+          keepalive: config.keepAlive,
+          connectTimeout: config.dialTimeout,
+          // The library's own reconnect would replay old specs after newer ones.
+          reconnectPeriod: 0,
+        });
+      return connection(dial, routesFor(config.topics, endpoint), config, warn);
     },
   };
 }
 
 function connection(
-  url: string,
+  dial: () => MqttClient,
   routes: Routes,
   config: MqttConfig,
   warn: (message: string) => void,
-  options: IClientOptions,
 ): Observable<TransportSignal> {
   return new Observable((subscriber) => {
-    const client = mqtt.connect(url, options);
+    const client = dial();
     const closed = new Error(`The connection to ${config.brokerHost} closed`);
     let session: MqttSession | undefined;
     const fail = (error: Error): void => subscriber.error(error);

@@ -1,4 +1,4 @@
-import { Metadata, Server, ServerCredentials, type ServerWritableStream } from '@grpc/grpc-js';
+import { Metadata, Server, ServerCredentials, type ServerUnaryCall, type ServerWritableStream } from '@grpc/grpc-js';
 import {
   cloudEventService,
   type SubscriptionRequest,
@@ -7,20 +7,36 @@ import {
 
 type Stream = ServerWritableStream<SubscriptionRequest, WireEvent>;
 
+interface RelayOptions {
+  /** Whether it sends response headers at once. Before 1.2, sdk-go leaves them to the first event. */
+  headers?: boolean;
+  /** Asks for client certificates that these have signed. */
+  clientCa?: string;
+}
+
 /** A gRPC broker on loopback: what a source publishes goes to the cluster that it names, and the rest to the source. */
-export async function startGrpcRelay(tls?: { cert: string; key: string }) {
+export async function startGrpcRelay(
+  tls?: { cert: string; key: string },
+  { headers = true, clientCa }: RelayOptions = {},
+) {
   const streams = new Set<Stream>();
   const [published, tokens]: [WireEvent[], Set<unknown>] = [[], new Set()];
+  const callers: unknown[] = [];
   const server = new Server();
   server.addService(cloudEventService, {
     Subscribe(stream: Stream) {
       tokens.add(stream.metadata.get('authorization')[0]);
       streams.add(stream.on('cancelled', () => streams.delete(stream)));
-      const headers = new Metadata();
-      headers.set('subscription-id', String(streams.size));
-      stream.sendMetadata(headers);
+      const metadata = new Metadata();
+      metadata.set('subscription-id', String(streams.size));
+      if (headers) stream.sendMetadata(metadata);
     },
-    Publish({ request: { event }, metadata }, reply) {
+    Publish(call: ServerUnaryCall<{ event }, object>, reply) {
+      const {
+        request: { event },
+        metadata,
+      } = call;
+      callers.push(call.getAuthContext().sslPeerCertificate?.subject.CN);
       tokens.add(metadata.get('authorization')[0]);
       published.push(event);
       const cluster = event.attributes['ce-clustername'].string;
@@ -31,10 +47,14 @@ export async function startGrpcRelay(tls?: { cert: string; key: string }) {
     },
   });
   const credentials = tls
-    ? ServerCredentials.createSsl(null, [{ cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) }])
+    ? ServerCredentials.createSsl(
+        clientCa ? Buffer.from(clientCa) : null,
+        [{ cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) }],
+        Boolean(clientCa),
+      )
     : ServerCredentials.createInsecure();
   const port = await new Promise((resolve, reject) =>
     server.bindAsync('127.0.0.1:0', credentials, (error, port) => (error ? reject(error) : resolve(port))),
   );
-  return { url: `127.0.0.1:${port}`, streams, published, tokens, stop: async () => server.forceShutdown() };
+  return { url: `127.0.0.1:${port}`, streams, published, tokens, callers, stop: async () => server.forceShutdown() };
 }

@@ -1,9 +1,17 @@
 import { Registry } from 'prom-client';
-import { AgentClient, createTransport, SourceClient, type ReceivedSpec } from '../../../src/cloudevents/index.js';
+import {
+  AgentClient,
+  createTransport,
+  SourceClient,
+  type ReceivedSpec,
+  type Transport,
+} from '../../../src/cloudevents/index.js';
 import { observer } from '../../../src/graph/index.js';
 import { ClusterNotes, HubNotes, notes, type Note } from './notes.js';
 
-/** Starts clients on real transports, and stops them after each test. */
+const transportOf = async (config: object) => ('connect' in config ? (config as Transport) : createTransport(config));
+
+/** Starts clients on real transports or their configurations, and stops them after each test. */
 export function useClients() {
   let running: { stop(): Promise<void> }[] = [];
   afterEach(async () => {
@@ -28,14 +36,14 @@ export function useClients() {
   return {
     async source(config: object) {
       const [store, registry] = [new HubNotes(), new Registry()];
-      const transport = await createTransport(config);
+      const transport = await transportOf(config);
       const client = new SourceClient({ id: 'hub', codec: notes, store, transport, registry, pace: { retry: 400 } });
       client.statuses.subscribe((status) => store.process(status));
       return { client, store, registry, warnings: start(client) };
     },
     async agent(config: object, cluster = 'east') {
       const store = new ClusterNotes();
-      const client = new AgentClient({ cluster, codec: notes, store, transport: await createTransport(config) });
+      const client = new AgentClient({ cluster, codec: notes, store, transport: await transportOf(config) });
       client.specs.to(observer('store', (spec: ReceivedSpec<Note>) => store.carryOut(spec)));
       return { client, store, warnings: start(client) };
     },

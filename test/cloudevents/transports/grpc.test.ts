@@ -29,6 +29,19 @@ describe('The gRPC transport', () => {
     expect([attributes!['ce-deletiontimestamp']!.timestamp!.seconds! > 1e9, binaryData]).to.eql([true, undefined]);
   });
 
+  it('does not wait for headers that an idle server never sends, and asks again once they come', async () => {
+    relay = await startGrpcRelay(undefined, { headers: false });
+    const { client, warnings } = await clients.agent({ url: relay.url });
+    let reconnects = 0;
+    client.reconnects.subscribe(() => reconnects++);
+    await eventually(() => relay.published.length === 1, { timeout: 20_000 });
+    const [stream] = relay.streams;
+    stream!.write({ id: '1', specVersion: '1.0', type: 'io.open-cluster-management.cloudevents.heartbeat' });
+    await eventually(() => relay.published.length === 2);
+    expect(relay.published.map(({ type }) => type)).to.eql(Array(2).fill(`${notes.dataType}.spec.resync_request`));
+    expect([warnings, reconnects]).to.eql([[], 0]);
+  });
+
   it('turns TLS on with a CA, and sends its token with every call', async () => {
     relay = await startGrpcRelay(tls);
     const url = relay.url.replace('127.0.0.1', 'localhost');
