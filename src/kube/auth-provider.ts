@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
+import { messageOf } from '../types/errors.js';
 import type { KubeConfig } from './client-node.js';
 import type { Issuer } from './credentials.js';
 import type { Identity } from './identity.js';
@@ -12,7 +13,11 @@ export class AuthProvider implements Issuer {
 
   async issue(): Promise<Identity> {
     const options: { headers?: OutgoingHttpHeaders } = {};
-    await (this.#config ??= await this.#configure()).applyToHTTPSOptions(options);
+    await (this.#config ??= await this.#configure()).applyToHTTPSOptions(options).catch((cause: unknown) => {
+      throw new Error(`${this.name} gave no token, and an exec plugin should replace it: ${messageOf(cause)}`, {
+        cause,
+      });
+    });
     return { authorization: options.headers?.Authorization as string | undefined };
   }
 

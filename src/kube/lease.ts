@@ -43,6 +43,7 @@ export class LeaderElection {
   readonly #namespace: string | undefined;
   #seen: { lease: Lease; since: number } | undefined;
   #leadsUntil = -Infinity;
+  #claimed = false;
 
   constructor(
     private readonly client: Client,
@@ -98,6 +99,8 @@ export class LeaderElection {
   async release(): Promise<void> {
     const timeout = this.#times.retryPeriod;
     this.resign();
+    // A process that never got through would only wait out another request.
+    if (!this.#claimed) return;
     for (let attempt = 1; ; attempt++) {
       try {
         const lease = await this.client.get(Lease, await this.#where(), { timeout, urgent });
@@ -157,6 +160,7 @@ export class LeaderElection {
   }
 
   async #write(current: Lease | undefined, signal: AbortSignal): Promise<void> {
+    this.#claimed = true;
     const sentAt = this.scheduler.now();
     const wasLeading = this.leading;
     // The server wants six fractional digits.

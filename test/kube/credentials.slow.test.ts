@@ -76,6 +76,12 @@ describe('credentials that are renewed or issued', () => {
     expect((await whoAmI(client)).username).to.equal('admin');
   });
 
+  it('blames an auth-provider whose token has expired', async () => {
+    const config = { 'access-token': cluster.plane.token, expiry: '2000-01-01T00:00:00Z' };
+    const client = await clientFor({ 'auth-provider': { name: 'gcp', config } });
+    expect(await failure(whoAmI(client))).to.include('The auth-provider gave no token');
+  });
+
   it("shows an exec plugin's standard error", async () => {
     const exec = { command: 'sh', args: ['-c', 'echo "Enter the code ABCD" >&2; exit 3'] };
     const { stderr, code } = await runWeir(['status', '--kubeconfig', await save('config', configOf({ exec }))]);

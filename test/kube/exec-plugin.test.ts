@@ -146,7 +146,7 @@ describe('exec plugins', () => {
       expect(await runs()).to.have.length(1);
     });
 
-    it('is blamed by a leader election too', async () => {
+    it('is blamed by a leader election too, and does not hold up its end', async () => {
       const election = new LeaderElection(await plugin(wait), { name: 'a' }, undefined, time);
       const stop = new AbortController();
       const campaign = election.acquire(stop.signal);
@@ -155,6 +155,7 @@ describe('exec plugins', () => {
       expect(election.problem).to.equal(`${name()} did not answer within 5000 ms.`);
       stop.abort();
       await campaign;
+      await election.release();
     });
 
     it('stops it when the client closes', async () => {
