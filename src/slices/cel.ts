@@ -7,10 +7,10 @@ export { CelBudget, celLimits, CostMeter } from './cel/cost.js';
  * which programs share if they are given one meter. Those that are given none share a budget of their compiler's, and
  * throw once that is spent.
  */
-export type Program = (object: unknown, meter?: CostMeter) => unknown;
+export type Program = (object: unknown, meter?: CostMeter, others?: Record<string, unknown>) => unknown;
 
-/** Throws for an expression that does not compile. */
-export type Compiler = (expression: string) => Program;
+/** Throws for an expression that does not compile. `others` names the variables that it may read beside the object. */
+export type Compiler = (expression: string, others?: readonly string[]) => Program;
 
 /**
  * Loads the CEL library on first use. Expressions read the object as `variable`.
@@ -19,7 +19,7 @@ export type Compiler = (expression: string) => Program;
  * each further expression until its first run, and one that is not valid throws then.
  */
 export async function loadCel(variable = 'self'): Promise<Compiler> {
-  const { costToCompile, evaluate, faultOf } = await import('./cel/evaluate.js');
+  const { costToCompile, evaluate, faultOf, keyOf } = await import('./cel/evaluate.js');
   const faults = new Map<string, Error | undefined>();
   let cost = 0;
   const shared = new CelBudget(celLimits.cost);
@@ -27,16 +27,19 @@ export async function loadCel(variable = 'self'): Promise<Compiler> {
     if (shared.spent) throw new Error('the expressions before it have used up the cost limit');
     return new CostMeter(shared);
   };
-  return (expression) => {
+  return (expression, others = []) => {
+    const names = [variable, ...others];
+    const key = keyOf(expression, names);
     if (expression.length > celLimits.characters) {
       throw new Error(`it is longer than ${celLimits.characters} characters`);
     }
-    if (!faults.has(expression) && cost < celLimits.costOfRun) {
+    if (!faults.has(key) && cost < celLimits.costOfRun) {
       cost += costToCompile(expression);
-      faults.set(expression, faultOf(expression, variable));
+      faults.set(key, faultOf(expression, names));
     }
-    const fault = faults.get(expression);
+    const fault = faults.get(key);
     if (fault) throw fault;
-    return (object, meter = ownMeter()) => evaluate(expression, variable, object, meter);
+    return (object, meter = ownMeter(), values = {}) =>
+      evaluate(expression, names, { ...values, [variable]: object }, meter);
   };
 }

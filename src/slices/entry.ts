@@ -1,6 +1,8 @@
 import type { KubeObject, Unstructured } from '../types/object.js';
 import { isMap } from '../formats/digest.js';
+import { assertManifest } from './identity.js';
 import { manifestAnnotations, markAnnotation, setLabel } from './names.js';
+import { isPatch, readPatch, type Patch } from './patch.js';
 import { enoPrefix, readRules, type Rules } from './rules.js';
 
 const directives = new Set<string>([...Object.values(manifestAnnotations), markAnnotation, setLabel]);
@@ -18,8 +20,12 @@ const serverFields = new Set([
 ]);
 
 /** Separates an object as it is listed into what is written and how. Throws for one that cannot be carried out. */
-export function readEntry(object: KubeObject, head?: KubeObject): { manifest: Unstructured; rules: Rules } {
-  if (isPatch(object)) throw new Error(`the Patch kind of ${object.apiVersion} is not supported`);
+export function readEntry(
+  object: KubeObject,
+  head?: KubeObject,
+): { manifest: Unstructured; rules: Rules; patch?: Patch } {
+  const patch = isPatch(object) ? readPatch(object) : undefined;
+  if (patch) assertManifest(patch.target);
   const { status, ...body } = object as Unstructured;
   const { labels, annotations, ...rest } = object.metadata;
   const rules = readRules(annotations ?? {}, head?.metadata.annotations);
@@ -31,11 +37,7 @@ export function readEntry(object: KubeObject, head?: KubeObject): { manifest: Un
   const manifest: Unstructured = { ...body, metadata };
   // A controller fills in an aggregated role's rules, and applying the usual empty list would take them away meanwhile.
   if (object.kind === 'ClusterRole' && manifest.aggregationRule) delete manifest.rules;
-  return { manifest: isSecret(object) ? encodeSecret(manifest) : manifest, rules };
-}
-
-export function isPatch({ apiVersion, kind }: KubeObject): boolean {
-  return kind === 'Patch' && apiVersion.startsWith(enoPrefix);
+  return { manifest: isSecret(object) ? encodeSecret(manifest) : manifest, rules, patch };
 }
 
 export function isSecret({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): boolean {

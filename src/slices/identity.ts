@@ -1,5 +1,6 @@
 import { groupOf, keyOf, type KubeObject, type ObjectName } from '../types/object.js';
 import { digest, isMap } from '../formats/digest.js';
+import { targetOf } from './patch.js';
 
 /** `Deployment.apps`: a kind without its version. */
 export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
@@ -9,7 +10,8 @@ export function groupKindOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' 
 
 /** `Deployment.apps shop/web`: what makes two manifests the same object, and what messages call it. */
 export function identityOf(object: KubeObject): string {
-  return `${groupKindOf(object)} ${keyOf(object.metadata)}`;
+  const target = targetOf(object);
+  return `${target === object ? '' : 'Patch of '}${groupKindOf(target)} ${keyOf(object.metadata)}`;
 }
 
 /** Leaves out the head's UID, so that a head restored from a backup still owns its objects. */

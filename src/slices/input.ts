@@ -4,6 +4,7 @@ import { loadCel } from './cel.js';
 import { isMap } from '../formats/digest.js';
 import { readEntry } from './entry.js';
 import { assertManifest, identityOf } from './identity.js';
+import { compileOverrides } from './overrides.js';
 import { setLimits, toResource } from './pack.js';
 import { placed } from './plan.js';
 import { compileChecks } from './readiness.js';
@@ -24,6 +25,7 @@ export async function objectsIn(
         const { manifest } = toResource(value);
         const { rules } = readEntry(value);
         if (rules.checks.length > 0) compileChecks(rules, await loadCel());
+        if (rules.overrides.length > 0) compileOverrides(rules.overrides, await loadCel());
         const id = identityOf(placed(value, value.metadata.namespace || namespace));
         const first = found.get(id) ?? { object: value, manifest, origin };
         if (first.manifest !== manifest) throw new Error(`${id} is also in ${first.origin}, with different content`);

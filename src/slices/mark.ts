@@ -12,6 +12,8 @@ const Mark = z.object({
   id: z.string(),
   /** Of the manifest. Absent on an object that has passed to this set, until the set applies it. */
   hash: z.string().optional(),
+  /** Of the manifest as its overrides had made it when it was written. */
+  overridden: z.string().optional(),
   deletionGroup: z.number().optional(),
   deletionStrategy: z.enum(['orphan', 'foreground']).optional(),
   keep: z.boolean().optional(),

@@ -4,10 +4,12 @@ import { keyOf, type KubeObject, type Unstructured } from '../types/object.js';
 import type { ResourceState } from '../types/resource-slice.js';
 import type { Compiler, Program } from './cel.js';
 import { canonicalJson, digest } from '../formats/digest.js';
-import { isPatch, readEntry } from './entry.js';
+import { readEntry } from './entry.js';
 import { identityOf } from './identity.js';
 import { isFoundation, mayBeOperator, rankOf } from './kind-order.js';
 import { deletionRules, type Mark } from './mark.js';
+import { compileOverrides, overridesAnnotation, type Override } from './overrides.js';
+import { isPatch, targetOf, type Patch } from './patch.js';
 import { compileChecks, type Check } from './readiness.js';
 import { enoPrefix, isCheck, parseInteger, type Rules } from './rules.js';
 import type { ListedObject, SetContent } from './set.js';
@@ -16,13 +18,18 @@ import type { ListedObject, SetContent } from './set.js';
 export interface Entry {
   /** The identity of its object. */
   id: string;
-  /** As `apps/v1/Deployment`. */
+  /** As `apps/v1/Deployment`. For a Patch, its target's. */
   kindId: string;
   manifest: Unstructured;
   mark: Mark;
   rules: Rules;
   checks: Check[];
   tombstone: boolean;
+  patch?: Patch | undefined;
+  /** What it takes to apply its overrides, if it has any. */
+  overrides?: { listed: KubeObject; head: KubeObject; programs: Override<Program>[] } | undefined;
+  /** Once they have been applied: the entry as it was before. */
+  planned?: Entry | undefined;
   /** Its state as the slice had it when the plan was made. */
   stored: ResourceState;
 }
@@ -43,6 +50,8 @@ export interface Plan {
   layout: Map<string, string[]>;
   /** The identities of all that the set lists, faults included. None of these is pruned. */
   listed: Set<string>;
+  /** The identities of the targets of its Patches. None of these is deleted for having left the set. */
+  patched: Set<string>;
   /** False if some entry names no object. It may stand for any, so then nothing is pruned. */
   complete: boolean;
   /** The lowest readiness group with a fault, which never becomes ready: among all, and among those that name a group. */
@@ -54,7 +63,7 @@ export interface Plan {
 export interface PlanOptions {
   /** Whether a kind is namespaced. Undefined for one that is not served. */
   namespaced(kindId: string): boolean | undefined;
-  /** Needed only if some entry has a readiness check. */
+  /** Needed only if some entry has a readiness check or overrides. */
   compile?: Compiler | undefined;
 }
 
@@ -73,8 +82,9 @@ export function placed<T extends KubeObject>(object: T, namespace: string | unde
 }
 
 /** Whether planning this set needs the CEL library. */
-export function hasChecks({ entries }: SetContent): boolean {
-  return entries.some(({ object }) => Object.keys(object?.metadata.annotations ?? {}).some(isCheck));
+export function needsCel({ entries }: SetContent): boolean {
+  const holdsCel = (annotation: string): boolean => isCheck(annotation) || annotation === overridesAnnotation;
+  return entries.some(({ object }) => Object.keys(object?.metadata.annotations ?? {}).some(holdsCel));
 }
 
 export function planSet({ head, parts, entries }: SetContent, options: PlanOptions): Plan {
@@ -100,6 +110,7 @@ class Draft {
     entries: new Map(),
     faults: new Map(),
     listed: new Set(),
+    patched: new Set(),
     complete: true,
     broken: { any: Infinity, named: Infinity },
   };
@@ -115,10 +126,10 @@ class Draft {
     const { plan, head } = this;
     const { object } = listed;
     const position = `entry ${listed.index} of ${listed.slice}`;
-    if (!object || isPatch(object)) plan.complete = false;
+    if (!object) plan.complete = false;
     if (!object) return this.#fault(position, listed.error!);
 
-    const namespaced = this.options.namespaced(kindIdOf(object));
+    const namespaced = this.options.namespaced(kindIdOf(targetOf(object)));
     const located = placed(
       object,
       namespaced === false ? undefined : object.metadata.namespace || head.metadata.namespace,
@@ -127,10 +138,11 @@ class Draft {
     const repeated = plan.listed.has(id);
     plan.listed.add(id);
     if (namespaced === undefined) plan.listed.add(identityOf(placed(object, undefined)));
+    if (isPatch(object) && !listed.tombstone) plan.patched.add(identityOf(targetOf(located)));
     try {
       const entry = this.#entry(id, located, listed);
       const first = repeated ? plan.entries.get(id) : entry;
-      if (!first || (!entry.tombstone && first.mark.hash !== entry.mark.hash)) {
+      if (!first || (!listed.tombstone && first.mark.hash !== entry.mark.hash)) {
         throw new Error(`${id} is listed twice, with different content`);
       }
       plan.entries.set(id, first);
@@ -142,11 +154,16 @@ class Draft {
   }
 
   #entry(id: string, object: KubeObject, { tombstone, state: stored }: ListedObject): Entry {
-    const { manifest, rules } = readEntry(object, this.head);
-    const hash = digest(canonicalJson(manifest));
-    const mark = { set: keyOf(this.head.metadata), id, hash, ...deletionRules(rules), shared: rules.shared };
+    const { head, options } = this;
+    const { manifest, rules, patch } = readEntry(object, head);
+    const hash = digest(canonicalJson(rules.overrides.length > 0 ? [manifest, rules.overrides] : manifest));
+    const mark = { set: keyOf(head.metadata), id, hash, ...deletionRules(rules), shared: rules.shared };
     const checks = tombstone ? [] : compileChecks(rules, (expression) => this.#program(expression));
-    return { id, kindId: kindIdOf(manifest), manifest, mark, rules, checks, tombstone, stored };
+    const entry = { id, kindId: kindIdOf(targetOf(manifest)), manifest, mark, rules, checks, tombstone, patch, stored };
+    // A Patch that is withdrawn leaves its target as it is.
+    if (patch && tombstone) return { ...entry, tombstone: false, rules: { ...rules, disabled: true } };
+    const programs = compileOverrides(rules.overrides, options.compile!);
+    return programs.length > 0 ? { ...entry, overrides: { listed: object, head, programs } } : entry;
   }
 
   #program(expression: string): Program {
@@ -173,10 +190,12 @@ const defaultGroup = (kind: string): number => (isFoundation(kind) ? -100 : 0);
 function stagesOf(entries: Entry[]): Stage[] {
   const stages = new Map<string, Stage & { rank: number }>();
   for (const entry of entries) {
-    const { manifest, rules, tombstone } = entry;
+    const { manifest, rules, tombstone, patch } = entry;
+    // A Patch follows what may make its target.
+    const applyRank = patch ? 50 : rankOf(manifest.kind);
     const group = rules.readinessGroup ?? (tombstone ? 0 : defaultGroup(manifest.kind));
     // Within a group, tombstones follow the rest, in the opposite order by kind and with operators after their peers.
-    const rank = tombstone ? 100 - rankOf(manifest.kind) + Number(mayBeOperator(manifest)) / 2 : rankOf(manifest.kind);
+    const rank = tombstone ? 100 - rankOf(manifest.kind) + Number(mayBeOperator(manifest)) / 2 : applyRank;
     const key = `${group} ${rank}`;
     if (!stages.has(key)) stages.set(key, { group, rank, entries: [] });
     stages.get(key)!.entries.push(entry);

@@ -1,6 +1,7 @@
 import validVersion from 'semver/functions/valid.js';
 import { parseDuration } from '../types/duration.js';
 import { manifestAnnotations } from './names.js';
+import { overridesAnnotation, parseOverrides, type Override } from './overrides.js';
 
 export const enoPrefix = 'eno.azure.io/';
 
@@ -8,6 +9,7 @@ export const enoPrefix = 'eno.azure.io/';
 export interface Rules {
   /** CEL expressions, by annotation. */
   checks: [annotation: string, expression: string][];
+  overrides: Override[];
   readinessGroup: number | undefined;
   deletionGroup: number | undefined;
   deletionStrategy: 'orphan' | 'foreground' | undefined;
@@ -41,7 +43,12 @@ const inherited = [
   'disable-reconciliation',
 ].map((name) => enoPrefix + name);
 
-/** Throws for a value that cannot be parsed, and for what Weir does not do. */
+/** The rules that those annotations set. Overrides can set the same. */
+export function overridable({ deletionStrategy, interval, createOnly, replace, disabled }: Rules): Partial<Rules> {
+  return { deletionStrategy, interval, createOnly, replace, disabled };
+}
+
+/** Throws for a value that cannot be parsed. */
 export function readRules(own: Annotations, head: Annotations = {}): Rules {
   const read = <T>(name: string, expected: string, parse: (text: string) => T | undefined): T | undefined => {
     const value = own[name] ?? (inherited.includes(name) ? head[name] : undefined);
@@ -55,13 +62,13 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
   const flag = (name: string, otherwise = false): boolean => read(name, '"true" or "false"', parseBoolean) ?? otherwise;
   const group = (name: string): number | undefined => read(enoPrefix + name, 'an integer', parseInteger);
 
-  if (`${enoPrefix}overrides` in own) throw new Error(`annotation ${enoPrefix}overrides is not supported`);
   const interval = read(`${enoPrefix}reconcile-interval`, 'a duration such as 5m', parseDuration);
   const byDefault = flag(`${enoPrefix}use-default-reconcile-interval`) ? 300_000 : undefined;
   return {
     checks: Object.keys(own)
       .filter(isCheck)
       .map((name) => [name, read(name, 'a CEL expression', (text) => text || undefined) ?? '']),
+    overrides: read(overridesAnnotation, 'JSON', parseOverrides) ?? [],
     readinessGroup: group('readiness-group'),
     deletionGroup: group('deletion-group'),
     deletionStrategy: read(`${enoPrefix}deletion-strategy`, '"orphan" or "foreground"', parseStrategy),

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { objectsIn } from '../../src/slices/input.js';
-import { configMap, eno, object, secret, times } from './objects.js';
+import { configMap, eno, object, overrides, patchOf, secret, times } from './objects.js';
 
 const refusal = (...values) =>
   objectsIn(
@@ -13,6 +13,7 @@ const refusal = (...values) =>
 
 describe('objectsIn', () => {
   const annotated = (annotations) => configMap('a', {}, eno(annotations));
+  const overriding = (...list) => configMap('a', {}, overrides(...list));
   const cases = [
     ['text', 'expected a Kubernetes object'],
     [{ kind: 'Pod' }, 'apiVersion is missing'],
@@ -20,8 +21,19 @@ describe('objectsIn', () => {
     [configMap('../secrets/a'), 'metadata.name "../secrets/a" is not valid'],
     [configMap('a', { a: 'x'.repeat(1_400_000) }), 'and the limit is 1310720'],
     [secret('a', { stringData: { pin: 1234 } }), 'stringData.pin must be a string'],
-    [object('eno.azure.io/v1', 'Patch', 'a'), 'the Patch kind of eno.azure.io/v1 is not supported'],
-    [annotated({ overrides: '[]' }), 'annotation eno.azure.io/overrides is not supported'],
+    [object('eno.azure.io/v1', 'Patch', 'a'), 'patch: Invalid input: expected object'],
+    [patchOf(configMap('a'), [{ op: 'add', path: 'data', value: 1 }]), 'patch.ops[0].path: expected a JSON pointer'],
+    [patchOf(configMap('a'), [{ op: 'add', path: '/data' }]), 'patch.ops[0].value: '],
+    [patchOf(configMap('a'), [{ op: 'merge', path: '/data' }]), 'patch.ops[0].op: '],
+    [patchOf({ ...configMap('a'), apiVersion: '../v1' }, []), 'apiVersion "../v1" is not valid'],
+    [annotated({ overrides: '[{"value": hunter2' }), 'annotation eno.azure.io/overrides: it is not JSON'],
+    [annotated({ overrides: '{}' }), 'overrides: Invalid input: expected array'],
+    [overriding({ path: 'self.a', conditon: 'false' }), 'item 1: Unrecognized key: "conditon"'],
+    [overriding({ path: 'self.a' }, { path: 'data.a' }), 'item 2: "data.a" is no path'],
+    [overriding({ path: 'self.a', value: 0, valueExpression: '1' }), 'both value and valueExpression'],
+    [overriding({ path: 'self.a', condition: 'other.a' }), 'condition is not valid CEL: there is no variable other'],
+    [overriding(...Array(101).fill({ path: 'self.a' })), '<=100 items'],
+    [annotated({ readiness: 'pathManagedByEno' }), 'there is no variable pathManagedByEno'],
     [annotated({ 'readiness-group': 1 }), 'readiness-group must be a string'],
     [annotated({ 'readiness-group': 'first' }), 'readiness-group must be an integer, not "first"'],
     [annotated({ 'deletion-group': '1.5' }), 'deletion-group must be an integer'],

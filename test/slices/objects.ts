@@ -57,6 +57,12 @@ export const widgetCrd = (group, versions = ['v1'], annotations?) =>
 export const widget = (group, name, spec = { size: 1 }, annotations?) =>
   object(`${group}/v1`, 'Widget', name, { spec }, annotations);
 
+export const overrides = (...list) => eno({ overrides: JSON.stringify(list) });
+
+/** Eno's Patch of this object. */
+export const patchOf = ({ apiVersion, kind, metadata }, ops, annotations?) =>
+  object('eno.azure.io/v1', 'Patch', metadata.name, { patch: { apiVersion, kind, ops } }, annotations);
+
 /** Three of these fill a slice. */
 export const bulky = (name, fill = 'x') => configMap(name, { a: fill.repeat(150_000) });
 

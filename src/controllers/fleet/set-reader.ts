@@ -1,7 +1,7 @@
 import { ApiError, ConnectionError, keyOf, type Client, type KubeObject } from '../../index.js';
 import { loadCel } from '../../slices/cel.js';
 import { identityOf } from '../../slices/identity.js';
-import { hasChecks } from '../../slices/plan.js';
+import { needsCel } from '../../slices/plan.js';
 import { listedIn, partNamesOf, readSet, type ListedObject, type SetContent } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { isSliceCrdGoing, userFor } from '../slices/authority.js';
@@ -47,7 +47,7 @@ export class SetReader {
       entries: listedIn(part),
     }));
     const objects = [...old, content].flatMap(({ entries }) => entries.flatMap(({ object }) => object ?? []));
-    const compile = [...old, content].some(hasChecks) ? await loadCel() : undefined;
+    const compile = [...old, content].some(needsCel) ? await loadCel() : undefined;
     const [kinds, executor] = await Promise.all([knownKinds(this.client, objects), this.executorOf(head)]);
     const options = { kinds, compile, ...executor };
     const bundles = [...old.map((part) => bundlesOf(part, options)[0]!), ...bundlesOf(content, options)];

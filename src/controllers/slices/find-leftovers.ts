@@ -1,17 +1,20 @@
 import { CustomResourceDefinition, Gather, keyOf, kind as declareKind } from '../../index.js';
 import type { Cache, Context, KubeObject } from '../../index.js';
+import { CelBudget, celLimits } from '../../slices/cel.js';
 import { identityOf, setIdOf } from '../../slices/identity.js';
 import { isKept } from '../../slices/kept.js';
 import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
-import { kindFromId } from '../../slices/plan.js';
-import { orphansByDefault } from '../../slices/rules.js';
+import { kindFromId, type Entry } from '../../slices/plan.js';
+import { enoPrefix, orphansByDefault } from '../../slices/rules.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import type { AppliedObjects } from './applied-objects.js';
 import { isNamespaceGoing, isSliceCrdGoing, UnnamedAccountError, type Reader } from './authority.js';
 import type { Listings } from './listings.js';
 import { isCustom, operatorsAmong, outstanding, type Leftover } from './rules/deletion.js';
 import { isApplied } from './rules/entry-state.js';
+import { condense } from './rules/managed-fields.js';
+import { overridden } from './rules/overridden.js';
 import type { SetRun } from './set-run.js';
 import { listedKinds } from './watch-kinds.js';
 
@@ -126,16 +129,28 @@ function leftoversAmong(
   { key, head, plan, revision, ending, orphaning }: SetRun,
 ): Leftover[] {
   const headOrphans = orphansByDefault(head.metadata.annotations);
+  const budget = new CelBudget(10 * celLimits.cost);
   return objects.flatMap((object) => {
     const id = identityOf(object);
     const stored = ending || !plan.listed.has(id) ? markOf(object) : undefined;
     if (stored?.set !== key) return [];
     // The entry may be newer than the mark.
-    const entry = plan.entries.get(id);
+    const planned = plan.entries.get(id);
+    const entry = planned && mayOverrideRules(planned) ? overridden(planned, condense(object), budget) : planned;
+    // Overrides that give no answer might have kept the object.
+    if (entry instanceof Error || (planned && !entry)) return { object, mark: stored, kept: true };
+    if (!planned && plan.patched.has(id)) return { object, mark: stored, kept: true };
     const mark = entry && revision.untransformed ? { ...entry.mark, ...stored } : (entry?.mark ?? stored);
     const orphan = ending && (orphaning || mark.deletionStrategy === 'orphan' || (headOrphans && !entry));
     return { object, mark, kept: isKept(object) || mark.keep === true || orphan || entry?.rules.disabled === true };
   });
+}
+
+function mayOverrideRules({ rules }: Entry): boolean {
+  const isRule = (name: unknown): boolean => typeof name !== 'string' || name.startsWith(enoPrefix);
+  return rules.overrides.some(
+    ({ path: [top, field = 'annotations', name] }) => top === 'metadata' && field === 'annotations' && isRule(name),
+  );
 }
 
 /** Two versions of a kind may show the same object. */

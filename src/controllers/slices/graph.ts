@@ -9,9 +9,11 @@ import { CatchStops } from './catch-stops.js';
 import { compareObjects } from './compare.js';
 import { ConfirmSet } from './confirm-set.js';
 import { FindLeftovers } from './find-leftovers.js';
+import { FindPatchDeletions } from './find-patch-deletions.js';
 import { setGates, type SetChange } from './gates.js';
 import { GatherSet } from './gather-set.js';
 import { orderWrites } from './order.js';
+import { applyOverrides } from './override.js';
 import { planEntries } from './plan-entries.js';
 import { pruneLeftovers } from './prune.js';
 import { ReadObjects } from './read-objects.js';
@@ -59,12 +61,17 @@ export function wireSlices(manager: Manager, options: SliceOptions = {}): Slices
     .to(setFinalizer(sources));
   const leftovers = finalizer
     .to(new ReadObjects(sources))
+    .to(applyOverrides())
     .to(compareObjects())
     .to(new ReadPods(sources.client))
     .to(orderWrites())
     .to(new FindLeftovers(sources));
   finalizer.deleting.to(leftovers);
-  const confirm = leftovers.to(pruneLeftovers()).to(gates).to(new ConfirmSet(sources));
+  const confirm = leftovers
+    .to(new FindPatchDeletions(sources.client))
+    .to(pruneLeftovers())
+    .to(gates)
+    .to(new ConfirmSet(sources));
   confirm.to(
     report,
     filter(({ stages }: SetRun) => stages.length > 0),

@@ -1,6 +1,7 @@
 import type { Cache, Index, KubeObject } from '../../index.js';
 import { readEntry } from '../../slices/entry.js';
 import { identityOf } from '../../slices/identity.js';
+import { isPatch, targetOf } from '../../slices/patch.js';
 import { placed, type Plan } from '../../slices/plan.js';
 import type { Rules } from '../../slices/rules.js';
 import {
@@ -92,7 +93,10 @@ export class Listings {
 
   #wantedIn(slice: ResourceSlice): Map<string, ListedObject> {
     if (!this.#entries.has(slice))
-      this.#entries.set(slice, new Map(entriesOf(slice).filter(([, { tombstone }]) => !tombstone)));
+      this.#entries.set(
+        slice,
+        new Map(entriesOf(slice).filter(([, { tombstone, object }]) => !tombstone && !isPatch(object!))),
+      );
     return this.#entries.get(slice)!;
   }
 
@@ -109,13 +113,16 @@ export class Listings {
   }
 }
 
-/** Only discovery knows whether a kind is namespaced, so each entry is listed under both identities. */
+/** Only discovery knows whether a kind is namespaced, so each entry is listed under both identities. A Patch is listed under its target's. */
 function entriesOf(slice: ResourceSlice): [string, ListedObject][] {
   return listedIn(slice).flatMap((entry) => {
     const { object } = entry;
     if (!object) return [];
     const namespaces = [object.metadata.namespace || slice.metadata.namespace, undefined];
-    return namespaces.map((namespace): [string, ListedObject] => [identityOf(placed(object, namespace)), entry]);
+    return namespaces.map((namespace): [string, ListedObject] => [
+      identityOf(placed(targetOf(object), namespace)),
+      entry,
+    ]);
   });
 }
 

@@ -61,16 +61,18 @@ class EarlierStages {
   }
 
   whyWait({ entry, applied, pending }: EntryState, group: number): string | undefined {
-    const { rules, tombstone, manifest } = entry;
-    if ((applied && !tombstone && pending !== 'kind not served') || rules.disabled) return undefined;
+    const { rules, patch } = entry;
+    const deletes = entry.tombstone || patch?.deletes === true;
+    if ((applied && !deletes && pending !== 'kind not served') || rules.disabled) return undefined;
     if (this.establishing) return `${this.establishing} is not established`;
     const lowest = rules.readinessGroup === undefined ? this.#unready.named : this.#unready.any;
     if (lowest < group) return `readiness group ${lowest} is not ready`;
-    if (!tombstone || pending === 'not looked for') return undefined;
+    if (!deletes || pending === 'not looked for') return undefined;
     const [fault] = this.run.plan.broken.any <= group ? this.run.plan.faults.keys() : [];
     const unapplied = this.#unapplied ?? (this.run.plan.complete ? fault : 'an entry that cannot be read');
     if (unapplied) return `nothing is deleted until ${unapplied} is applied`;
-    const supports = mayBeOperator(manifest) || isFoundation(manifest.kind);
+    const object = patch?.target ?? entry.manifest;
+    const supports = mayBeOperator(object) || isFoundation(object.kind);
     return supports && this.finalizing ? `${this.finalizing} may need it in order to be deleted` : undefined;
   }
 

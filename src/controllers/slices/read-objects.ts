@@ -1,6 +1,8 @@
 import { ApiError, gate, Gather, parseKey, type Cache, type Context } from '../../index.js';
 import { redact } from '../../observers/redaction.js';
+import { identityOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
+import { targetOf } from '../../slices/patch.js';
 import { kindIdOf } from '../../slices/plan.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import type { AppliedObjects } from './applied-objects.js';
@@ -75,8 +77,8 @@ class Reads {
   }
 
   async observe(state: EntryState, cached: Applied | undefined): Promise<Observation> {
-    const { id, kindId, tombstone, rules } = state.entry;
-    const { kinds, now, key } = this.run;
+    const { id, kindId, manifest, tombstone, patch, overrides, rules } = state.entry;
+    const { kinds, plan, now, key } = this.run;
     const served = kinds.get(kindId);
     const { uid, resourceVersion: version = '' } = cached?.metadata ?? {};
     const at = { uid, version };
@@ -85,27 +87,33 @@ class Reads {
     if (!served || (!tombstone && !rules.disabled && kindIdOf(served.kind) !== kindId))
       return { ...at, unknown: 'unserved' };
 
-    const needsServer = !rules.disabled && this.#needsServer(state, cached);
+    if (patch && !state.hasTurn && !state.status.reconciled) return { ...at, unknown: 'not looked for' };
+
+    const needsServer = (!rules.disabled || overrides !== undefined) && this.#needsServer(state, cached);
     if (needsServer && isBackingOff(state, now)) return { ...at, unknown: 'backoff' };
     const deletedJob = this.#deletedJobs.get(id);
     try {
       const known = version === state.version ? (state.live ?? cached) : cached;
       const live = needsServer ? await this.#get(served, state) : known;
-      const listings = tombstone || rules.shared ? this.sources.listings.others(id, key) : undefined;
-      return { ...at, live, deletedJob, listings, ownerGone: await this.#isOwnerGone(live) };
+      const target = patch ? identityOf(patch.target) : id;
+      const listings = tombstone || patch || rules.shared ? this.sources.listings.others(target, key) : undefined;
+      const isListed = plan.listed.has(target);
+      return { ...at, live, deletedJob, listings, isListed, ownerGone: await this.#isOwnerGone(live) };
     } catch (error) {
       this.context.signal.throwIfAborted();
-      if (error instanceof ApiError) error.message = redact(error.message, state.entry.manifest);
+      if (error instanceof ApiError) error.message = redact(error.message, targetOf(manifest));
       return { ...at, unknown: error as Error };
     }
   }
 
   #needsServer(
-    { entry, status, live, hasTurn, conflicts, rereadAt = Infinity }: EntryState,
+    { entry, status, live, pending, hasTurn, conflicts, rereadAt = Infinity }: EntryState,
     cached: Applied | undefined,
   ): boolean {
     const { key, user, now } = this.run;
     if (entry.tombstone && !cached) return hasTurn === true && !status.deleted && !live;
+    // Neither a Patch nor overrides can be decided without the object, and the cache has only those with marks.
+    if (entry.patch || (entry.overrides && !cached && typeof pending !== 'object')) return true;
     if ((conflicts > 0 && !live) || rereadAt <= now) return true;
     // The cache is filled with Weir's rights, so it may hold what the set's account must not see.
     const mark = user && cached && markOf(cached);

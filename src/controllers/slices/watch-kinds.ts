@@ -1,5 +1,6 @@
 import { Gather, type Context } from '../../index.js';
 import { recordAnnotations } from '../../slices/names.js';
+import { targetOf } from '../../slices/patch.js';
 import { kindIdOf } from '../../slices/plan.js';
 import { recordedKinds } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
@@ -42,7 +43,7 @@ const kindsByRevision = new WeakMap<Revision, ReadonlySet<string>>();
 export function listedKinds(revision: Revision): ReadonlySet<string> {
   const kinds =
     kindsByRevision.get(revision) ??
-    new Set(revision.content.entries.flatMap(({ object }) => (object ? kindIdOf(object) : [])));
+    new Set(revision.content.entries.flatMap(({ object }) => (object ? kindIdOf(targetOf(object)) : [])));
   kindsByRevision.set(revision, kinds);
   return kinds;
 }

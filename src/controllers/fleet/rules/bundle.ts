@@ -100,8 +100,10 @@ export function bytesOf(manifests: readonly object[]): number {
   return manifests.reduce((sum, manifest) => sum + Buffer.byteLength(JSON.stringify(manifest)), 0);
 }
 
-function whyUndeliverable({ manifest, rules, tombstone }: Entry, deleting: boolean): string | undefined {
+function whyUndeliverable({ manifest, rules, tombstone, patch }: Entry, deleting: boolean): string | undefined {
   const cannot = (what: string): string => `${what} cannot be delivered to a cluster: OCM's agent has nothing like it`;
+  if (patch) return cannot('a Patch');
+  if (rules.overrides.length > 0) return cannot(`annotation ${enoPrefix}overrides`);
   if (rules.readinessGroup !== undefined) return cannot(`annotation ${enoPrefix}readiness-group`);
   if (rules.deletionGroup !== undefined) return cannot(`annotation ${enoPrefix}deletion-group`);
   if (tombstone) {

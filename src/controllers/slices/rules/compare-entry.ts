@@ -1,13 +1,13 @@
 import type { CelBudget } from '../../../slices/cel.js';
 import { markOf } from '../../../slices/mark.js';
 import type { KubeObject } from '../../../types/object.js';
+import { comparePatch } from './compare-patch.js';
 import { compareObject } from './comparison.js';
 import { isGone, needsOperator } from './deletion.js';
-import { absent, applied, dueBy, expired, failed, isBackingOff, retried, waiting, withError } from './entry-state.js';
-import type { Instant, EntryState, ObjectWrite } from './entry-state.js';
+import { absent, applied, dueBy, expired, failed, needs, pacedRepair, retried, waiting } from './entry-state.js';
+import type { Instant, EntryState } from './entry-state.js';
 import { jobPhaseOf } from './jobs.js';
 import type { Applied } from './managed-fields.js';
-import { describeFight, foundUndone, nextRepairAt } from './pacing.js';
 import { markWrite, removalWrite, writeFor } from './writes.js';
 
 /** What was found for one entry. */
@@ -17,12 +17,17 @@ export interface Observation {
   readonly uid?: string | undefined;
   /** The object, from the cache or the server. */
   readonly live?: Applied | undefined;
-  /** Why there is no answer. `backoff` means that a read is needed, and has to wait for the entry's retry. */
-  readonly unknown?: Error | 'unserved' | 'backoff';
+  /**
+   * Why there is no answer. `backoff` means that a read is needed, and has to wait for the entry's retry, and `deferred`
+   * that the run has no budget left for its overrides.
+   */
+  readonly unknown?: Error | 'unserved' | 'backoff' | 'deferred' | 'not looked for';
   /** The object's mark names a set that no longer exists. */
   readonly ownerGone?: boolean;
   /** The other sets that list the object. */
   readonly listings?: readonly { readonly set: string; readonly object: KubeObject }[];
+  /** Whether this set lists it, which for the target of a Patch it need not. */
+  readonly isListed?: boolean;
   /** The last state of a Job whose deletion the watch has just delivered. */
   readonly deletedJob?: KubeObject | undefined;
 }
@@ -30,19 +35,28 @@ export interface Observation {
 /** The entry's state given its object. Whatever it needs is left in `pending`, whether or not that may be written yet. */
 export function compareEntry(last: EntryState, seen: Observation, clock: Instant, budget: CelBudget): EntryState {
   const state = begin(last, seen, clock);
-  const { tombstone, rules } = state.entry;
+  const { tombstone, patch, rules } = state.entry;
   if (seen.unknown instanceof Error) return failed(state, seen.unknown.message, clock);
   if (seen.unknown === 'backoff') return dueBy(state, state.retry!.at);
+  if (seen.unknown === 'deferred') return dueBy(state, clock.now + 250);
+  if (seen.unknown === 'not looked for') return { ...state, pending: seen.unknown };
   if (seen.unknown)
-    return tombstone || rules.disabled ? absent(state, clock) : { ...state, pending: 'kind not served' };
+    return tombstone || rules.disabled || patch?.deletes
+      ? absent(state, clock)
+      : { ...state, pending: 'kind not served' };
   if (tombstone && !rules.disabled && !seen.live && !state.hasTurn && !state.status.deleted)
     return { ...state, pending: 'not looked for' };
+  if (patch) return rules.disabled ? absent(state, clock) : comparePatch(state, seen, clock, budget);
   if (rules.disabled) return compareDisabled(state, seen, clock);
   return tombstone ? compareTombstone(state, seen, clock) : compareWanted(state, seen, clock, budget);
 }
 
+/** How often an object is read that has no marks, and so is in no watch. */
+const pollInterval = 30_000;
+
 function begin(last: EntryState, { version, uid }: Observation, { now }: Instant): EntryState {
-  const { interval } = last.entry.rules;
+  const { rules, patch, overrides } = last.entry;
+  const interval = rules.interval ?? (patch || (overrides && rules.disabled) ? pollInterval : undefined);
   const isAhead = last.rereadAt !== undefined && last.rereadAt > now;
   // The jitter keeps the entries of one set from being read at the same moment.
   const rereadAt = isAhead ? last.rereadAt : interval && now + interval * (1 + Math.random() / 10);
@@ -60,23 +74,22 @@ function compareWanted(last: EntryState, seen: Observation, clock: Instant, budg
   if (comparison.type === 'applied') return applied(last, live!, clock, budget);
   if (comparison.type === 'conflict') return failed(last, comparison.message, clock);
 
-  let state = withFinalPhase(last, live?.metadata.deletionTimestamp ? live : deletedJob);
+  const state = withFinalPhase(last, live?.metadata.deletionTimestamp ? live : deletedJob);
   if (state.job && (!live || comparison.type === 'terminating')) return expired(state, clock);
   if (comparison.type === 'terminating') return waitUntilGone(state, seen, clock);
 
   const drift = comparison.type === 'write' ? comparison.drift : undefined;
-  const isRepair = state.applied || drift !== undefined;
-  if (isRepair && !isBackingOff(state, clock.now)) {
-    const repairs = foundUndone(state.repairs, live, drift, clock.now);
-    state = { ...state, applied: true, repairs };
-    const at = nextRepairAt(repairs);
-    if (at > clock.now) return dueBy(withError(state, describeFight(repairs), clock), at);
-  }
+  const isOverride = comparison.type === 'write' && comparison.overridden;
+  const paced =
+    state.applied || drift || isOverride
+      ? pacedRepair(state, live, isOverride ? 'overrides' : drift, clock)
+      : { state };
+  if (paced.postponed) return paced.state;
   const write =
     comparison.type === 'mark'
       ? markWrite(live!, state.entry.mark, 'apply')
-      : writeFor(state, live, drift !== undefined);
-  return needs(state, write, live, clock);
+      : writeFor(paced.state, live, drift !== undefined);
+  return needs(paced.state, write, live, clock);
 }
 
 /** A Job that is deleted before it has finished did not get its run, and so loses its record. */
@@ -106,10 +119,6 @@ function compareTombstone(state: EntryState, seen: Observation, clock: Instant):
 function compareDisabled(state: EntryState, { live }: Observation, clock: Instant): EntryState {
   const isMarked = live !== undefined && markOf(live)?.set === state.entry.mark.set;
   return isMarked ? needs(state, removalWrite(live, true), live, clock) : absent(state, clock);
-}
-
-function needs(state: EntryState, write: ObjectWrite, live: Applied | undefined, { now }: Instant): EntryState {
-  return isBackingOff(state, now) ? dueBy(state, state.retry!.at) : { ...state, pending: write, live };
 }
 
 /** No watch tells of an object that has no label, so that one is read again after a while. */

@@ -5,6 +5,7 @@ import type { KubeObject } from '../../../types/object.js';
 import { canonicalJson } from '../../../formats/digest.js';
 import { differences, type Difference } from './drift.js';
 import type { Applied } from './managed-fields.js';
+import { differsWhereOverridden } from './overridden.js';
 import { markOf, type Mark } from '../../../slices/mark.js';
 import type { Entry } from '../../../slices/plan.js';
 import type { Share } from '../../../slices/rules.js';
@@ -13,8 +14,8 @@ import type { Share } from '../../../slices/rules.js';
 export type Comparison =
   /** The object is as the entry wants it, whichever set owns it. */
   | { type: 'applied' }
-  /** Write the manifest. With `drift`, it was applied before and the object has been changed since. */
-  | { type: 'write'; drift?: Difference[] }
+  /** Write the manifest. With `drift`, it was applied before and the object has been changed since. With `overridden`, its overrides now ask for something else. */
+  | { type: 'write'; drift?: Difference[]; overridden?: true }
   /** Write only the mark. */
   | { type: 'mark' }
   /** It cannot be made again until it has gone. */
@@ -45,14 +46,17 @@ function compareLive(entry: Entry, live: Applied, { respelled, ownerGone }: Comp
   const mark = ownerGone ? undefined : markOf(live);
   if (mark && mark.set !== entry.mark.set) return compareShared(entry, live, mark);
 
-  const same = (a: Mark | undefined, b: Mark): boolean => canonicalJson(a) === canonicalJson(b);
+  const same = (a: Mark | undefined, b: Mark): boolean =>
+    canonicalJson({ ...a, overridden: b.overridden }) === canonicalJson(b);
   if (entry.rules.createOnly) {
     // A changed manifest is no reason to write, so any hash will do.
     return { type: mark?.hash && same({ ...mark, hash: entry.mark.hash }, entry.mark) ? 'applied' : 'mark' };
   }
   if (!same(mark, entry.mark)) return { type: 'write' };
   const drift = differences(live, entry.manifest, true).filter(({ digest }) => !respelled?.has(digest));
-  return drift.length > 0 ? { type: 'write', drift } : { type: 'applied' };
+  if (drift.length > 0) return { type: 'write', drift };
+  const isOutdated = mark!.overridden !== entry.mark.overridden && differsWhereOverridden(entry, live);
+  return isOutdated ? { type: 'write', overridden: true } : { type: 'applied' };
 }
 
 function compareShared({ manifest, mark, rules }: Entry, live: Applied, owner: Mark): Comparison {

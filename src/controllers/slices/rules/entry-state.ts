@@ -7,7 +7,8 @@ import { readinessOf } from '../../../slices/readiness.js';
 import { timestamp } from '../../../types/object.js';
 import { jobPhaseOf, type JobPhase } from './jobs.js';
 import type { Applied } from './managed-fields.js';
-import { describeFight, fightEndsAt, nextRetry, repaired, type Repairs, type Retry } from './pacing.js';
+import { describeFight, fightEndsAt, foundUndone, nextRepairAt, nextRetry, repaired } from './pacing.js';
+import type { Repairs, Retry, Undoing } from './pacing.js';
 import type { Search } from './refusals.js';
 import type { EntryStatus } from './status.js';
 
@@ -34,6 +35,8 @@ export type ObjectWrite = Write & {
     | 'recreate'
     /** The set lets go of the object, which is deleted or loses its marks. */
     | 'remove'
+    /** What a Patch asks for, which may be a delete. */
+    | 'patch'
     | 'delete part';
   /** The set that a removed object passes to, and whether the object would otherwise have been kept. */
   readonly nextOwner?: { readonly mark: Mark; readonly kept: boolean };
@@ -64,7 +67,7 @@ export interface EntryState {
   readonly applied: boolean;
   /** What the entry needs and has not had yet. */
   readonly pending?: ObjectWrite | 'kind not served' | 'not looked for' | undefined;
-  /** A tombstone's readiness group has begun. Until then, the groups before it may yet create its object. */
+  /** The readiness group of a tombstone or a Patch has begun. Until then, the groups before it may yet create its object. */
   readonly hasTurn?: boolean | undefined;
   readonly next?: NextStep | undefined;
   /** The server's copy, for as long as the pending write rests on it and the cache may not have it. */
@@ -86,7 +89,8 @@ export interface EntryState {
 
 /** Goes on from `last` if the entry asks for the same as before, and else from `stored`, if that describes it. */
 export function initialState(entry: Entry, last: EntryState | undefined, stored: Entry['stored'] = {}): EntryState {
-  if (last?.entry.tombstone === entry.tombstone && canonicalJson(last.entry.mark) === canonicalJson(entry.mark))
+  const before = last?.entry.planned ?? last?.entry;
+  if (last && before?.tombstone === entry.tombstone && canonicalJson(before.mark) === canonicalJson(entry.mark))
     return {
       ...ended(last, last.status, last.error),
       entry,
@@ -109,7 +113,7 @@ export function dueBy(state: EntryState, time: number): EntryState {
 }
 
 /** Ends whatever writes were under way for the entry. */
-function ended(state: EntryState, status: EntryStatus, error?: string): EntryState {
+export function ended(state: EntryState, status: EntryStatus, error?: string): EntryState {
   return { ...state, status, error, pending: undefined, next: undefined, live: undefined, conflicts: 0 };
 }
 
@@ -135,6 +139,27 @@ export function applied(last: EntryState, live: Applied, clock: Instant, budget:
   }
   if (readiness.failed && state.entry.checks.length > 0) return failed(state, readiness.why, clock);
   return ended({ ...state, retry: undefined }, unready);
+}
+
+/** The write is left pending, unless the entry has to wait for its retry. */
+export function needs(state: EntryState, write: ObjectWrite, live: Applied | undefined, { now }: Instant): EntryState {
+  return isBackingOff(state, now) ? dueBy(state, state.retry!.at) : { ...state, pending: write, live };
+}
+
+/** Counts one more repair. In a fight it is `postponed`, and the entry has the fight's error. */
+export function pacedRepair(
+  last: EntryState,
+  live: Applied | undefined,
+  how: Undoing,
+  clock: Instant,
+): { state: EntryState; postponed?: boolean } {
+  if (isBackingOff(last, clock.now)) return { state: last };
+  const repairs = foundUndone(last.repairs, live, how, clock.now);
+  const state = { ...last, applied: true, repairs };
+  const at = nextRepairAt(repairs);
+  return at > clock.now
+    ? { state: dueBy(withError(state, describeFight(repairs), clock), at), postponed: true }
+    : { state };
 }
 
 /** There is no object and none is wanted, or the entry leaves it alone. */

@@ -37,14 +37,12 @@ const autoscalerWait = 10 * 60_000;
 
 const tolerated = ({ byAutoscaler }: Repairs): number => (byAutoscaler ? 1 : 5);
 
+/** Where an object has drifted, or that its own overrides ask for another write. */
+export type Undoing = readonly Difference[] | 'overrides' | undefined;
+
 /** The streak on finding that an object has drifted or gone. */
-export function foundUndone(
-  last: Repairs | undefined,
-  live: Applied | undefined,
-  drift: readonly Difference[] | undefined,
-  now: number,
-): Repairs {
-  const manager = live && lastOtherManager(live);
+export function foundUndone(last: Repairs | undefined, live: Applied | undefined, how: Undoing, now: number): Repairs {
+  const [drift, manager] = how === 'overrides' ? [] : [how, live && lastOtherManager(live)];
   const isController = manager !== undefined && !isKubectl(manager);
   const paths =
     drift
@@ -52,7 +50,8 @@ export function foundUndone(
       .map(({ path }) => path)
       .join(', ') ?? 'it';
   const who = manager?.manager ? JSON.stringify(manager.manager) : 'something else';
-  const cause = `${who} keeps ${live ? `changing ${paths}` : 'deleting it or its label'}`;
+  const what = live ? `changing ${paths}` : 'deleting it or its label';
+  const cause = how === 'overrides' ? 'its overrides keep changing it' : `${who} keeps ${what}`;
   const byAutoscaler = isController && manager.subresource === 'scale' && paths === '.spec.replicas';
   const fresh = { count: 0, lastAt: now, undone: true, lasted: 0, cause, byAutoscaler };
 

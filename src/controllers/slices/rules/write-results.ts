@@ -2,6 +2,7 @@ import { ApiError, type WriteResult } from '../../../index.js';
 import type { CelBudget } from '../../../slices/cel.js';
 import { isKept } from '../../../slices/kept.js';
 import { markOf } from '../../../slices/mark.js';
+import { afterPatch } from './compare-patch.js';
 import { differences } from './drift.js';
 import { absent, applied, failed } from './entry-state.js';
 import type { Instant, EntryState, NextStep, ObjectWrite } from './entry-state.js';
@@ -22,7 +23,7 @@ const dryRunLife = 30_000;
 
 /** Whether the entry's next write follows at once, so that the stages after it have to wait for another run. */
 export function needsFollowUp({ purpose, verb }: ObjectWrite, result: WriteResult): boolean {
-  if (purpose === 'remove' || purpose === 'delete part') return false;
+  if (purpose === 'remove' || purpose === 'patch' || purpose === 'delete part') return false;
   if (purpose !== 'apply') return true;
   if (result.type !== 'failed') return false;
   return isTaken(result.error) || (verb !== 'create' && ApiError.is(result.error, 422));
@@ -45,6 +46,8 @@ export function afterWrite(
 
   const live = result.object && condense(result.object);
   if (write.purpose === 'remove' && (!live || write.verb === 'patch')) return absent(state, clock);
+  if (write.purpose === 'patch' && write.verb === 'patch') return lookAgain(afterPatch(state, live!, clock, budget));
+  if (write.purpose === 'patch' && !live) return absent(state, clock);
   // Compared again: the object is still being deleted, or the write was only a step on the way.
   const isLastTry = write.purpose === 'update in place';
   if (write.purpose !== 'apply' || !live) return { ...state, next: live && { step: 'apply', isLastTry }, live };
@@ -52,7 +55,12 @@ export function afterWrite(
   const left = state.entry.rules.createOnly ? [] : differences(live, state.entry.manifest, true);
   const respelled = left.length > 0 ? new Set(left.map(({ digest }) => digest)) : undefined;
   const { uid, resourceVersion: version } = live.metadata;
-  return applied({ ...state, respelled, uid, version }, live, clock, budget);
+  return lookAgain(applied({ ...state, respelled, uid, version }, live, clock, budget));
+}
+
+/** Overrides may ask for something else of the object that they have just made. */
+function lookAgain(state: EntryState): EntryState {
+  return state.entry.overrides ? { ...state, version: undefined } : state;
 }
 
 /** Whether the server has another version than the one that was compared, or has an object that was taken for absent, or none. */

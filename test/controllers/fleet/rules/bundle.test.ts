@@ -6,7 +6,7 @@ import { describes } from '../../../../src/controllers/fleet/rules/agent-status.
 import { remoteState } from '../../../../src/controllers/fleet/rules/remote-state.js';
 import { packSet } from '../../../../src/slices/pack.js';
 import { listedIn, readSet } from '../../../../src/slices/set.js';
-import { configMap, deployment, eno, object, secret } from '../../../slices/objects.js';
+import { configMap, deployment, eno, object, overrides, patchOf, secret } from '../../../slices/objects.js';
 
 const kinds = new Map([
   ['ConfigMap', { plural: 'configmaps', namespaced: true }],
@@ -78,6 +78,8 @@ describe('A slice as a bundle', () => {
     ['a reconcile interval under 4m', [configMap('a', {}, eno({ 'reconcile-interval': '10s' }))]],
     ['compareResourceQuantities', [configMap('a', {}, eno({ readiness: "compareResourceQuantities('1', '2') < 0" }))]],
     ['not valid CEL', [configMap('a', {}, eno({ readiness: 'true)) || [0].all(x, ((true' }))]],
+    ['eno.azure.io/overrides cannot', [configMap('a', {}, overrides({ path: 'self.data.a' }))]],
+    ['a Patch cannot', [patchOf(configMap('a'), [])]],
     ['generateName', [object('v1', 'ConfigMap', 'a', { metadata: { generateName: 'a-' } })]],
     ['a tombstone for an object that is otherwise kept', [], [object('v1', 'Namespace', 'n')]],
     ['at most 512000', [configMap('a', { text: 'é'.repeat(256_000) })]],

@@ -1,0 +1,46 @@
+import { ApiError, Gather, KindNotServedError, kindOf, type Context } from '../../index.js';
+import { CelBudget } from '../../slices/cel.js';
+import { identityOf } from '../../slices/identity.js';
+import { markOf } from '../../slices/mark.js';
+import type { Reader } from './authority.js';
+import type { PrunableSet } from './find-leftovers.js';
+import type { Leftover } from './rules/deletion.js';
+import { condense } from './rules/managed-fields.js';
+import { overridden } from './rules/overridden.js';
+
+/**
+ * Adds to the leftovers of a deleted head the targets that its Patches now ask to delete. That takes an override, as
+ * on `composition.metadata.deletionTimestamp`: the deletion of the head alone leaves every target as it is.
+ */
+export class FindPatchDeletions extends Gather<PrunableSet> {
+  constructor(private readonly client: Reader & { as(user: string): Reader }) {
+    super('find Patch deletions');
+  }
+
+  protected async read(run: PrunableSet, { signal }: Context): Promise<PrunableSet> {
+    const { key, head, plan, revision, user, orphaning, leftovers } = run;
+    const deletedAt = head.metadata.deletionTimestamp;
+    // A transform might have taken the Patch out.
+    if (!deletedAt || !leftovers || orphaning || revision.untransformed || user instanceof Error) return run;
+
+    const account = user ? this.client.as(user) : this.client;
+    const targets: Leftover[] = [];
+    for (const planned of plan.entries.values()) {
+      const { patch, overrides } = planned;
+      if (!patch || patch.deletes || !overrides) continue;
+      const object = await account.get(kindOf(patch.target), patch.target.metadata, { signal }).catch(ifOutOfReach);
+      // An object that somebody keeps making again must not hold the head for ever.
+      if (!object || markOf(object) || object.metadata.creationTimestamp! > deletedAt) continue;
+      const entry = overridden(planned, condense(object), new CelBudget());
+      if (entry instanceof Error || !entry?.patch?.deletes) continue;
+      if (entry.rules.disabled || entry.rules.deletionStrategy === 'orphan') continue;
+      targets.push({ object, mark: { set: key, id: identityOf(object) }, kept: false });
+    }
+    return { ...run, leftovers: [...leftovers, ...targets] };
+  }
+}
+
+function ifOutOfReach(error: unknown): undefined {
+  if (error instanceof KindNotServedError || ApiError.is(error, 401, 403)) return undefined;
+  throw error;
+}
