@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { printYaml, readDocuments } from '../../src/formats/documents.js';
 import { ConfigMap, Deployment } from '../../src/index.js';
-import { CatalogSource } from '../../src/types/olm/index.js';
+import { CatalogSource, Subscription } from '../../src/types/olm/index.js';
 import { inlinedObject } from '../olm/catalog/support/fixtures.js';
 import { useFronts, useRegistry } from '../olm/catalog/support/registry.js';
 import { catalogFile, chain, configMap } from '../olm/support/bundles.js';
@@ -20,7 +20,7 @@ describe('a controller whose mirrors change', () => {
     options.registriesConfig = join(temporaryFolder(), 'registries.yaml');
     mirrorTo(`${registry.host}/empty`);
   });
-  useController(cluster, options);
+  const weir = useController(cluster, options);
 
   /** A catalog that names each bundle's image, and inlines what `inlinedOf` picks. */
   function catalogOf(bundles, inlinedOf) {
@@ -75,5 +75,23 @@ describe('a controller whose mirrors change', () => {
     await user.installed('whole', 'whole.v2.0.0');
     expect(await user.names(ConfigMap)).to.include('shipped');
     expect(await user.names(Deployment)).to.deep.equal(['whole']);
+  });
+
+  it('leaves an operator as it was installed when its image turns up with other content', async () => {
+    const [first] = chain('settled', ['1.0.0'], () => ({ objects: [configMap('inlined')] }));
+    const user = await tenant(
+      cluster,
+      catalogOf([first], ({ csv, objects }) => [csv, ...objects]),
+    );
+    await user.subscribe('settled');
+    await user.installed('settled', 'settled.v1.0.0');
+
+    await push({ ...first, objects: [configMap('pulled')] });
+    await weir.restart(async () => void mirrorTo(`${registry.host}/full`));
+    await user.patch(Subscription, 'settled', { spec: { config: { nodeSelector: { rendered: 'again' } } } });
+    await eventually(async () => (await user.get(Deployment, 'settled')).spec.template.spec.nodeSelector);
+    expect(await user.names(ConfigMap))
+      .to.include('inlined')
+      .and.not.include('pulled');
   });
 });
