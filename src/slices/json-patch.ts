@@ -1,6 +1,7 @@
 import { canonicalJson, isMap } from '../formats/digest.js';
 import { fieldOf, type FieldPath } from './field-path.js';
 import type { Operation } from './patch.js';
+import { compareQuantities } from './quantity.js';
 
 /** The server takes no larger request. A few copies of copies would be far more. */
 const mostCopiedBytes = 3 * 2 ** 20;
@@ -57,18 +58,25 @@ function added(object: unknown, pointer: string, value: unknown): unknown {
   const { path } = locate(object, pointer);
   const [parent, last] = [valueAt(object, path.slice(0, -1)), path.at(-1)];
   if (isMap(parent)) return edited(object, path, 'replace', value);
-  if (Array.isArray(parent) && parent.some((item) => contains(item, value))) return object;
+  if (Array.isArray(parent) && parent.some((item) => isStoredForm(item, value))) return object;
   if (Array.isArray(parent) && typeof last === 'number' && last <= parent.length)
     return edited(object, path, 'add', value);
   throw new Error(`the target has no place for ${pointer}`);
 }
 
-/** The server fills in the defaults of an item that has been added. */
-export function contains(actual: unknown, wanted: unknown): boolean {
-  if (typeof wanted !== 'object' || wanted === null) return wanted === null || wanted === actual;
-  return Object.entries(wanted).every(([key, value]) =>
-    contains((actual as Record<string, unknown> | null)?.[key], value),
-  );
+/** Whether an item is the one that was added, after the server has filled in defaults, dropped zeros and respelled quantities. */
+function isStoredForm(stored: unknown, sent: unknown, depth = 0): boolean {
+  if (typeof sent === 'object' && sent !== null) {
+    const members = (stored ?? {}) as Record<string, unknown>;
+    return Object.entries(sent).every(([key, value]) => isStoredForm(members[key], value, depth + 1));
+  }
+  if (stored === sent || (stored === undefined && !sent)) return true;
+  try {
+    // Quantities lie in maps of their own, unlike an argument or the value of a variable.
+    return depth > 1 && typeof stored === 'string' && compareQuantities(stored, `${sent as string | number}`) === 0;
+  } catch {
+    return false;
+  }
 }
 
 type Path = (string | number)[];

@@ -38,6 +38,14 @@ describe('A JSON patch', () => {
       expect(patched(target, operations)).to.eql({ result: target, changed: [] });
   });
 
+  it('knows an added item in the form that the server stores', () => {
+    const list = [{ name: 'a', value: '1', limits: { cpu: '500m' } }];
+    const isAdded = (value) => patched({ list }, [{ op: 'add', path: '/list/-', value }]).changed.length > 0;
+    expect(isAdded({ name: 'a', tty: false, note: '', limits: { cpu: 0.5 } })).to.equal(false);
+    for (const item of [{ value: '1.0' }, { value: '' }, { limits: { cpu: '1' } }, { tty: true }, 'a'])
+      expect(isAdded(item), JSON.stringify(item)).to.equal(true);
+  });
+
   it('removes an item by position only after a test', () => {
     const remove = { op: 'remove', path: '/list/1' };
     expect(after({ op: 'test', path: '/list/1', value: 'y' }, remove).list).to.eql([target.list[0], 'z']);

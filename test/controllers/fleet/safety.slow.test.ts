@@ -105,6 +105,22 @@ describe('A fleet', function () {
     });
   });
 
+  describe("with a check that OCM's agent cannot compile", () => {
+    const annotations = { 'eno.azure.io/readiness': '[2, 1].sort()[0] == size(self.data)' };
+
+    it('is ready under weir agent', async () => {
+      await Promise.all([t.startHub(), t.startAgent()]);
+      await t.put('app', [note('a', 'one', { annotations })]);
+      await t.ready('app');
+    });
+
+    it("names the function under an agent that reports as OCM's does", async () => {
+      await Promise.all([t.startHub(), startOcmLikeAgent(t)]);
+      await t.put('app', [note('a', 'one', { annotations })]);
+      await says('Failed', "eno.azure.io/readiness uses .sort(), which OCM's agent cannot compile");
+    });
+  });
+
   describe('keeps', () => {
     it('every object after --cascade=orphan, whatever its own deletion strategy, and despite a tombstone', async () => {
       await Promise.all([t.startHub(), t.startAgent()]);

@@ -14,7 +14,8 @@ describe('A Patch', () => {
   it('changes its target once, repairs it, and never owns or deletes it', async () => {
     await t.create(configMap('web', { a: '1', old: '' }));
     await t.create(deployment('web'));
-    const sidecar = { op: 'add', path: '/spec/template/spec/containers/-', value: { name: 'side', image: 'side:1' } };
+    const side = { name: 'side', image: 'side:1', tty: false, resources: { limits: { cpu: 0.5 } } };
+    const sidecar = { op: 'add', path: '/spec/template/spec/containers/-', value: side };
     const patches = [
       patchOf(configMap('web'), [add('b'), { op: 'remove', path: '/data/old' }]),
       patchOf(deployment('web'), [sidecar]),

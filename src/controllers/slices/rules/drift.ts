@@ -1,5 +1,4 @@
 import { digest, isMap } from '../../../formats/digest.js';
-import { contains } from '../../../slices/json-patch.js';
 import type { KubeObject } from '../../../types/object.js';
 import { fieldsOf, hasKey, managersOf, ownManager, type Applied } from './managed-fields.js';
 
@@ -64,4 +63,11 @@ export function differences(live: Applied, manifest: KubeObject, appliedByWeir: 
   const { apiVersion, kind, ...body } = manifest;
   compare(body, live, fieldsOf(ownManager(managersOf(live))), '');
   return found;
+}
+
+function contains(actual: unknown, wanted: unknown): boolean {
+  if (typeof wanted !== 'object' || wanted === null) return wanted === null || wanted === actual;
+  return Object.entries(wanted).every(([key, value]) =>
+    contains((actual as Record<string, unknown> | null)?.[key], value),
+  );
 }
