@@ -31,7 +31,7 @@ export type { InstallPlanStep } from '../types/olm/install-plan.js';
 export type { SubscriptionConfig, SubscriptionStatus } from '../types/olm/subscription.js';
 export type { ResourceState } from '../types/resource-slice.js';
 export type { RemoteReport } from './slices/remote-status.js';
-export type { Observation } from './slices/rules/compare-entry.js';
+export type { Observation } from './slices/rules/observation.js';
 export type { Leftover } from './slices/rules/deletion.js';
 export type { Instant, EntryState, NextStep, ObjectWrite } from './slices/rules/entry-state.js';
 export type { JobPhase } from './slices/rules/jobs.js';

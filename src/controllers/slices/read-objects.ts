@@ -8,7 +8,7 @@ import { ResourceSlice } from '../../types/resource-slice.js';
 import type { AppliedObjects } from './applied-objects.js';
 import type { Reader } from './authority.js';
 import type { Listings } from './listings.js';
-import type { Observation } from './rules/compare-entry.js';
+import type { Observation } from './rules/observation.js';
 import { isBackingOff, type EntryState } from './rules/entry-state.js';
 import { condense, type Applied } from './rules/managed-fields.js';
 import type { ServedKind, SetRun } from './set-run.js';

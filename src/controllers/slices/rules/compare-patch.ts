@@ -9,7 +9,7 @@ import { isGone } from './deletion.js';
 import { absent, applied, dueBy, ended, failed, needs, pacedRepair, retried, waiting } from './entry-state.js';
 import type { EntryState, Instant, ObjectWrite } from './entry-state.js';
 import type { Applied } from './managed-fields.js';
-import type { Observation } from './compare-entry.js';
+import type { Observation } from './observation.js';
 import { managedByWeir } from './owned-paths.js';
 
 /** Not Weir's own manager, so that no set takes a patched field for one of its manifest's. */
