@@ -19,7 +19,7 @@ const arrows = {
   runtime: ['types', 'formats', 'graph', 'kube', 'observers'],
   slices: ['types', 'formats'],
   olm: ['types', 'formats'],
-  cloudevents: ['types', 'graph'],
+  cloudevents: ['types', 'formats', 'graph'],
   controllers: ['index', ...libraries, 'observers'],
   testing: ['types', 'graph', 'kube'],
   cli: ['index', ...libraries, ...toolkit, 'controllers', 'testing'],

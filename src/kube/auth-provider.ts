@@ -1,8 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { messageOf } from '../types/errors.js';
 import type { KubeConfig } from './client-node.js';
-import type { Issuer } from './credentials.js';
-import type { Identity } from './identity.js';
+import type { Identity, Issuer } from './identity.js';
 
 /** A kubeconfig's `auth-provider`, which exec plugins have replaced. client-node knows `oidc`, `gcp` and `azure`. */
 export class AuthProvider implements Issuer {

@@ -4,22 +4,13 @@ import { messageOf } from '../types/errors.js';
 import { AuthProvider } from './auth-provider.js';
 import { ConnectionError } from './errors.js';
 import { ExecPlugin } from './exec-plugin.js';
-import { readIdentity, type Identity } from './identity.js';
+import { readIdentity, type Identity, type Issuer } from './identity.js';
 import type { Target } from './kubeconfig.js';
 import { poolFor } from './pool.js';
 
 /** All that a request needs to reach the server and prove who sends it. */
 export interface Access extends Identity {
   readonly agent: Agent;
-}
-
-/** What gives credentials to a user who has none in the kubeconfig. */
-export interface Issuer {
-  readonly name: string;
-  readonly mayAskPerson?: boolean;
-  readonly expired?: boolean;
-  issue(ca: string | undefined, signal: AbortSignal): Promise<Identity>;
-  forget(): void;
 }
 
 /** Token and certificate files rotate, so they are read again this often. */

@@ -1,8 +1,7 @@
 import type { SchedulerLike } from 'rxjs';
 import { z } from 'zod';
 import { dateOn } from '../graph/time.js';
-import type { Issuer } from './credentials.js';
-import { checkKeyPair, type Identity } from './identity.js';
+import { checkKeyPair, type Identity, type Issuer } from './identity.js';
 import { checked, type ClusterEntry, type ExecConfig } from './kubeconfig-schema.js';
 import { atTerminal, runPlugin } from './plugin-process.js';
 

@@ -13,6 +13,15 @@ export interface Identity {
   readonly authorization?: string | undefined;
 }
 
+/** What gives credentials to a user who has none in the kubeconfig. */
+export interface Issuer {
+  readonly name: string;
+  readonly mayAskPerson?: boolean;
+  readonly expired?: boolean;
+  issue(ca: string | undefined, signal: AbortSignal): Promise<Identity>;
+  forget(): void;
+}
+
 /** What a kubeconfig holds, and what the files that it names hold now. Throws if those are only half written. */
 export async function readIdentity({ cluster, user }: Target): Promise<Identity> {
   const [ca, cert, key, token] = await Promise.all([

@@ -14,6 +14,7 @@ import {
   timer,
   throwError,
 } from 'rxjs';
+import { grpcRoute } from '../../formats/grpc-route.js';
 import { eventLimits, type CloudEvent } from '../event.js';
 import { receive, type Endpoint, type Transport, type TransportSignal } from '../transport.js';
 import type { GrpcConfig } from './config.js';
@@ -27,10 +28,12 @@ const headerWait = 1_000;
 
 export function grpcTransport(config: GrpcConfig, tls: Certificates | undefined): Transport {
   const security = tls ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure();
+  const { target, options } = grpcRoute(config.url, process.env);
+  const open = (): Client => new Client(target, security, { ...channelOptions(config), ...options });
   const silence = (): Observable<never> => throwError(() => new Error(`${config.url} went silent`));
   return {
     connect: (endpoint) =>
-      defer(() => connection(new Client(config.url, security, channelOptions(config)), config, endpoint)).pipe(
+      defer(() => connection(open(), config, endpoint)).pipe(
         timeout({ first: deadline, with: silence }),
         config.serverHealthinessTimeout ? timeout({ each: config.serverHealthinessTimeout, with: silence }) : identity,
         filter((signal) => signal !== heartbeat),

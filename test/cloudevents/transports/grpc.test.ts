@@ -1,4 +1,8 @@
 import { expect } from 'chai';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
+import { pipeline } from 'node:stream';
 import { useCertificate } from '../../olm/catalog/support/certificate.js';
 import { eventually } from '../../support/index.js';
 import { startGrpcRelay } from '../support/grpc-relay.js';
@@ -8,6 +12,7 @@ import { useClients } from '../support/pair.js';
 describe('The gRPC transport', () => {
   const clients = useClients();
   const tls = useCertificate('localhost');
+  const brokerTls = useCertificate('broker.test');
   let relay: Awaited<ReturnType<typeof startGrpcRelay>>;
   afterEach(() => relay.stop());
 
@@ -48,6 +53,27 @@ describe('The gRPC transport', () => {
     await clients.agent({ url, caData: Buffer.from(tls.cert).toString('base64'), token: 'secret' });
     await eventually(() => relay.published.length > 0);
     expect([...relay.tokens]).to.eql(['Bearer secret']);
+  });
+
+  it('goes through HTTPS_PROXY with its login, to a name that only the proxy can look up', async () => {
+    relay = await startGrpcRelay(brokerTls);
+    const asked = new Set();
+    const proxy = createServer().on('connect', ({ url, headers }, socket) => {
+      asked.add(`${url} ${headers['proxy-authorization']}`);
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(socket, connect(Number(relay.url.split(':')[1]), '127.0.0.1'), socket, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const environment = process.env;
+    process.env = { HTTPS_PROXY: `me:p%40ss@127.0.0.1:${proxy.address().port}` };
+    try {
+      await clients.agent({ url: 'broker.test:8090', caData: Buffer.from(brokerTls.cert).toString('base64') });
+      await eventually(() => relay.published.length > 0);
+    } finally {
+      process.env = environment;
+      proxy.close();
+    }
+    expect([...asked]).to.eql([`broker.test:8090 Basic ${btoa('me:p@ss')}`]);
   });
 
   it('subscribes and resyncs again when the stream ends, and takes heartbeats and bad events in its stride', async () => {

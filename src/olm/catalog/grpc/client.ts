@@ -1,8 +1,8 @@
 import { Client, connectivityState, credentials, type ChannelOptions } from '@grpc/grpc-js';
 import { addAbortListener } from 'node:events';
 import { Observable } from 'rxjs';
+import { grpcRoute } from '../../../formats/grpc-route.js';
 import { limits } from '../limits.js';
-import { isLoopback } from '../oci/registries.js';
 import { registryService, type BundleMessage, type PackageMessage } from './protocol.js';
 
 const callLimit = 30_000;
@@ -89,12 +89,13 @@ export function connectionLost(address: string): Observable<void> {
 function connect(address: string, options?: ChannelOptions): Client {
   // The scheme is fixed, since gRPC would otherwise take `unix:/run/x.sock` for a socket on Weir's own machine.
   if (!/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i.test(address)) throw new Error('an address has the form host:port');
-  return new Client(`dns:${address}`, credentials.createInsecure(), {
+  const route = grpcRoute(`dns:${address}`, process.env);
+  return new Client(route.target, credentials.createInsecure(), {
     'grpc.max_receive_message_length': limits.document,
     // A shared pool would make a retry wait out the backoff of an earlier attempt's connection.
     'grpc.use_local_subchannel_pool': 1,
     'grpc.service_config_disable_resolution': 1,
-    'grpc.enable_http_proxy': isLoopback(address) ? 0 : 1,
+    ...route.options,
     ...options,
   });
 }

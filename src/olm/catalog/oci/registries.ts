@@ -58,7 +58,7 @@ export function locationsOf(image: ImageReference, { mirrors = {} }: Registries)
   });
 }
 
-export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/.test(host);
+const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/.test(host);
 
 /** A loopback host speaks plain HTTP unless it has been given a CA. Every other host needs `plainHttp` for that. */
 export function settingsOf(host: string, { hosts = {} }: Registries): HostSettings {
