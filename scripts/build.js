@@ -3,6 +3,7 @@ import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { chmod, cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { namedRxjsOperators } from './named-rxjs-operators.js';
 import { withoutApiClients } from './without-api-clients.js';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -52,7 +53,7 @@ async function bundle(entryPoints, outdir, inlined) {
     // A vertex takes its default name from its class.
     keepNames: true,
     legalComments: 'none',
-    plugins: [withoutApiClients],
+    plugins: [namedRxjsOperators, withoutApiClients],
     metafile: true,
     logLevel: 'warning',
   });

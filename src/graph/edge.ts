@@ -1,18 +1,17 @@
-import { defer, of, Subject as RxSubject, Subscription } from 'rxjs';
+import { defer, of, Subject as RxSubject, Subscription, takeUntil } from 'rxjs';
 import type { Context, ContextOptions } from './context.js';
 import { onAbort } from './lazy-abort.js';
 import { namesOf, type Operator } from './operators/names.js';
+import { repeatLimit, withRepeatLimit } from './operators/repeat-limit.js';
 import { plainPipe, restartingPipe } from './operators/restarting-pipe.js';
 import { retrySafety, type RetrySafety } from './operators/retry-safety.js';
 import { alreadyDone, both, failed, type Outcome } from './outcome.js';
-import { acknowledgesOnAcceptance } from './retried-edges.js';
+import { acknowledgesOnAcceptance, isRetried, type Link, type Node } from './retried-edges.js';
 
 /** What an edge needs of the vertices at its ends. */
-interface EdgeEnd {
-  readonly id: string;
-  readonly role: string;
-  readonly inputs: Set<unknown>;
-  readonly outputs: Set<unknown>;
+interface EdgeEnd extends Node {
+  readonly inputs: Set<Link>;
+  readonly outputs: Set<Link>;
   blame(outcome: Outcome, context: Context): Outcome;
   launch(options: ContextOptions, work: (context: Context) => Promise<Outcome>): Promise<Outcome>;
 }
@@ -25,8 +24,9 @@ interface EdgeTarget<End> {
 
 /**
  * An edge that pipes events through RxJS operators. What they emit at once keeps the event's context and is
- * acknowledged with it. What they emit later, as `debounceTime` does, is a new event that nobody waits for. That
- * would lose the retry of a failure, so there an event gets a stream of its own, and is acknowledged when that ends.
+ * acknowledged with it. What they emit later, as `debounceTime` does, is a new event that nobody waits for. Behind a
+ * queue that would lose the retry of a failure, so there an event gets a stream of its own, and is acknowledged when
+ * that ends.
  */
 export class PipedEdge<End extends EdgeEnd> extends Subscription {
   readonly to: End;
@@ -63,7 +63,7 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
 
     const outer = this.#current;
     const current = (this.#current = { context, outcome: alreadyDone });
-    this.open();
+    this.#subscribe();
     if (this.#completion === 'unreported') this.#reportCompletion(context);
     this.#input!.next(event);
     this.#current = outer;
@@ -71,7 +71,15 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
   }
 
   open(): void {
-    if (this.#input || this.operators.length === 0) return;
+    if (this.operators.length > 0 && !(isRetried(this) && this.#separatesRetriedEvents)) this.#subscribe();
+  }
+
+  flush(): void {
+    this.#input?.complete();
+  }
+
+  #subscribe(): void {
+    if (this.#input) return;
     this.#input = new RxSubject<unknown>();
     const report = (error: unknown): void => this.#account((context) => this.#fail(error, context));
     const subscription = restartingPipe(this.#input, this.operators, report).subscribe({
@@ -81,8 +89,8 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
     this.add(subscription);
   }
 
-  flush(): void {
-    this.#input?.complete();
+  get #description(): string {
+    return `The operators from "${this.from.id}" to "${this.to.id}"`;
   }
 
   /** Into a queue, operators may hold events back: that queue retries what comes out of them. */
@@ -94,16 +102,19 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
   #deliverAlone(event: unknown, context: Context): Promise<Outcome> {
     return new Promise((resolve) => {
       let outcome = alreadyDone;
-      const fail = (error: unknown): void => void (outcome = both(outcome, this.#fail(error, context)));
-      const subscription = defer(() => plainPipe(of(event), this.operators)).subscribe({
-        next: (emitted) => void (outcome = both(outcome, this.#arrive(emitted, context))),
-        error: fail,
-      });
-      const abort = (): void => {
-        fail(context.signal.reason);
-        subscription.unsubscribe();
-      };
-      if (!subscription.closed) subscription.add(onAbort(context.signal, abort));
+      const stop = new RxSubject<never>();
+      const input = withRepeatLimit(of(event), () =>
+        stop.error(
+          new Error(`${this.#description} took one event ${repeatLimit} times. Give retry or repeat a lower count.`),
+        ),
+      );
+      const subscription = defer(() => plainPipe(input, this.operators))
+        .pipe(takeUntil(stop))
+        .subscribe({
+          next: (emitted) => void (outcome = both(outcome, this.#arrive(emitted, context))),
+          error: (error) => void (outcome = both(outcome, this.#fail(error, context))),
+        });
+      if (!subscription.closed) subscription.add(onAbort(context.signal, () => stop.error(context.signal.reason)));
       subscription.add(() => resolve(outcome));
     });
   }
@@ -128,7 +139,7 @@ export class PipedEdge<End extends EdgeEnd> extends Subscription {
   #reportCompletion({ log }: Context): void {
     this.#completion = 'reported';
     log.warn(
-      `The operators from "${this.from.id}" to "${this.to.id}" have completed, as take and catchError make them do. ` +
+      `${this.#description} have completed, as take and catchError make them do. ` +
         'This event and all later ones are dropped there.',
     );
   }

@@ -1,6 +1,5 @@
 import { firstValueFrom, race, Subject as RxSubject, type Observable } from 'rxjs';
 import { silent, type Logger } from './logger.js';
-import { isRetried } from './retried-edges.js';
 import { Tappable } from './tappable.js';
 import { inEdgeOrder, reachable } from './topology.js';
 import type { Counters, Host, Shutdown, Syncable, Vertex } from './vertex.js';
@@ -109,7 +108,7 @@ export class Graph implements Host {
   /** Downstream first, so that a queue is held before its source can emit. */
   #startNewVertices(): void {
     for (const vertex of this.vertices().reverse()) {
-      for (const edge of vertex.outputs) if (!isRetried(edge)) edge.open();
+      for (const edge of vertex.outputs) edge.open();
       if (this.#started.has(vertex)) continue;
       this.#started.add(vertex);
       // Even if it loses its edges later, it may hold work, and has to complete with the graph.

@@ -1,7 +1,7 @@
 import type { RetrySafety } from './operators/retry-safety.js';
 
 /** What these rules need of a vertex. */
-interface Node {
+export interface Node {
   readonly id: string;
   readonly role: string;
   readonly inputs: Iterable<Link>;
@@ -9,7 +9,7 @@ interface Node {
 }
 
 /** What they need of an edge. */
-interface Link {
+export interface Link {
   readonly from: Node;
   readonly to: Node;
   readonly port: string | undefined;

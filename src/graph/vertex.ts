@@ -63,7 +63,7 @@ export interface Edge extends Subscription {
   /** @internal */
   readonly retrySafety: RetrySafety;
   deliver(event: unknown, context: Context): Promise<Outcome>;
-  /** @internal Subscribes to the operators, unless an event has already done so. `startWith` emits then. */
+  /** @internal Subscribes to the operators, unless each event gets a stream of its own. `startWith` emits then. */
   open(): void;
   /** Lets operators such as `debounceTime` and `bufferTime` hand over what they hold. */
   flush(): void;

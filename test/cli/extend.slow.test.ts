@@ -101,6 +101,16 @@ describe('--extend, in the built command', function () {
       expect(stdout.split('\n')[0], stderr).to.equal('true true true true SourceClient');
     });
 
+    it("knows RxJS's operators, though they are bundled", async () => {
+      const { stderr } = await weir(['graph'], {
+        'lossy.js': `
+          import { observer, RetryQueue } from 'kube-weir';
+          import { take } from 'rxjs';
+          export default () => new RetryQueue('keys').to(observer('work', () => {}), take(1));`,
+      });
+      expect(stderr).to.include("RxJS's take could lose the retry");
+    });
+
     for (const flags of [['--agent'], ['--controllers', 'slices']]) {
       it(`warns of a gate on Subscriptions under ${flags.join(' ')}, and adds the rest`, async () => {
         const { code, stdout, stderr } = await weir(['graph', ...flags], { 'obedient.js': obedient });

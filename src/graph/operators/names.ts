@@ -4,7 +4,7 @@ export type Operator = OperatorFunction<unknown, unknown>;
 
 /**
  * RxJS's own operators that one operator is made of, such as `throttle` for `throttleTime`. It is empty if that cannot
- * be told: for an operator that is written from scratch, and for all of them once RxJS has been bundled.
+ * be told: for an operator that is written from scratch, and for all of them in a bundle other than Weir's own command.
  */
 export type OperatorNames = readonly string[];
 

@@ -1,5 +1,6 @@
-import { Observable, Subject } from 'rxjs';
+import { defer, EMPTY, Observable, Subject } from 'rxjs';
 import { withInputFor, type Operator, type OperatorNames } from './names.js';
+import { withRepeatLimit } from './repeat-limit.js';
 
 export function plainPipe(source: Observable<unknown>, operators: readonly Operator[]): Observable<unknown> {
   return operators.reduce((piped, operator) => operator(piped), source);
@@ -20,13 +21,11 @@ export function restartingPipe(
   const earlier = operators.slice(0, -1);
 
   return new Observable((subscriber) => {
-    const input = new Subject<unknown>();
-    // An operator that needs to see how the earlier ones end forms one stream with them.
-    let joined: boolean | undefined;
-    const output = withInputFor(last, (names) => {
-      joined ??= seesEndOfInput(names);
-      return joined ? plainPipe(input, earlier) : input;
-    });
+    let events = new Subject<unknown>();
+    let afterEnd: Observable<unknown> | undefined;
+    const input = defer(() => afterEnd ?? events);
+    let names: OperatorNames | undefined;
+    const output = withInputFor(last, (found) => plainPipe(input, joinsEarlier((names ??= found)) ? earlier : []));
 
     let running = false;
     const start = (): void => {
@@ -42,27 +41,40 @@ export function restartingPipe(
       subscriber.add(subscription);
     };
 
+    // A tap may watch for errors. It passes them on, and holds nothing that it could lose by starting afresh.
+    const reportThroughTap = (error: unknown): void => {
+      if (!running) start();
+      const failing = events;
+      events = new Subject();
+      failing.error(error);
+    };
+
     start();
-    joined ??= true;
-    return (joined ? source : restartingPipe(source, earlier, report)).subscribe({
+    names ??= [];
+    const reportEarlier = names.join() === 'tap' ? reportThroughTap : report;
+    return restartingPipe(source, joinsEarlier(names) ? [] : earlier, reportEarlier).subscribe({
       next: (event) => {
         if (!running) start();
-        input.next(event);
+        events.next(event);
       },
       complete: () => {
-        input.complete();
+        afterEnd = withRepeatLimit(EMPTY, () => subscriber.complete());
+        events.complete();
         if (!running) subscriber.complete();
       },
     });
   });
 }
 
-const seeEndOfInput = new Set([
-  ...['catchError', 'materialize', 'onErrorResumeNextWith', 'tap'],
+const joining = new Set([
+  ...['catchError', 'materialize', 'onErrorResumeNextWith'],
   ...['repeat', 'repeatWhen', 'retry', 'retryWhen'],
 ]);
 
-/** Whether an operator acts on its input's error, or subscribes to its input again. One with no names may do either. */
-function seesEndOfInput(names: OperatorNames): boolean {
-  return names.length === 0 || names.some((name) => seeEndOfInput.has(name));
+/**
+ * Whether an operator forms one stream with the earlier ones, because it handles their error or subscribes to them
+ * again. One with no names may do either.
+ */
+function joinsEarlier(names: OperatorNames): boolean {
+  return names.length === 0 || names.some((name) => joining.has(name));
 }

@@ -8,6 +8,7 @@ export type RetrySafety =
   | { readonly type: 'independent' }
   /** This one would drop the event, hold it with others, or lose its memory in a stream of one event. */
   | { readonly type: 'unsafe'; readonly operator: string }
+  /** At least one of them has no names. */
   | { readonly type: 'unknown' };
 
 const stateless = ['filter', 'finalize', 'ignoreElements', 'map', 'tap'];

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import * as rx from 'rxjs';
-import { observer, RetryQueue, StatusFold, step, WriteBuffer } from '../../../src/index.js';
-import { Recorder, VirtualTime } from '../../../src/testing/index.js';
+import { Graph, observer, RetryQueue, StatusFold, step, WriteBuffer } from '../../../src/index.js';
+import { Recorder, TestSource, VirtualTime } from '../../../src/testing/index.js';
 import { boom, seeded } from '../support.js';
 
 /** Hides what an operator is, as bundling RxJS does. */
@@ -92,6 +92,32 @@ describe('operators behind a queue', () => {
       ['ab', 'abc'],
     ]);
   });
+
+  it('hear their other inputs from the start of the graph, and not from the first run', async () => {
+    const [{ time, queue }, graph, settings] = [queueOn(), new Graph(), new rx.Subject()];
+    const keys = graph.add(new TestSource());
+    const sink = keys.to(queue).to(new Recorder(), rx.skipUntil(settings), rx.withLatestFrom(settings));
+    graph.start();
+    settings.next('fast');
+    await keys.push('a');
+    await time.advance();
+    expect(sink.events).to.deep.equal([['a', 'fast']]);
+  });
+
+  for (const [name, again] of Object.entries({ retry: rx.retry(), catchError: rx.catchError((_, again) => again) }))
+    it(`fail the run, so that it backs off, if they try one event again without end: ${name}`, async () => {
+      const { time, queue, outcomes } = queueOn();
+      let calls = 0;
+      const fetching = rx.mergeMap((key) => (++calls <= 150 ? Promise.reject(boom) : [key]));
+      const sink = queue.to(new Recorder(), fetching, again);
+      queue.next('a');
+      await time.advance(1000);
+      expect(sink.events).to.deep.equal(['a']);
+      expect(outcomes).to.deep.equal([
+        'The operators from "queue" to "recorder" took one event 100 times. Give retry or repeat a lower count.',
+        'done',
+      ]);
+    });
 
   it('are waited for, and retried when they reject or when what follows fails', async () => {
     const { time, queue, outcomes } = queueOn();

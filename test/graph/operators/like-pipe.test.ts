@@ -125,6 +125,8 @@ describe('operators ahead of a queue', () => {
   for (const [place, arrange] of Object.entries({
     before: (throwing, holding) => [throwing, ...holding],
     behind: (throwing, holding) => [...holding, throwing],
+    'between a tap and': (throwing, holding) => [...holding, throwing, rx.tap(() => {})],
+    'that is a tap behind': (_, holding) => [...holding, rx.tap((n) => expect(n).not.to.equal(2))],
   }))
     it(`keep the events that they hold when an operator ${place} them throws`, async () => {
       const [numbers, time] = [new TestSource(), new VirtualTime()];
@@ -135,6 +137,31 @@ describe('operators ahead of a queue', () => {
       expect(sink.events).to.deep.equal([1, 3]);
       expect(numbers.counters.errors).to.equal(1);
     });
+
+  it('show each error to every tap behind it', async () => {
+    const [numbers, seen] = [new TestSource(), []];
+    const watching = (name) => rx.tap({ error: ({ message }) => seen.push(`${name} ${message}`) });
+    const sink = numbers.to(new Recorder(), throwAt(2), watching('first'), operators.scan(), watching('second'));
+    for (const n of [1, 2, 2, 3]) await numbers.push(n);
+    expect(seen).to.deep.equal(['first boom', 'second boom', 'first boom', 'second boom']);
+    expect([sink.events, numbers.counters.errors]).to.deep.equal([[1, 4], 2]);
+  });
+
+  it('let the graph stop, and hand over what they hold, though one repeats for ever', async () => {
+    const graph = new Graph();
+    const numbers = graph.add(new TestSource());
+    const sink = numbers.to(
+      new Recorder(),
+      throwAt(2),
+      rx.catchError(() => rx.EMPTY),
+      rx.repeat(),
+      rx.toArray(),
+    );
+    graph.start();
+    for (const n of [1, 2, 3]) await numbers.push(n);
+    await graph.stop();
+    expect(sink.events).to.deep.equal([[1, 3]]);
+  });
 
   it('say once that they have completed, when the next event finds them so', async () => {
     const log = recordingLog();
