@@ -1,6 +1,8 @@
 import type { IConnackPacket, MqttClient } from 'mqtt';
 import { generate, type IPublishPacket, type QoS } from 'mqtt-packet';
 import PQueue from 'p-queue';
+import type { SchedulerLike, Subscription } from 'rxjs';
+import { after } from '../../graph/time.js';
 import { assertSize, BadEvent, type CloudEvent } from '../event.js';
 import type { MqttConfig } from './config.js';
 import { toMessage } from './mqtt-message.js';
@@ -8,6 +10,14 @@ import { inWords, packetTooLarge, type Reason } from './mqtt-reasons.js';
 import { forCluster, unshared, type Routes } from './topics.js';
 
 type Limits = NonNullable<IConnackPacket['properties']>;
+
+export interface SessionOptions {
+  readonly config: MqttConfig;
+  readonly scheduler: SchedulerLike;
+  readonly warn: (message: string) => void;
+}
+
+const longestSilence = 120_000;
 
 /**
  * Subscribes and publishes on one connection, within the limits of its CONNACK. A broker answers a breach by
@@ -24,15 +34,17 @@ export class MqttSession {
   readonly #wildcards: string[];
   readonly #subscribedClusters = new Map<string, Promise<void>>();
   readonly #unsettled = new Set<(error: Error) => void>();
+  #silence: Subscription | undefined;
   #ended: Error | undefined;
 
   constructor(
     private readonly client: MqttClient,
     private readonly routes: Routes,
     private readonly limits: Limits,
-    { pubQoS, subQoS }: MqttConfig,
-    warn: (message: string) => void,
+    private readonly options: SessionOptions,
   ) {
+    const { config, warn } = options;
+    const { pubQoS, subQoS } = config;
     const { maximumQoS = 2, receiveMaximum, sharedSubscriptionAvailable, wildcardSubscriptionAvailable } = limits;
     this.#pubQoS = Math.min(pubQoS, maximumQoS) as QoS;
     this.#subQoS = Math.min(subQoS, maximumQoS) as QoS;
@@ -75,6 +87,7 @@ export class MqttSession {
   /** Fails what is in flight or waiting. None of it is replayed, since the next connection sends what is then current. */
   end(reason: Error): void {
     this.#ended = reason;
+    this.#silence?.unsubscribe();
     for (const reject of this.#unsettled) reject(reason);
   }
 
@@ -121,11 +134,26 @@ export class MqttSession {
     return new Promise((resolve, reject) => {
       if (this.#ended) throw this.#ended;
       this.#unsettled.add(reject);
+      if (this.#unsettled.size === 1) this.#expectAnswer();
       start((error) => {
         this.#unsettled.delete(reject);
+        this.#expectAnswer();
         if (error) reject(error);
         else resolve();
       });
+    });
+  }
+
+  /** A broker may drop a PUBLISH and go on answering pings. Only a new connection frees that place in the window. */
+  #expectAnswer(): void {
+    this.#silence?.unsubscribe();
+    if (this.#ended || this.#unsettled.size === 0) return;
+    const { config, scheduler } = this.options;
+    this.#silence = after(longestSilence, scheduler, () => {
+      this.client.emit(
+        'error',
+        new Error(`${config.brokerHost} has acknowledged nothing for ${longestSilence / 1000} s`),
+      );
     });
   }
 }

@@ -1,14 +1,19 @@
 import mqtt, { type MqttClient } from 'mqtt';
 import { Observable } from 'rxjs';
+import { systemScheduler } from '../../graph/time.js';
 import { receive, type Transport, type TransportSignal } from '../transport.js';
 import type { MqttConfig } from './config.js';
 import { fromMessage } from './mqtt-message.js';
 import { inWords } from './mqtt-reasons.js';
-import { MqttSession } from './mqtt-session.js';
+import { MqttSession, type SessionOptions } from './mqtt-session.js';
 import type { Certificates } from './settings.js';
 import { routesFor, sourceIn, type Routes } from './topics.js';
 
-export function mqttTransport(config: MqttConfig, certificates: Certificates | undefined): Transport {
+export function mqttTransport(
+  config: MqttConfig,
+  certificates: Certificates | undefined,
+  scheduler = systemScheduler,
+): Transport {
   return {
     sourceId: sourceIn(config.topics),
     connect(endpoint, warn = () => undefined) {
@@ -25,17 +30,13 @@ export function mqttTransport(config: MqttConfig, certificates: Certificates | u
           // The library's own reconnect would replay old specs after newer ones.
           reconnectPeriod: 0,
         });
-      return connection(dial, routesFor(config.topics, endpoint), config, warn);
+      return connection(dial, routesFor(config.topics, endpoint), { config, scheduler, warn });
     },
   };
 }
 
-function connection(
-  dial: () => MqttClient,
-  routes: Routes,
-  config: MqttConfig,
-  warn: (message: string) => void,
-): Observable<TransportSignal> {
+function connection(dial: () => MqttClient, routes: Routes, options: SessionOptions): Observable<TransportSignal> {
+  const { config } = options;
   return new Observable((subscriber) => {
     const client = dial();
     const closed = new Error(`The connection to ${config.brokerHost} closed`);
@@ -52,7 +53,7 @@ function connection(
     client.on('connect', ({ properties = {} }) => {
       // Without this, each small packet waits 40 ms for the acknowledgement of the one before.
       if ('setNoDelay' in client.stream) (client.stream.setNoDelay as () => void)();
-      session = new MqttSession(client, routes, properties, config, warn);
+      session = new MqttSession(client, routes, properties, options);
       const send = session.send.bind(session);
       session.open().then(() => subscriber.next({ type: 'connected', send }), fail);
     });

@@ -2,7 +2,10 @@ import { expect } from 'chai';
 import { generate } from 'mqtt-packet';
 import { firstValueFrom, shareReplay } from 'rxjs';
 import { createTransport } from '../../../src/cloudevents/index.js';
+import { parseConfig, type MqttConfig } from '../../../src/cloudevents/transports/config.js';
+import { mqttTransport } from '../../../src/cloudevents/transports/mqtt.js';
 import { Broker } from '../../../src/testing/broker.js';
+import { VirtualTime } from '../../../src/testing/index.js';
 import { eventually, mosquitto, usePrograms } from '../../support/index.js';
 import { notes } from '../support/notes.js';
 import { useClients } from '../support/pair.js';
@@ -60,6 +63,28 @@ describe('Under a broker that enforces its CONNACK', () => {
     expect(broker.breaches).to.eql([]);
     expect(broker.published.map(({ payload }) => String(payload))).not.to.include('{"text":"old"}');
     expect(warnings().join()).to.contain('disconnected: Server shutting down (0x8B)');
+  });
+
+  it('events that it never acknowledges end the connection, since they would fill the window for good', async () => {
+    broker = await startStrictBroker({ receiveMaximum: 1 });
+    const [time, ends] = [new VirtualTime(), [] as string[]];
+    const transport = mqttTransport(parseConfig(broker.config) as MqttConfig, undefined, time);
+    const signals = transport.connect({ role: 'source', id: 'hub', dataType: notes.dataType });
+    const connection = signals.pipe(shareReplay({ refCount: true }));
+    connection.subscribe({ error: ({ message }) => ends.push(message) });
+    const { send } = (await firstValueFrom(connection)) as { send(event: object): Promise<void> };
+    const event = { id: '1', source: 'hub', type: 't', extensions: { clustername: 'east' } };
+    await send(event);
+    await time.advance(1_000_000);
+
+    broker.frozen = true;
+    const sends = Promise.allSettled([send(event), send(event)]);
+    await eventually(() => [...broker.sessions.values()].some(({ unacknowledged }) => unacknowledged === 1));
+    await time.advance(119_999);
+    expect(ends).to.eql([]);
+    await time.advance(1);
+    expect(ends).to.eql([`${broker.config.brokerHost} has acknowledged nothing for 120 s`]);
+    expect((await sends).map(({ status }) => status)).to.eql(['rejected', 'rejected']);
   });
 
   it('no feature that it lacks is used, and each cluster is subscribed to by name', async () => {
