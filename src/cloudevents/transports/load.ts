@@ -35,8 +35,9 @@ function readYaml(text: string): unknown {
     fault = `expected one document, not ${documents.length}`;
   } catch (error) {
     // The error itself is not passed on: it quotes the lines around it, and one may hold the password.
+    // So does the reason, if the password begins with the `*` of an alias or the `!` of a tag.
     const { mark, reason } = error as YAMLException;
-    fault = `line ${mark.line + 1}: ${reason}`;
+    fault = `line ${mark.line + 1}: ${reason.replace(/(alias|tag).*/s, '$1')}`;
   }
   throw new Error(fault);
 }

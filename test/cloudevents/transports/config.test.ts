@@ -62,6 +62,8 @@ describe('A CloudEvents configuration file', () => {
     ['url: hub:8090\ntoken: abc', 'a token needs caFile or caData'],
     [`${text}---\n${text}`, 'expected one document, not 2'],
     ['password: "hunter2\n  topics: [', 'line 3'],
+    ['password: *hunter2', 'unidentified alias'],
+    ['password: !hunter2', 'unknown tag'],
   ] as const) {
     it(`is refused, by name, with: ${message}`, async () => {
       expect((await load(content)).message)
