@@ -7,7 +7,6 @@ import { atTerminal, runPlugin } from './plugin-process.js';
 
 const text = z.string().nullish();
 const execCredential = z.object({
-  apiVersion: text,
   status: z.object({
     token: text,
     clientCertificateData: text,
@@ -62,10 +61,7 @@ export class ExecPlugin implements Issuer {
       // The parser's message would quote the output.
       throw new Error(`${this.name} printed something other than JSON.`);
     }
-    const { apiVersion, status } = checked(execCredential, reply, `${this.name} printed no ExecCredential`);
-    if (apiVersion && this.config.apiVersion && apiVersion !== this.config.apiVersion) {
-      throw new Error(`${this.name} answered in ${apiVersion}, and the kubeconfig asks for ${this.config.apiVersion}.`);
-    }
+    const { status } = checked(execCredential, reply, `${this.name} printed no ExecCredential`);
     const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = status;
     const identity = {
       cert: cert || undefined,

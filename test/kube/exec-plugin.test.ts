@@ -45,6 +45,11 @@ describe('exec plugins', () => {
     expect(await runs()).to.have.length(2);
   });
 
+  it('takes an answer in another version of the protocol, since all have the same fields', async () => {
+    const client = await plugin('give $TOKEN', { apiVersion: `${apiVersion}alpha1` });
+    expect((await whoAmI(client)).username).to.equal('admin');
+  });
+
   it('runs it again at the moment of expiry', async () => {
     const client = await plugin(`give $TOKEN',"expirationTimestamp":"1970-01-01T01:00:'$RUN'0+01:00"'`);
     const counts = [];
@@ -89,7 +94,6 @@ describe('exec plugins', () => {
     [`give '"clientKeyData":"hunter2"'`]: 'gave a certificate that is incomplete',
     [`give '"clientCertificateData":"a","clientKeyData":"hunter2"'`]: 'gave a certificate that is not usable',
     [`give $TOKEN',"expirationTimestamp":"hunter2"'`]: 'printed no ExecCredential: status.expirationTimestamp',
-    'give $TOKEN | sed s,/v1,/v1beta1,': `answered in ${apiVersion}beta1`,
     'exec yes hunter2 2>/dev/null': 'printed more than 1 MiB',
     'kill $$': 'ended with SIGTERM',
   };
