@@ -1,7 +1,7 @@
 import { canonicalJson, isMap } from '../formats/digest.js';
 import { fieldOf, type FieldPath } from './field-path.js';
+import { holdsItems, isAdded } from './added-items.js';
 import type { Operation } from './patch.js';
-import { compareQuantities } from './quantity.js';
 
 /** The server takes no larger request. A few copies of copies would be far more. */
 const mostCopiedBytes = 3 * 2 ** 20;
@@ -28,7 +28,7 @@ export function patched(object: object, operations: readonly Operation[]): { res
 function applyAll(object: unknown, operations: readonly Operation[]): { result: unknown; failedTest?: string } {
   const failed: string[] = [];
   let [result, copied] = [object, 0];
-  for (const operation of operations) {
+  for (const [index, operation] of operations.entries()) {
     const { path, found } = locate(result, operation.path);
     if (operation.op === 'test') {
       if (!same(found ?? null, operation.value)) failed.push(operation.path);
@@ -41,9 +41,10 @@ function applyAll(object: unknown, operations: readonly Operation[]): { result: 
       if (from.found === undefined) throw new Error(`the target has no ${operation.from}`);
       if ((copied += JSON.stringify(from.found).length) > mostCopiedBytes) throw new Error('it copies too much');
       if (operation.op === 'move') result = edited(result, from.path, 'remove');
-      result = added(result, operation.path, from.found);
+      if (operation.op === 'move' || !holdsItems(listAt(result, path), [from.found]))
+        result = added(result, operation.path, from.found);
     } else if (operation.op === 'add') {
-      result = added(result, operation.path, operation.value);
+      if (!isAdded(listAt(result, path), operations, index)) result = added(result, operation.path, operation.value);
     } else {
       if (found === undefined) throw new Error(`the target has no ${operation.path}`);
       result = edited(result, path, 'replace', operation.value);
@@ -58,25 +59,9 @@ function added(object: unknown, pointer: string, value: unknown): unknown {
   const { path } = locate(object, pointer);
   const [parent, last] = [valueAt(object, path.slice(0, -1)), path.at(-1)];
   if (isMap(parent)) return edited(object, path, 'replace', value);
-  if (Array.isArray(parent) && parent.some((item) => isStoredForm(item, value))) return object;
   if (Array.isArray(parent) && typeof last === 'number' && last <= parent.length)
     return edited(object, path, 'add', value);
   throw new Error(`the target has no place for ${pointer}`);
-}
-
-/** Whether an item is the one that was added, after the server has filled in defaults, dropped zeros and respelled quantities. */
-function isStoredForm(stored: unknown, sent: unknown, depth = 0): boolean {
-  if (typeof sent === 'object' && sent !== null) {
-    const members = (stored ?? {}) as Record<string, unknown>;
-    return Object.entries(sent).every(([key, value]) => isStoredForm(members[key], value, depth + 1));
-  }
-  if (stored === sent || (stored === undefined && !sent)) return true;
-  try {
-    // Quantities lie in maps of their own, unlike an argument or the value of a variable.
-    return depth > 1 && typeof stored === 'string' && compareQuantities(stored, `${sent as string | number}`) === 0;
-  } catch {
-    return false;
-  }
 }
 
 type Path = (string | number)[];
@@ -99,6 +84,12 @@ function valueAt(object: unknown, path: Path): unknown {
     (parent, step) => (typeof step === 'string' ? fieldOf(parent, step) : (parent as unknown[] | undefined)?.[step]),
     object,
   );
+}
+
+/** The list in which a path ends. Any other parent has no items. */
+function listAt(object: unknown, path: Path): unknown[] {
+  const parent = valueAt(object, path.slice(0, -1));
+  return Array.isArray(parent) ? parent : [];
 }
 
 function edited(parent: unknown, [step, ...rest]: Path, how: 'add' | 'replace' | 'remove', value?: unknown): unknown {

@@ -46,6 +46,32 @@ describe('A JSON patch', () => {
       expect(isAdded(item), JSON.stringify(item)).to.equal(true);
   });
 
+  it('does not take an item with a longer list for the one that it adds', () => {
+    const [rules, value] = [[{ verbs: ['get', 'list'] }], { verbs: ['get'] }];
+    expect(patched({ rules }, [{ op: 'add', path: '/rules/-', value }]).result).to.eql({ rules: [...rules, value] });
+  });
+
+  it('adds neighbouring arguments together, though the list has one of them elsewhere', () => {
+    const at = { end: () => '-', start: (n) => n };
+    for (const [where, before, words, expected] of [
+      ['end', '--a 1', '--b 1', '--a 1 --b 1'],
+      ['end', '--set a', '--set b', '--set a --set b'],
+      ['end', 'run', '-v -v', 'run -v -v'],
+      ['end', 'run --x', '--x --y', 'run --x --y'],
+      ['end', '--b 1 later', '--b 1', '--b 1 later'],
+      ['start', '--a 1', '--b 1', '--b 1 --a 1'],
+    ]) {
+      const operations = words.split(' ').map((value, n) => ({ op: 'add', path: `/args/${at[where](n)}`, value }));
+      expect(patched({ args: before.split(' ') }, operations).result.args.join(' ')).to.equal(expected);
+    }
+  });
+
+  it('loses no item by a move to a list that has one like it', () => {
+    const lists = { from: [{ key: 'a' }], to: [{ key: 'a', effect: 'b' }] };
+    const { result } = patched(lists, [{ op: 'move', from: '/from/0', path: '/to/0' }]);
+    expect(result).to.eql({ from: [], to: [...lists.from, ...lists.to] });
+  });
+
   it('removes an item by position only after a test', () => {
     const remove = { op: 'remove', path: '/list/1' };
     expect(after({ op: 'test', path: '/list/1', value: 'y' }, remove).list).to.eql([target.list[0], 'z']);
