@@ -1,7 +1,8 @@
-import { ApiError, Gather, KindNotServedError, kindOf, type Context } from '../../index.js';
+import { ApiError, Gather, KindNotServedError, kindOf, type Context, type KubeObject } from '../../index.js';
 import { CelBudget } from '../../slices/cel.js';
 import { identityOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
+import type { Entry } from '../../slices/plan.js';
 import type { Reader } from './authority.js';
 import type { PrunableSet } from './find-leftovers.js';
 import type { Leftover } from './rules/deletion.js';
@@ -31,13 +32,20 @@ export class FindPatchDeletions extends Gather<PrunableSet> {
       const object = await account.get(kindOf(patch.target), patch.target.metadata, { signal }).catch(ifOutOfReach);
       // An object that somebody keeps making again must not hold the head for ever.
       if (!object || markOf(object) || object.metadata.creationTimestamp! > deletedAt) continue;
-      const entry = overridden(planned, condense(object), new CelBudget());
-      if (entry instanceof Error || !entry?.patch?.deletes) continue;
-      if (entry.rules.disabled || entry.rules.deletionStrategy === 'orphan') continue;
+      // A deletion that is asked for anyway was still waiting for its turn, which will now never come.
+      const headInUse = { ...head, metadata: { ...head.metadata, deletionTimestamp: undefined } };
+      const before = { ...planned, overrides: { ...overrides, head: headInUse } };
+      if (!deletes(planned, object) || deletes(before, object)) continue;
       targets.push({ object, mark: { set: key, id: identityOf(object) }, kept: false });
     }
     return { ...run, leftovers: [...leftovers, ...targets] };
   }
+}
+
+function deletes(planned: Entry, target: KubeObject): boolean {
+  const entry = overridden(planned, condense(target), new CelBudget());
+  if (entry instanceof Error || !entry?.patch?.deletes) return false;
+  return !entry.rules.disabled && entry.rules.deletionStrategy !== 'orphan';
 }
 
 function ifOutOfReach(error: unknown): undefined {

@@ -135,6 +135,24 @@ describe('A Patch', () => {
     expect(await t.names('ConfigMap')).to.eql(['b', 'c', 'd', 'e']);
   });
 
+  it('does not delete along with the head what it would have deleted once its turn had come', async () => {
+    await t.create(configMap('old'));
+    const ifThere = overrides({ path: 'self.patch.ops', value: [deletion], condition: 'has(self.data)' });
+    await t.put('app', [
+      configMap('new', {}, eno({ 'readiness-group': '1', readiness: 'false' })),
+      patchOf(configMap('old'), [], { ...ifThere, ...eno({ 'readiness-group': '2' }) }),
+    ]);
+    await t.settled('app', 'Progressing');
+    await t.deleteSet('app');
+    expect(await t.names('ConfigMap')).to.eql(['old']);
+  });
+
+  it('does not quote a value of a Secret that it copies to where it is not valid', async () => {
+    await t.create(secret('login', { stringData: { password: 'hunter2' } }));
+    await t.put('app', [patchOf(secret('login'), [{ op: 'copy', from: '/data/password', path: '/kind' }])]);
+    expect(await errorsOf('app')).to.eql(["it may not change its target's type, name or marks"]);
+  });
+
   it("reads and writes as the set's account, and shows no value of a Secret", async () => {
     for (const name of ['open', 'readable', 'closed']) await t.create(secret(name, { stringData: { a: '1' } }));
     await t.kubectl(['create', 'role', 'read', '--verb=get', '--resource=secrets', '--resource-name=readable']);

@@ -1,10 +1,10 @@
 import { canonicalJson, digest } from '../../../formats/digest.js';
 import type { CelBudget } from '../../../slices/cel.js';
-import { assertManifest, identityOf } from '../../../slices/identity.js';
+import { valuesAt, type FieldPath } from '../../../slices/field-path.js';
+import { assertManifest } from '../../../slices/identity.js';
 import { mergePatch, patched } from '../../../slices/json-patch.js';
 import { markOf } from '../../../slices/mark.js';
 import type { Entry } from '../../../slices/plan.js';
-import type { KubeObject } from '../../../types/object.js';
 import { isGone } from './deletion.js';
 import { absent, applied, dueBy, ended, failed, needs, pacedRepair, retried, waiting } from './entry-state.js';
 import type { EntryState, Instant, ObjectWrite } from './entry-state.js';
@@ -87,13 +87,18 @@ interface Change {
   readonly touchesManifest: boolean;
 }
 
+const namingFields = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+
 function changeFor({ patch: asked }: Entry, live: Applied): Change | undefined {
   const { result, changed } = patched(live, asked!.operations);
   const patch = mergePatch(live, result) as Change['patch'] | undefined;
   if (!patch) return undefined;
+  // The names come first, since `assertManifest` quotes a bad one, and it may have been copied from a Secret's data.
+  const keeps = (path: FieldPath): boolean => valuesAt(result, path)[0] === valuesAt(live, path)[0];
+  const refusal = "it may not change its target's type, name or marks";
+  if (!namingFields.every(keeps)) throw new Error(refusal);
   assertManifest(result);
-  const essence = (object: KubeObject): string => canonicalJson([identityOf(object), markOf(object)]);
-  if (essence(result) !== essence(live)) throw new Error("it may not change its target's type, name or marks");
+  if (canonicalJson([markOf(result)]) !== canonicalJson([markOf(live)])) throw new Error(refusal);
   const touchesManifest = changed.some(managedByWeir(live));
   return { patch, digest: digest(canonicalJson([patch, mergePatch(result, live)])), touchesManifest };
 }
