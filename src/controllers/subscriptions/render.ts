@@ -11,6 +11,7 @@ import { convertedCrds, servingDeployments } from '../../olm/render/webhooks.js'
 import type { Release } from '../../olm/resolve/requirements.js';
 import { identityOf } from '../../slices/identity.js';
 import { manifestAnnotations } from '../../slices/names.js';
+import { overridesAnnotation } from '../../slices/overrides.js';
 import { fingerprintOf } from './rules/certificates.js';
 import type { Operator } from './rules/operator.js';
 import { annotate } from './rules/records.js';
@@ -58,12 +59,18 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
     ...(cluster.name ? fleetPrerequisites(namespace, secrets) : []),
   ]).map((object) =>
     annotate(
-      object,
+      withoutOverrides(object),
       annotationsFor(object, release, converted.includes(object.metadata.name) ? operator.key : undefined),
     ),
   );
   const identities = own.map((manifest) => identityOf(renderShipped(manifest, csv, placement)));
   return { ...inputs, targets, objects, shipped: identities };
+}
+
+/** Overrides would change an object after the checks, transforms and gates have seen it. To OLM they mean nothing. */
+function withoutOverrides(object: Unstructured): Unstructured {
+  const { [overridesAnnotation]: overrides, ...others } = object.metadata.annotations ?? {};
+  return overrides === undefined ? object : { ...object, metadata: { ...object.metadata, annotations: others } };
 }
 
 /** A placeholder that a bundle ships under this name would overwrite the real certificate. */

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { renderBundle } from '../../../src/controllers/subscriptions/index.js';
-import { bundle, crdOf, validatingWebhook } from '../../olm/support/bundles.js';
+import { bundle, configMap, crdOf, validatingWebhook } from '../../olm/support/bundles.js';
 import { inputOf, operatorWith, through } from './support.js';
 
 describe('render', () => {
@@ -18,6 +18,15 @@ describe('render', () => {
     const { metadata, spec } = rendered.objects.find(({ kind }) => kind === 'Deployment');
     expect(spec.template.spec.nodeSelector).to.deep.equal({ disk: 'ssd' });
     expect(metadata.annotations).to.include({ 'weir.dev/installed-version': '1.0.0' });
+  });
+
+  it("leaves out the overrides of a bundle and of a Subscription's config", async () => {
+    const annotations = { 'eno.azure.io/overrides': '[{"path":"self.spec"}]', note: 'stays' };
+    const shipped = { ...configMap('shipped'), metadata: { name: 'shipped', annotations } };
+    const { rendered } = await render({ objects: [shipped] }, { config: { annotations } });
+    const noted = rendered.objects.filter(({ metadata }) => metadata.annotations?.note);
+    expect(noted.map(({ kind }) => kind)).to.have.members(['ConfigMap', 'Deployment']);
+    for (const { metadata } of noted) expect(metadata.annotations).to.not.have.property('eno.azure.io/overrides');
   });
 
   it('refuses targets that the bundle does not support', async () => {
