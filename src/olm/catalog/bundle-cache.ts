@@ -5,8 +5,8 @@ import { isBareStandIn, type Bundle } from './bundle.js';
 import { gunzip } from './files.js';
 import type { BundleRecord } from './model.js';
 
-/** After this, the image gets another chance. */
-const bareStandInLife = 30_000;
+/** After this, the image gets another chance. That may cost a wait, which is less worth it if the stand-in looks whole. */
+const standInLife = (bundle: Bundle): number => (isBareStandIn(bundle) ? 30_000 : 600_000);
 
 /**
  * Fetches each bundle once, and keeps it compressed for as long as its catalog's revision is in use. So memory follows
@@ -21,7 +21,7 @@ export class BundleCache {
     let stored = this.#stored.get(record);
     if (!stored || stored.until <= this.now()) {
       const packed = fetch().then((bundle) => {
-        if (isBareStandIn(bundle)) stored!.until = this.now() + bareStandInLife;
+        if (bundle.imageFailure !== undefined) stored!.until = this.now() + standInLife(bundle);
         return promisify(gzip)(JSON.stringify(bundle), { level: 1 });
       });
       this.#stored.set(record, (stored = { packed, until: Infinity }));

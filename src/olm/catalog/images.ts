@@ -50,7 +50,10 @@ interface Pull<T> {
   readonly signal: AbortSignal | undefined;
 }
 
-/** Reads an image, unless the result for its digest is known: the last good one, or a failure that still stands. */
+/**
+ * Reads an image, unless the result for its digest is known: the last good one, or a failure that still stands. If a
+ * mirror does not deliver it whole, the next is asked for the same digest.
+ */
 async function pull<T>(
   { reference, as, last, access, signal }: Pull<T>,
   read: (image: Image, digest: string) => Promise<T>,
@@ -58,18 +61,23 @@ async function pull<T>(
   const key = `${reference} as ${as}`;
   const setback = access.setbacks?.of(key);
   const known = [last?.digest, setback?.digest].flatMap((digest) => digest || []);
-  const resolved = await resolveImage(reference, access, known, signal);
-  const { digest, repository } = resolved;
+  const { digest, manifest, repositories } = await resolveImage(reference, access, known, signal);
   if (digest === last?.digest) return last;
   if (digest === setback?.digest) throw setback.error;
-  try {
-    const result = await read(await openImage(resolved, signal), digest);
-    access.setbacks?.succeeded(key);
-    return result;
-  } catch (cause) {
-    const lasting = !signal?.aborted && (repository.deliveredAll || isContentAtFault(cause));
-    const error = new (lasting ? ContentError : Error)(messageOf(cause), { cause });
-    access.setbacks?.failed(key, digest, error, lasting);
-    throw error;
+  const failures: unknown[] = [];
+  let lasting = false;
+  for (const repository of repositories) {
+    try {
+      const result = await read(await openImage(repository, manifest, signal), digest);
+      access.setbacks?.succeeded(key);
+      return result;
+    } catch (cause) {
+      failures.push(cause);
+      lasting = !signal?.aborted && (repository.deliveredAll || isContentAtFault(cause));
+      if (lasting || signal?.aborted) break;
+    }
   }
+  const error = new (lasting ? ContentError : Error)(failures.map(messageOf).join('; '), { cause: failures.at(-1) });
+  access.setbacks?.failed(key, digest, error, lasting);
+  throw error;
 }

@@ -188,7 +188,8 @@ describe('images in a real registry', () => {
       return request.headers.authorization !== valid && challenge(response, header);
     });
     expect(await failureOf(pull(`${host}/catalog:one`))).to.contain('answered 403; name a pull secret');
-    const { catalog } = await pull(`${host}/catalog:one`, { auths: { [host]: login } });
+    const auths = { [`${host}/catalog`]: { ...login, password: 'stale' }, [host]: login };
+    const { catalog } = await pull(`${host}/catalog:one`, { auths });
     expect(tokens.requests.at(-1).url).to.equal('/token?service=a%26b&scope=repository%3Acatalog%3Apull');
     valid = 'Bearer t2';
     await catalog.packages.get('a').bundles.get('a.v1.0.0').inlined();
@@ -225,6 +226,23 @@ describe('images in a real registry', () => {
       { method: 'GET', url: '/v2/catalog/manifests/one', authorization: undefined },
     ]);
     expect(origin.requests).to.deep.equal([]);
+  });
+
+  it('reads the same digest from the next mirror if one lacks a layer, but not if the image is at fault', async () => {
+    await registry.push.image('zstd', [layer('a')], { compression: '+zstd' });
+    let lacking = true;
+    const first = await front(async (request, response, upstream) => {
+      return lacking && (await upstream()).body[0] === 0x1f && response.writeHead(404).end();
+    });
+    const second = await front();
+    const through = (...hosts) => ({ registries: { mirrors: { [first.host]: hosts } } });
+    const image = `${first.host}/catalog:one`;
+    expect(await packagesOf(image, through(first.host, second.host))).to.deep.equal(['a']);
+    expect(second.requests.splice(0).filter(({ url }) => !url.includes('/sha256:'))).to.deep.equal([]);
+    expect((await failureOf(pull(image, through(first.host, first.host)))).match(/does not have/g)).to.have.length(2);
+    lacking = false;
+    expect(await failureOf(pull(`${first.host}/zstd`, through(first.host, second.host)))).to.contain('not supported');
+    expect(second.requests).to.deep.equal([]);
   });
 
   it('trusts a private CA only where it is named, and never drops TLS by itself', async () => {

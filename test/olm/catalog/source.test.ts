@@ -40,7 +40,7 @@ describe('a bundle that has both an image and inlined manifests', () => {
     expect(await failureOf(fetch(recordOf('missing', csv, objects), AbortSignal.abort()))).to.contain('aborted');
   });
 
-  it('tries its image again after a while only if a lone CSV stood in', async () => {
+  it('tries its image again after a while, and sooner if a lone CSV stood in', async () => {
     let now = 0;
     const cache = new BundleCache(() => now);
     const records = [recordOf('late', lone, []), recordOf('late', csv, objects)];
@@ -53,5 +53,7 @@ describe('a bundle that has both an image and inlined manifests', () => {
     expect(await names()).to.deep.equal([undefined, 'extra']);
     now += 30_000;
     expect(await names()).to.deep.equal(['pulled', 'extra']);
+    now += 600_000;
+    expect(await names()).to.deep.equal(['pulled', 'pulled']);
   });
 });

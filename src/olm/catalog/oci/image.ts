@@ -15,7 +15,8 @@ export type Layer = z.output<typeof Descriptor>;
 
 /** What a reference stands for right now. */
 export interface ResolvedImage {
-  readonly repository: Repository;
+  /** The place that answered, and the mirrors after it. */
+  readonly repositories: readonly Repository[];
   readonly digest: string;
   /** Not fetched for a digest that the caller knows. */
   readonly manifest?: unknown;
@@ -35,13 +36,15 @@ export async function resolveImage(
   signal?: AbortSignal,
 ): Promise<ResolvedImage> {
   const failures: string[] = [];
-  for (const location of locationsOf(parseReference(reference), access.registries)) {
-    const repository = new Repository(location, access);
+  const locations = locationsOf(parseReference(reference), access.registries);
+  for (const [index, location] of locations.entries()) {
+    const repositories = locations.slice(index).map((each) => new Repository(each, access));
+    const repository = repositories[0]!;
     try {
       const current = known.length > 0 && (await repository.digest(location.version, signal));
-      if (current && known.includes(current)) return { repository, digest: current };
+      if (current && known.includes(current)) return { repositories, digest: current };
       const { digest, value } = await repository.manifest(location.version, signal);
-      return { repository, digest, manifest: value };
+      return { repositories, digest, manifest: value };
     } catch (error) {
       signal?.throwIfAborted();
       const notTls = (error as NodeJS.ErrnoException).code === 'EPROTO';
@@ -52,7 +55,7 @@ export async function resolveImage(
   throw new Error(failures.join('; '));
 }
 
-export async function openImage({ repository, manifest }: ResolvedImage, signal?: AbortSignal): Promise<Image> {
+export async function openImage(repository: Repository, manifest: unknown, signal?: AbortSignal): Promise<Image> {
   for (let depth = 0; depth < 3 && Object.hasOwn(Object(manifest) as object, 'manifests'); depth++) {
     manifest = (await repository.manifest(choosePlatform(checked(Index, manifest, 'the index')), signal)).value;
   }

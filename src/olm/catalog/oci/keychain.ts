@@ -3,8 +3,8 @@ import type { Secret } from '../../../types/builtin.js';
 import { canonicalHost, type ImageReference } from './reference.js';
 
 export interface Keychain {
-  /** `Basic` authorization values, by the host, or host and path, that each is for. */
-  readonly logins: ReadonlyMap<string, string>;
+  /** `Basic` authorization values, by the host, or host and path, that they are for. */
+  readonly logins: ReadonlyMap<string, readonly string[]>;
   /** The names of Secrets that are not pull secrets. As in a pod, they fail no pull by themselves. */
   readonly ignored: readonly string[];
 }
@@ -12,9 +12,9 @@ export interface Keychain {
 const text = z.string().nullish();
 const Logins = z.record(z.string(), z.object({ auth: text, username: text, password: text }));
 
-/** Reads pull secrets of either type. Where two name one registry, the first wins. */
+/** Reads pull secrets of either type. */
 export function keychainOf(secrets: readonly Secret[]): Keychain {
-  const logins = new Map<string, string>();
+  const logins = new Map<string, string[]>();
   const ignored: string[] = [];
   for (const secret of secrets) {
     const entries = loginsOf(secret);
@@ -22,17 +22,17 @@ export function keychainOf(secrets: readonly Secret[]): Keychain {
     for (const [registry, { auth, username, password }] of Object.entries(entries ?? {})) {
       const login = auth ? Buffer.from(auth, 'base64') : username && Buffer.from(`${username}:${password ?? ''}`);
       const prefix = prefixOf(registry);
-      if (login && !logins.has(prefix)) logins.set(prefix, `Basic ${login.toString('base64')}`);
+      if (login) logins.set(prefix, [...(logins.get(prefix) ?? []), `Basic ${login.toString('base64')}`]);
     }
   }
   return { logins, ignored };
 }
 
-/** The kubelet's order: a host by its name before one by a wildcard, and then the longest path. */
-export function loginFor(image: ImageReference, { logins }: Keychain): string | undefined {
+/** In the kubelet's order: a host by its name before one by a wildcard, then the longest path, then the first Secret. */
+export function loginsFor(image: ImageReference, { logins }: Keychain): string[] {
   const matching = [...logins.keys()].filter((prefix) => covers(prefix, image));
-  const best = matching.sort().at(-1);
-  return best === undefined ? undefined : logins.get(best);
+  const bestFirst = matching.sort().reverse();
+  return [...new Set(bestFirst.flatMap((prefix) => logins.get(prefix)!))];
 }
 
 /** A `*` stays within one label of the host's name. The port and the path take none. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { checked } from '../errors.js';
 import { ByteBudget, limits, type Bytes } from '../limits.js';
 import { get, type Get } from './http.js';
-import { loginFor, type Keychain } from './keychain.js';
+import { loginsFor, type Keychain } from './keychain.js';
 import { digestPattern, type ImageReference } from './reference.js';
 import { settingsOf, type Registries } from './registries.js';
 import type { Setbacks } from './setbacks.js';
@@ -29,6 +29,8 @@ const manifestTypes = [
 
 const challengeLimit = 3;
 const Token = z.object({ token: z.string().optional(), access_token: z.string().optional() });
+
+class AccessDenied extends Error {}
 
 /** One repository of one registry. Whatever is asked for by digest is checked against it. */
 export class Repository {
@@ -86,27 +88,50 @@ export class Repository {
     return reply.response;
   }
 
-  /** Answers one challenge from each origin on the way. */
+  /** Answers one challenge from each origin on the way, with each login in turn until one is accepted. */
   async #get(path: string, request: Request): Promise<Reply> {
     const { registries, patience, setbacks } = this.access;
     setbacks?.throwIfPaused(this.image.host);
     const target = new URL(`./${path}`, this.#base);
+    const send = () => get(target, { ...request, registries, patience, authorizations: this.#authorizations });
     const answered = new Set<string>();
-    for (;;) {
-      const reply = await get(target, { ...request, registries, patience, authorizations: this.#authorizations });
-      const { url, response } = reply;
-      if (response.statusCode !== 401 || answered.has(url.origin) || answered.size >= challengeLimit) return reply;
-      response.destroy();
-      answered.add(url.origin);
-      const authorization = await this.#answer(reply, url.href !== target.href, request.signal);
-      this.#authorizations.set(url.origin, authorization);
-      if (!authorization) return reply;
+    let reply = await send();
+    while (reply.response.statusCode === 401 && !answered.has(reply.url.origin) && answered.size < challengeLimit) {
+      const challenge = reply;
+      const { origin, href } = challenge.url;
+      answered.add(origin);
+      const logins = await this.#loginsAt(origin);
+      for (const login of logins) {
+        reply.response.destroy();
+        const authorization = await this.#answer(challenge, login, href !== target.href, request.signal).catch(
+          (error: unknown) => {
+            if (!(error instanceof AccessDenied) || login === logins.at(-1)) throw error;
+            return undefined;
+          },
+        );
+        this.#authorizations.set(origin, authorization);
+        if (authorization) reply = await send();
+        if (!isDenied(reply.response) || reply.url.origin !== origin) break;
+      }
     }
+    return reply;
   }
 
-  /** A host that the registry redirected to is a stranger: it is asked for an anonymous token, and sees no login. */
-  async #answer({ url, response }: Reply, redirected: boolean, signal?: AbortSignal): Promise<string | undefined> {
-    const login = url.origin === this.#base.origin ? await this.#login() : undefined;
+  /** A host that the registry redirected to is a stranger, and sees no login. With none, the one try is anonymous. */
+  async #loginsAt(origin: string): Promise<(string | undefined)[]> {
+    const keychain = origin === this.#base.origin ? await this.access.keychain?.() : undefined;
+    if (!keychain) return [undefined];
+    this.#ignoredSecrets = keychain.ignored;
+    const logins = loginsFor(this.image, keychain);
+    return logins.length > 0 ? logins : [undefined];
+  }
+
+  async #answer(
+    { url, response }: Reply,
+    login: string | undefined,
+    redirected: boolean,
+    signal?: AbortSignal,
+  ): Promise<string | undefined> {
     const challenge = response.headers['www-authenticate'] ?? '';
     if (!/^bearer /i.test(challenge)) return login;
 
@@ -129,19 +154,13 @@ export class Repository {
     return `Bearer ${token ?? access_token}`;
   }
 
-  async #login(): Promise<string | undefined> {
-    const keychain = await this.access.keychain?.();
-    this.#ignoredSecrets = keychain?.ignored ?? [];
-    return keychain && loginFor(this.image, keychain);
-  }
-
   /** The body of a refusal is left unread: it is a stranger's text, and would end up in a status. */
   #refusal({ url, response }: Reply, what: string, challenger = url): Error {
     response.destroy();
     const status = response.statusCode!;
     if (status === 404) return new Error(`${url.host} does not have ${what}`);
     const answer = `${url.host} answered ${status}`;
-    if (status === 401 || status === 403) return new Error(`${answer}; ${this.#loginAdvice(challenger)}`);
+    if (isDenied(response)) return new AccessDenied(`${answer}; ${this.#loginAdvice(challenger)}`);
     const retryAfter = response.headers['retry-after'];
     if (!retryAfter) return new Error(answer);
     const error = new Error(`${answer}, and is left alone for as long as its Retry-After asks`);
@@ -157,6 +176,8 @@ export class Repository {
     return `name a pull secret for it in the CatalogSource's spec.secrets, or correct its login${notes.join('')}`;
   }
 }
+
+const isDenied = ({ statusCode }: IncomingMessage): boolean => statusCode === 401 || statusCode === 403;
 
 const isThrottled = ({ statusCode, headers }: IncomingMessage): boolean =>
   statusCode === 429 || (statusCode! >= 500 && 'retry-after' in headers);

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { join } from 'node:path';
-import { keychainOf, loginFor } from '../../../../src/olm/catalog/oci/keychain.js';
+import { keychainOf, loginsFor } from '../../../../src/olm/catalog/oci/keychain.js';
 import { nameOf, parseReference } from '../../../../src/olm/catalog/oci/reference.js';
 import { locationsOf, readRegistries, settingsOf } from '../../../../src/olm/catalog/oci/registries.js';
 import { failureOf, folderOf } from '../support/fixtures.js';
@@ -69,7 +69,7 @@ describe('the registries file', () => {
 
 describe('pull secrets', () => {
   const userFor = (image, ...secrets) => {
-    const login = loginFor(parseReference(image), keychainOf(secrets));
+    const [login] = loginsFor(parseReference(image), keychainOf(secrets));
     return login && atob(login.slice('Basic '.length));
   };
 

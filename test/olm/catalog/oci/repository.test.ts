@@ -31,6 +31,16 @@ function itNeedsTheLogin(registry, pushAuthorization) {
     expect(await pull(auths, last)).to.equal(last);
   });
 
+  it('tries each login that matches, in whichever Secret', async () => {
+    const [team, stale] = [`${registry.host}/team`, { ...login, password: 'stale' }];
+    const secrets = async () =>
+      [{ [team]: stale }, { [registry.host]: { ...stale, username: 'old' } }, { [registry.host]: login }].map((auths) =>
+        pullSecret(auths),
+      );
+    const { catalog } = await readOrigin({ image: `${team}/catalog` }, { registries: {}, secrets });
+    expect(catalog.packages).to.have.keys('a');
+  });
+
   it("refuses no login, a wrong one, and another registry's, and the error quotes no password", async () => {
     for (const auths of [{}, { [registry.host]: { ...login, password: 'hunter3' } }, { 'other.example': login }]) {
       expect(await failureOf(pull(auths)))
