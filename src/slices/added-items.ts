@@ -1,11 +1,11 @@
-import type { Operation } from './patch.js';
+import type { PatchOperation } from './patch.js';
 import { compareQuantities } from './quantity.js';
 
 /**
  * Whether a list already has what the `add` at `index` would put there. Plain values that are added side by side count
  * only together, since the `1` of `--a 1` is not that of `--b 1`.
  */
-export function isAdded(list: readonly unknown[], operations: readonly Operation[], index: number): boolean {
+export function isAdded(list: readonly unknown[], operations: readonly PatchOperation[], index: number): boolean {
   let [first, last] = [index, index];
   while (addsBeside(operations[first - 1], operations[first])) first--;
   while (addsBeside(operations[last], operations[last + 1])) last++;
@@ -24,7 +24,7 @@ export function holdsItems(list: readonly unknown[], items: readonly unknown[]):
 
 const isPlain = (value: unknown): boolean => typeof value !== 'object' || value === null;
 
-function addsBeside(one: Operation | undefined, next: Operation | undefined): boolean {
+function addsBeside(one: PatchOperation | undefined, next: PatchOperation | undefined): boolean {
   if (one?.op !== 'add' || next?.op !== 'add' || !isPlain(one.value) || !isPlain(next.value)) return false;
   return next.path === one.path.replace(/(?<=\/)\d+$/, (position) => String(Number(position) + 1));
 }

@@ -1,8 +1,8 @@
 import { isMap } from '../formats/digest.js';
 
 /** A field of a map, a position in a list, or the items of a list that have these fields. */
-export type Step = string | number | Readonly<Record<string, string>>;
-export type FieldPath = readonly Step[];
+export type PathStep = string | number | Readonly<Record<string, string>>;
+export type FieldPath = readonly PathStep[];
 
 /** Paths are followed by recursion. */
 export const longestPath = 1024;
@@ -19,7 +19,7 @@ const unquote = (text: string): string => text.slice(1, -1).replaceAll(`\\${text
 export function parsePath(text: string): FieldPath | undefined {
   const found = text.length > longestPath ? [] : [...text.matchAll(steps)];
   if (found.length < 2 || found[0]![1] !== 'self' || found.map(([step]) => step).join('') !== text) return undefined;
-  return found.slice(1).map(([, field, position, key, value]): Step => {
+  return found.slice(1).map(([, field, position, key, value]): PathStep => {
     if (value) return key ? { [key]: unquote(value) } : unquote(value);
     return field ?? (position ? Number(position) : {});
   });
@@ -29,7 +29,7 @@ export function fieldOf(parent: unknown, field: string): unknown {
   return isMap(parent) && Object.hasOwn(parent, field) ? parent[field] : undefined;
 }
 
-function selects(step: Exclude<Step, string>, item: unknown, position: number): boolean {
+function selects(step: Exclude<PathStep, string>, item: unknown, position: number): boolean {
   if (typeof step === 'number') return step === position;
   return Object.entries(step).every(([key, value]) => fieldOf(item, key) === value);
 }

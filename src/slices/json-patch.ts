@@ -1,7 +1,7 @@
 import { canonicalJson, isMap } from '../formats/digest.js';
 import { fieldOf, type FieldPath } from './field-path.js';
 import { holdsItems, isAdded } from './added-items.js';
-import type { Operation } from './patch.js';
+import type { PatchOperation } from './patch.js';
 
 /** The server takes no larger request. A few copies of copies would be far more. */
 const mostCopiedBytes = 3 * 2 ** 20;
@@ -12,7 +12,10 @@ const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonical
  * The object with a JSON patch in effect, and where that changes it. A patch is met again at every repair, so unlike in
  * RFC 6902 an operation that has had its effect is passed over. Throws for a patch that fails, or that would never end.
  */
-export function patched(object: object, operations: readonly Operation[]): { result: unknown; changed: FieldPath[] } {
+export function patched(
+  object: object,
+  operations: readonly PatchOperation[],
+): { result: unknown; changed: FieldPath[] } {
   const once = applyAll(object, operations);
   const changed = operations
     .flatMap((operation) => (operation.op === 'move' ? [operation.from, operation.path] : operation.path))
@@ -25,7 +28,7 @@ export function patched(object: object, operations: readonly Operation[]): { res
   return { result: once.result, changed };
 }
 
-function applyAll(object: unknown, operations: readonly Operation[]): { result: unknown; failedTest?: string } {
+function applyAll(object: unknown, operations: readonly PatchOperation[]): { result: unknown; failedTest?: string } {
   const failed: string[] = [];
   let [result, copied] = [object, 0];
   for (const [index, operation] of operations.entries()) {

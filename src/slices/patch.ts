@@ -7,7 +7,7 @@ const Pointer = z
   .max(longestPath)
   .regex(/^\/([^~]|~[01])*$/, 'expected a JSON pointer such as /data/a');
 
-const Operation = z.discriminatedUnion('op', [
+const PatchOperation = z.discriminatedUnion('op', [
   z.object({
     op: z.enum(['add', 'replace', 'test']),
     path: Pointer,
@@ -16,17 +16,17 @@ const Operation = z.discriminatedUnion('op', [
   z.object({ op: z.enum(['move', 'copy']), path: Pointer, from: Pointer }),
   z.object({ op: z.literal('remove'), path: Pointer }),
 ]);
-export type Operation = z.output<typeof Operation>;
+export type PatchOperation = z.output<typeof PatchOperation>;
 
 const Body = z.object({
-  patch: z.object({ apiVersion: z.string(), kind: z.string(), ops: z.array(Operation).max(200).nullish() }),
+  patch: z.object({ apiVersion: z.string(), kind: z.string(), ops: z.array(PatchOperation).max(200).nullish() }),
 });
 
 /** What Eno's `Patch` asks of an object that the set does not own. */
 export interface Patch {
   /** Only its type and name. */
   target: KubeObject;
-  operations: Operation[];
+  operations: PatchOperation[];
   deletes: boolean;
 }
 
@@ -51,7 +51,7 @@ export function readPatch(object: KubeObject): Patch {
   return { target: targetOf(object), operations, deletes: operations.some(asksForDeletion) };
 }
 
-function asksForDeletion(operation: Operation): boolean {
+function asksForDeletion(operation: PatchOperation): boolean {
   const value = operation.op === 'add' || operation.op === 'replace' ? operation.value : undefined;
   return operation.path === '/metadata/deletionTimestamp' && typeof value === 'string' && value !== '';
 }

@@ -65,7 +65,7 @@ function runChecks(live: KubeObject, checks: readonly Check[], meter: CostMeter)
       const result = program(live, meter);
       if (result === true) continue;
       const condition = Array.isArray(result) ? result.filter(isMap).find(isMet) : undefined;
-      if (!condition) return { ready: false, why: `${annotation} does not pass` };
+      if (!condition) return { ready: false, why: `${annotation} does not pass${hintFor(result)}` };
       const { lastTransitionTime: time } = condition;
       if (typeof time === 'string') latest = Math.max(latest, Date.parse(time) || 0);
     } catch (error) {
@@ -73,6 +73,12 @@ function runChecks(live: KubeObject, checks: readonly Check[], meter: CostMeter)
     }
   }
   return latest > 0 ? { ready: true, since: timestamp(latest) } : { ready: true };
+}
+
+/** CEL's own error is left out, since it may quote the object. */
+function hintFor(result: unknown): string {
+  if (result === undefined) return ': a field that it reads is missing, or of another type';
+  return result === false || Array.isArray(result) ? '' : ': it gives neither a boolean nor a list of conditions';
 }
 
 function isMet({ status, type, reason }: Record<string, unknown>): boolean {

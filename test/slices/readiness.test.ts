@@ -94,8 +94,13 @@ describe('readiness by CEL', () => {
   });
 
   it('is not ready on false, an empty list, another type or an error, even if other checks pass', async () => {
-    for (const expression of ['false', '[]', "'true'", 'self.status.absent == 1']) {
-      expect(await judged('true', expression)).to.eql({ ready: false, why: 'check does not pass' });
+    for (const [expression, hint] of [
+      ['false', ''],
+      ['[]', ''],
+      ["'true'", ': it gives neither a boolean nor a list of conditions'],
+      ['self.status.absent == 1', ': a field that it reads is missing, or of another type'],
+    ]) {
+      expect(await judged('true', expression)).to.eql({ ready: false, why: `check does not pass${hint}` });
     }
   });
 

@@ -14,6 +14,7 @@ export async function renewingTransport(read: () => Promise<Settings>, period = 
   return {
     sourceId: transport.sourceId,
     connect(endpoint, warn) {
+      for (const warning of initial.warnings) warn?.(warning);
       let latest = { settings: initial, connections: transport.connect(endpoint, warn) };
       let fault: string | undefined;
 

@@ -17,12 +17,20 @@ export interface Settings {
   config: MqttConfig | GrpcConfig;
   /** Undefined means plain text. */
   certificates: Certificates | undefined;
+  /** Names each file in the working directory that is used in place of one beside the configuration. */
+  warnings: string[];
 }
 
 /** A relative file name means the file in the working directory if there is one, as in Go, and else the one in `folder`. */
 export async function readSettings(content: unknown, folder = '.'): Promise<Settings> {
   const config = parseConfig(content);
-  const locate = (file: string): string => (existsSync(file) ? resolve(file) : resolve(folder, file));
+  const warnings: string[] = [];
+  const locate = (file: string): string => {
+    const [here, beside] = [resolve(file), resolve(folder, file)];
+    if (!existsSync(here)) return beside;
+    if (here !== beside && existsSync(beside)) warnings.push(`Using ${here} of the working directory, not ${beside}.`);
+    return here;
+  };
   if ('url' in config) config.tokenFile &&= locate(config.tokenFile);
 
   const read = async (name: 'ca' | 'clientCert' | 'clientKey'): Promise<Buffer | undefined> => {
@@ -34,7 +42,7 @@ export async function readSettings(content: unknown, folder = '.'): Promise<Sett
     }
   };
   const [ca, cert, key] = [await read('ca'), await read('clientCert'), await read('clientKey')];
-  return { config, certificates: (ca ?? cert) && { ca, cert, key } };
+  return { config, certificates: (ca ?? cert) && { ca, cert, key }, warnings };
 }
 
 /** Throws for files that no handshake could use, such as a renewed certificate beside the old key. */

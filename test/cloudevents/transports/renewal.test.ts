@@ -37,8 +37,10 @@ describe('The files of a CloudEvents configuration', () => {
     const read = await settingsReader(volume.path('config.yaml'));
     const home = process.cwd();
     process.chdir(secretVolume({ 'ca.crt': 'working directory' }).folder);
-    const { certificates } = await read().finally(() => process.chdir(home));
+    const { certificates, warnings } = await read().finally(() => process.chdir(home));
     expect([certificates!.ca, certificates!.cert].map(String)).to.eql(['working directory', old.cert]);
+    expect(warnings).to.have.length(1);
+    expect(warnings[0]).to.contain(`ca.crt of the working directory, not ${volume.path('ca.crt')}`);
   });
 
   it('may be a pipe', async () => {

@@ -62,7 +62,7 @@ const kinds = {
 describe("The readiness rules that are sent to OCM's agent", () => {
   const remotely = async (manifest, annotations = {}) => {
     const compile = await loadCel('object');
-    const programs = readyExpressions({ manifest, rules: readRules(annotations) }).map(compile);
+    const programs = readyExpressions({ manifest, rules: readRules(annotations) }).map((text) => compile(text));
     return (object) => programs.every((program) => program(object) === true);
   };
 
