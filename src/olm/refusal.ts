@@ -21,7 +21,7 @@ export function orRefusal<T>(attempt: () => T): T | Refusal {
   }
 }
 
-export function asRefusal(error: unknown): Refusal {
+function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   throw error;
 }

@@ -1,8 +1,7 @@
 import { expect } from 'chai';
-import { Broker } from '../../src/testing/broker.js';
-import { ControlPlane } from '../../src/testing/index.js';
-import { eventually, mosquitto, useCluster, usePrograms } from '../support/index.js';
-import { Installation, showLogsOnFailure, slices } from './installation.js';
+import { eventually } from '../support/index.js';
+import { toEast, useHubAndAgent } from './fleet.js';
+import { slices, type Installation } from './installation.js';
 import { current, useFirstRelease } from './releases.js';
 import { configMap } from './workloads.js';
 
@@ -10,28 +9,17 @@ for (const old of ['agent', 'hub']) {
   describe(`Deleting a remote set, with the ${old} of the first release`, function () {
     this.timeout(240_000);
     const first = useFirstRelease();
-    usePrograms(mosquitto);
-    const cluster = useCluster();
-    const toEast = ['--cluster', 'east'];
-    let broker: Broker, spoke: ControlPlane, hub: Installation, agent: Installation;
+    const fleet = useHubAndAgent();
+    let hub: Installation, agent: Installation;
     const gone = (name: string) => eventually(async () => expect(await hub.get(slices, name)).to.equal(undefined));
 
     before(async () => {
-      [broker, spoke] = await Promise.all([Broker.start(), ControlPlane.start()]);
-      for (const plane of [cluster.plane, spoke]) await plane.kubectl(['create', 'namespace', 'team']);
-      const config = ['--cloudevents-config', await broker.writeConfig()];
-      hub = new Installation(cluster.plane, 'team', ['run', ...config]);
-      agent = new Installation(spoke, 'team', ['agent', '--cluster-name', 'east', ...config]);
+      ({ hub, agent } = fleet);
       await Promise.all([
         hub.install(old === 'hub' ? first : current),
         agent.install(old === 'agent' ? first : current),
       ]);
     });
-    after(async () => {
-      await Promise.all([hub?.stop(), agent?.stop()]);
-      await Promise.all([broker?.stop(), spoke?.stop()]);
-    });
-    showLogsOnFailure(() => [hub, agent]);
 
     it('keeps a PersistentVolume', async () => {
       const spec = { capacity: { storage: '1Gi' }, accessModes: ['ReadWriteOnce'], hostPath: { path: '/data' } };

@@ -1,8 +1,7 @@
 import { expect } from 'chai';
-import { Broker } from '../../src/testing/broker.js';
-import { ControlPlane } from '../../src/testing/index.js';
-import { eventually, mosquitto, useCluster, usePrograms } from '../support/index.js';
-import { Installation, showLogsOnFailure, slices } from './installation.js';
+import { eventually } from '../support/index.js';
+import { toEast, useHubAndAgent } from './fleet.js';
+import { slices, type Installation } from './installation.js';
 import { current, useFirstRelease } from './releases.js';
 import { configMap, filesOn, imageOf, installOperator, publishOperator, removeAll, shop, uidsOf } from './workloads.js';
 
@@ -14,10 +13,8 @@ for (const [earlier, later] of [
   describe(`An upgrade of a fleet from the first release, ${earlier} before ${later}`, function () {
     this.timeout(240_000);
     const first = useFirstRelease();
-    usePrograms(mosquitto);
-    const cluster = useCluster();
-    const toEast = ['--cluster', 'east'];
-    let broker: Broker, spoke: ControlPlane, hub: Installation, agent: Installation;
+    const fleet = useHubAndAgent();
+    let hub: Installation, agent: Installation;
     let pings = 0;
 
     /** A change that goes to the agent and comes back as a status, so both have connected and caught up. */
@@ -89,12 +86,8 @@ for (const [earlier, later] of [
     }
 
     before('let the first release deliver sets and an operator', async () => {
-      [broker, spoke] = await Promise.all([Broker.start(), ControlPlane.start()]);
-      for (const plane of [cluster.plane, spoke]) await plane.kubectl(['create', 'namespace', 'team']);
-      spoke.rollOutDeployments();
-      const config = ['--cloudevents-config', await broker.writeConfig()];
-      hub = new Installation(cluster.plane, 'team', ['run', ...config]);
-      agent = new Installation(spoke, 'team', ['agent', '--cluster-name', 'east', ...config]);
+      ({ hub, agent } = fleet);
+      fleet.spoke.rollOutDeployments();
       await Promise.all([hub.install(first), agent.install(first)]);
       await hub.putSet('shop', shop([...'abcdefg']), toEast);
       await hub.putSet('small', [configMap('note', '1')], toEast);
@@ -105,11 +98,6 @@ for (const [earlier, later] of [
         'ConfigMap team/note',
       );
     });
-    after(async () => {
-      await Promise.all([hub?.stop(), agent?.stop()]);
-      await Promise.all([broker?.stop(), spoke?.stop()]);
-    });
-    showLogsOnFailure(() => [hub, agent]);
 
     it(`deletes, makes and changes nothing with the new ${earlier}`, () => upgradeChangesNothing(earlier));
 

@@ -16,8 +16,9 @@ export function withInputFor(
   operator: Operator,
   inputFor: (names: OperatorNames) => Observable<unknown>,
 ): Observable<unknown> {
+  let names: OperatorNames | undefined;
   return new Observable(function subscribeToOperator(subscriber) {
-    return operator(defer(() => inputFor(namesCalledBy(subscribeToOperator)))).subscribe(subscriber);
+    return operator(defer(() => inputFor((names ??= namesCalledBy(subscribeToOperator))))).subscribe(subscriber);
   });
 }
 

@@ -1,3 +1,4 @@
+import { matchesGlob } from '../../../types/glob.js';
 import type { ManifestBundle, ManifestConfig, ResourceId } from '../../../types/manifest-bundle.js';
 import { groupOf, type KubeObject } from '../../../types/object.js';
 import { assertManifest, groupKindOf } from '../../../slices/identity.js';
@@ -98,28 +99,14 @@ export function configFor(
     ({ resourceIdentifier: wanted }) =>
       wanted.group === id.group &&
       wanted.resource === id.resource &&
-      fits(wanted.namespace, id.namespace) &&
-      fits(wanted.name, id.name),
+      matchesGlob(wanted.namespace, id.namespace) &&
+      matchesGlob(wanted.name, id.name),
   );
   return {
     updateStrategy: matching.find((config) => config.updateStrategy)?.updateStrategy,
     feedbackRules: matching.find((config) => config.feedbackRules?.length)?.feedbackRules,
     conditionRules: matching.find((config) => config.conditionRules?.length)?.conditionRules,
   };
-}
-
-/** `*` stands for any run of characters. A regular expression made from a peer's text could take for ever. */
-function fits(pattern: string, text: string): boolean {
-  const [first, ...middle] = pattern.split('*') as [string, ...string[]];
-  const last = middle.pop();
-  if (last === undefined) return pattern === text;
-  let end = first.length;
-  for (const piece of middle) {
-    const at = text.indexOf(piece, end);
-    if (at < 0) return false;
-    end = at + piece.length;
-  }
-  return text.startsWith(first) && text.slice(end).endsWith(last);
 }
 
 export function isManifest(value: unknown): value is KubeObject {

@@ -37,7 +37,7 @@ export function operatorsAmong(leftovers: readonly Leftover[]): KubeObject[] {
 }
 
 /** How long a deletion waits for operators of which none is ready. */
-export const operatorGrace = 10 * 60_000;
+const operatorGrace = 10 * 60_000;
 
 /** Whether these operators may yet finalize an object whose deletion began at `since`. */
 export function mayStillFinalize(operators: readonly KubeObject[], since: string, date: number): boolean {

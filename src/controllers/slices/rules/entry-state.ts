@@ -181,7 +181,7 @@ export function waiting(state: EntryState, why: string): EntryState {
 }
 
 /** With no time for a retry. An entry that fails open counts as reconciled. */
-export function withError(state: EntryState, message: string, clock: Instant): EntryState {
+function withError(state: EntryState, message: string, clock: Instant): EntryState {
   const { rules, checks, tombstone } = state.entry;
   const open = rules.failOpen && !(tombstone && rules.deletionStrategy === 'foreground');
   if (!open) return ended(state, {}, message);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Secret } from '../../../types/builtin.js';
+import { matchesGlob } from '../../../types/glob.js';
 import { canonicalHost, type ImageReference } from './reference.js';
 
 export interface Keychain {
@@ -51,20 +52,6 @@ function covers(prefix: string, { host, repository }: ImageReference): boolean {
 function labelsAndPort(host: string): [labels: string[], port: string | undefined] {
   const [name = '', port] = host.split(/:(?=[^:\]]*$)/);
   return [name.split('.'), port];
-}
-
-/** Not a regular expression, which many stars would make slow. */
-function matchesGlob(glob: string, label: string): boolean {
-  const [first = '', ...parts] = glob.split('*');
-  const last = parts.pop();
-  if (last === undefined) return label === first;
-  let end = first.length;
-  for (const part of parts) {
-    const start = label.indexOf(part, end);
-    if (start < 0) return false;
-    end = start + part.length;
-  }
-  return label.startsWith(first) && label.slice(end).endsWith(last);
 }
 
 function loginsOf({ data = {} }: Secret): z.output<typeof Logins> | undefined {
