@@ -6,6 +6,7 @@ import { Refusal } from '../refusal.js';
 import { knownFields } from './known-fields.js';
 
 const list = <T extends z.ZodType>(item: T): z.ZodDefault<z.ZodArray<T>> => z.array(item).default([]);
+const text = z.string().default('');
 const strings = z.array(z.string()).optional();
 /** An unquoted `true` or `1` is a slip that would cost the whole install. */
 const textMap = z.record(z.string(), z.coerce.string());
@@ -78,6 +79,8 @@ const ParsedCsv = z.object({
     customresourcedefinitions: z.object({ owned: apis, required: apis }).prefault({}),
     apiservicedefinitions: z.object({ owned: list(opaque()) }).prefault({}),
     webhookdefinitions: list(Webhook),
+    /** Absent from the records of earlier releases, whose digests would change if it were filled in. */
+    nativeAPIs: z.array(z.object({ group: text, version: text, kind: text })).optional(),
     install: z.object({
       spec: z.object({
         deployments: list(
