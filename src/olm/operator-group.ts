@@ -1,3 +1,4 @@
+import type { GroupVersionKind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
 import type { LabelSelector, OperatorGroup } from '../types/olm/index.js';
 import { allNamespaces } from './render/placement.js';
@@ -29,4 +30,20 @@ function selects(
     const among = exists && values.includes(labels[key]!);
     return { In: among, NotIn: !among, Exists: exists, DoesNotExist: !exists }[operator];
   });
+}
+
+export const accessLevels = ['admin', 'edit', 'view'] as const;
+export type AccessLevel = (typeof accessLevels)[number];
+
+/** An API as the annotation `olm.providedAPIs` spells it. */
+export const apiName = ({ group, version, kind }: GroupVersionKind): string => `${kind}.${version}.${group}`;
+
+/** The label, with the value `"true"`, by which a group's role gathers the role for one API. `crdview` counts as `view`. */
+export function aggregationLabel(api: GroupVersionKind, level: AccessLevel): string {
+  return `olm.opgroup.permissions/aggregate-to-${fnv1a64(apiName(api)).toString(16)}-${level}`;
+}
+
+function fnv1a64(text: string): bigint {
+  const mix = (state: bigint, byte: number): bigint => BigInt.asUintN(64, (state ^ BigInt(byte)) * 0x100000001b3n);
+  return Buffer.from(text).reduce(mix, 0xcbf29ce484222325n);
 }
