@@ -8,3 +8,4 @@ resources:
   - subscriptions.yaml
   - installplans.yaml
   - clusterserviceversions.yaml
+  - operatorconditions.yaml

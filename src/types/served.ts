@@ -1,5 +1,12 @@
 import type { CustomKind } from './custom-kind.js';
-import { CatalogSource, ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from './olm/index.js';
+import {
+  CatalogSource,
+  ClusterServiceVersion,
+  InstallPlan,
+  OperatorCondition,
+  OperatorGroup,
+  Subscription,
+} from './olm/index.js';
 import { ResourceSlice } from './resource-slice.js';
 
 /** The kinds that Weir serves, and whose CRDs it installs. */
@@ -10,4 +17,5 @@ export const servedKinds: readonly CustomKind[] = [
   Subscription,
   InstallPlan,
   ClusterServiceVersion,
+  OperatorCondition,
 ];
