@@ -28,6 +28,12 @@ async function issue({ metadata, dnsNames, previous }: CertificateRequest, now: 
     kind: 'Secret',
     metadata: { ...metadata, resourceVersion: previous?.metadata.resourceVersion },
     type: 'kubernetes.io/tls',
-    data: { 'tls.crt': encode(certificate), 'tls.key': encode(key), 'ca.crt': encode(trusted) },
+    // OLM looks for the authority in `olmCAKey`, and keeps the certificate if it is given the operator back.
+    data: {
+      'tls.crt': encode(certificate),
+      'tls.key': encode(key),
+      'ca.crt': encode(trusted),
+      olmCAKey: encode(trusted),
+    },
   };
 }

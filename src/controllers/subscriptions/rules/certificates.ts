@@ -1,4 +1,4 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { digest } from '../../../formats/digest.js';
 import type { Secret } from '../../../types/builtin.js';
 import type { ObjectMeta } from '../../../types/object.js';
@@ -6,6 +6,7 @@ import { annotations, certificateLabel } from '../../../olm/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import { certificateName, serviceName } from '../../../olm/render/names.js';
 import { servingDeployments } from '../../../olm/render/webhooks.js';
+import { isLeftByOlm, olmMarks } from '../takeover/marks.js';
 import type { Operator } from './operator.js';
 
 const day = 24 * 3600_000;
@@ -43,11 +44,13 @@ export function certificatesFor(operator: Operator, cluster: string | undefined,
   const usable = new Map<string, Secret>();
   const due = [];
   let renewAt = Infinity;
+  // OLM's webhook configurations would not trust a new certificate, so a renewal waits until they have gone.
+  const lead = !cluster && operator.csvs.some(isLeftByOlm) ? 0 : renewalLead;
   for (const deployment of servingDeployments(csv)) {
     const name = secretName(deployment, cluster);
     const host = `${serviceName(deployment)}.${namespace}`;
     const secret = operator.certificates.find(({ metadata }) => metadata.name === name);
-    const renewal = secret ? expiryOf(secret, `${host}.svc`) - renewalLead : 0;
+    const renewal = secret ? expiryOf(secret, `${host}.svc`) - lead : 0;
     if (secret && renewal > now) {
       usable.set(deployment, secret);
       renewAt = Math.min(renewAt, renewal);
@@ -55,7 +58,7 @@ export function certificatesFor(operator: Operator, cluster: string | undefined,
       const metadata = {
         name,
         namespace,
-        labels: { [certificateLabel]: 'true' },
+        labels: { [certificateLabel]: 'true', [olmMarks.managed]: 'true' },
         annotations: { [annotations.operator]: key },
       };
       due.push({ metadata, dnsNames: [host, `${host}.svc`, `${host}.svc.cluster.local`], previous: secret });
@@ -66,6 +69,14 @@ export function certificatesFor(operator: Operator, cluster: string | undefined,
 
 export function fingerprintOf({ data }: Secret): string {
   return digest(`${data?.['tls.crt']} ${data?.['ca.crt']}`);
+}
+
+/** What restarts the pods when their certificate changes. While that is still OLM's, it is what OLM put there. */
+export function podAnnotationsOf(secret: Secret): Record<string, string> {
+  const hash = createHash('sha256').update(pemOf(secret, 'ca.crt')).digest('hex');
+  return secret.metadata.annotations?.[olmMarks.authorityHash] === hash
+    ? { [olmMarks.authorityHash]: hash }
+    : { [annotations.certificate]: fingerprintOf(secret) };
 }
 
 export function pemOf(secret: Secret | undefined, key: string): string {

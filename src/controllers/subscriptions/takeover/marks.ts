@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { Properties } from '../../../olm/catalog/properties.js';
+import type { Property } from '../../../olm/catalog/model.js';
+import { annotations } from '../../../olm/names.js';
+import type { KubeObject } from '../../../types/object.js';
+
+/** How OLM marks what it makes. */
+export const olmMarks = {
+  managed: 'olm.managed',
+  owner: 'olm.owner',
+  ownerNamespace: 'olm.owner.namespace',
+  /** On what OLM copies to a target namespace: the operator's own namespace. */
+  copiedFrom: 'olm.copiedFrom',
+  finalizer: 'operators.coreos.com/csv-cleanup',
+  /** Begins the key of a CRD's annotation whose value is `namespace/csv`. */
+  alongside: 'operatorframework.io/installed-alongside-',
+  /** On a certificate's Secret and on the pods that serve it: the SHA-256 of its authority. */
+  authorityHash: 'olmcahash',
+} as const;
+
+/** Whether a ClusterServiceVersion is still OLM's. The last write of a takeover makes this false. */
+export function isLeftByOlm({ metadata }: KubeObject): boolean {
+  return !metadata.annotations?.[annotations.operator] || metadata.labels?.[olmMarks.managed] === 'true';
+}
+
+/** The catalog's properties of the bundle, which OLM keeps on its ClusterServiceVersion. */
+export function propertiesOn({ metadata }: KubeObject): Property[] {
+  try {
+    const text = metadata.annotations?.['operatorframework.io/properties'] ?? '{}';
+    return z.object({ properties: Properties }).parse(JSON.parse(text)).properties;
+  } catch {
+    return [];
+  }
+}
+
+export function packageOn(csv: KubeObject): string | undefined {
+  const identity = propertiesOn(csv).find(({ type }) => type === 'olm.package');
+  return z.object({ packageName: z.string().regex(/^[^/]+$/) }).safeParse(identity?.value).data?.packageName;
+}
