@@ -30,5 +30,11 @@ export const annotations = {
 /** On the Secrets that hold webhook certificates, so that Weir watches no others. */
 export const certificateLabel = 'weir.dev/webhook-certificate';
 
+/** On a ClusterServiceVersion: a digest of the content that Weir last gave it. */
+export const recordLabel = 'weir.dev/record';
+
+/** On the Role and binding that let an operator write its OperatorCondition, so that Weir watches no others. */
+export const conditionLabel = 'weir.dev/operator-condition';
+
 /** On a ClusterServiceVersion, and on a Subscription that uninstalls on delete. */
 export const finalizer = 'weir.dev/uninstall';

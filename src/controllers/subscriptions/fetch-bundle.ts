@@ -4,12 +4,15 @@ import { isBareStandIn, type Bundle } from '../../olm/catalog/bundle.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { Refusal } from '../../olm/refusal.js';
 import { parseCsv } from '../../olm/render/csv.js';
+import { propertiesAnnotation, propertiesOf } from '../../olm/render/properties.js';
 import type { Offer } from '../../olm/resolve/offers.js';
 import { releaseOf } from '../../olm/resolve/requirements.js';
 import { identityOf } from '../../slices/identity.js';
 import { partNamesOf, readSet } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { withDifference } from './rules/difference.js';
+import { csvOf } from './rules/health.js';
+import type { Operator } from './rules/operator.js';
 import { clusterFor, forEachCandidate, type BundleContent, type ClusterState, type OperatorRun } from './rules/run.js';
 import type { Candidate } from './rules/run.js';
 
@@ -26,8 +29,10 @@ export class FetchBundle extends Gather<OperatorRun> {
     const fetched = await forEachCandidate(run, async ({ offer, purpose }, cluster) => {
       if (run.operator.scope instanceof Refusal) throw run.operator.scope;
       const { signal } = context;
-      if (!offer) return { bundle: await this.#fromSet(cluster, signal) };
-      return { bundle: await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal) };
+      const bundle = offer
+        ? await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal)
+        : await this.#fromSet(cluster, signal);
+      return { bundle: withProperties(bundle, purpose, run.operator) };
     });
     // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
     const candidates = fetched.candidates.filter((candidate) => {
@@ -80,6 +85,24 @@ export class FetchBundle extends Gather<OperatorRun> {
     );
     return { release, csv, shipped, content, source };
   }
+}
+
+/**
+ * Adds OLM's annotation of properties, which reaches the pods. Its spelling varies with the catalog's server, so a version
+ * that is there already keeps the text that it has, and a takeover restarts nothing.
+ */
+function withProperties(bundle: BundleContent, purpose: Candidate['purpose'], operator: Operator): BundleContent {
+  const { csv, release } = bundle;
+  const holders = {
+    installed: [csv, csvOf(operator, release.name)],
+    hop: [csvOf(operator, release.name)],
+    republished: [],
+  };
+  const [text = propertiesOf(release)] = holders[purpose].flatMap(
+    (holder) => holder?.metadata.annotations?.[propertiesAnnotation] ?? [],
+  );
+  const annotations = { ...csv.metadata.annotations, [propertiesAnnotation]: text };
+  return { ...bundle, csv: { ...csv, metadata: { ...csv.metadata, annotations } } };
 }
 
 /**

@@ -12,7 +12,8 @@ import type { Release } from '../../olm/resolve/requirements.js';
 import { identityOf } from '../../slices/identity.js';
 import { manifestAnnotations } from '../../slices/names.js';
 import { overridesAnnotation } from '../../slices/overrides.js';
-import { fingerprintOf } from './rules/certificates.js';
+import { podAnnotationsOf } from './rules/certificates.js';
+import { componentLabels, managedLabel, ownerLabels, withLabels } from './rules/olm-labels.js';
 import type { Operator } from './rules/operator.js';
 import { annotate } from './rules/records.js';
 import { inputsFor } from './rules/render-inputs.js';
@@ -21,6 +22,8 @@ import type { BundleContent, ClusterState, OperatorRun, RenderedBundle } from '.
 import { narrowWebhooks } from './rules/webhook-limits.js';
 
 const withImmutableFields = new Set(['Deployment', 'Service', 'RoleBinding', 'ClusterRoleBinding', 'PriorityClass']);
+/** Made from the CSV, under a name that no other operator has. */
+const ownedKinds = /^(Deployment|(Cluster)?Role(Binding)?|\w+WebhookConfiguration)$/;
 
 /** Turns each candidate's bundle into the objects that install it, with the Subscription's config and the OperatorGroup. */
 export function renderBundle(): Subject<OperatorRun> {
@@ -29,7 +32,7 @@ export function renderBundle(): Subject<OperatorRun> {
   );
 }
 
-/** The objects that install a bundle on one cluster: those of OLM v1, and the user roles of OLM v0. */
+/** The objects that install a bundle on one cluster: under OLM v1's names, with the rights, pods and labels of OLM v0. */
 function renderObjects(operator: Operator, cluster: ClusterState, bundle: BundleContent): RenderedBundle {
   const { release, csv, shipped } = bundle;
   const inputs = inputsFor(operator, cluster, csv);
@@ -46,16 +49,27 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
     const secret = secrets.get(deployment);
     return {
       ...(operatorGroup && { 'olm.operatorGroup': operatorGroup }),
-      ...(secret && { [annotations.certificate]: fingerprintOf(secret) }),
+      ...(secret && podAnnotationsOf(secret)),
     };
   };
-  const placement: Placement = { namespace, targets, config, caBundles, podAnnotations, retiring, uniqueNames: true };
+  const placement: Placement = {
+    ...{ namespace, targets, config, caBundles, podAnnotations, retiring },
+    ...{ uniqueNames: true, asV0: true },
+  };
 
   const converted = cluster.name ? [] : convertedCrds(csv);
   const own = shipped.filter((object) => !isCertificateOf(csv, object) && !isSample(object, shipped));
+  const identities = own.map((manifest) => identityOf(renderShipped(manifest, csv, placement)));
+  const install = { namespace, package: release.package, csv };
+  const labelled = (object: Unstructured): Unstructured => {
+    const isOwned = ownedKinds.test(object.kind) && !identities.includes(identityOf(object));
+    if (isOwned) return withLabels(object, ownerLabels(object, install));
+    // Another package may list the same object, and to an agent of the first release that one's labels would be a conflict.
+    return cluster.name ? object : withLabels(object, componentLabels(install));
+  };
   const objects = mergeTwins([
-    ...renderUserRoles(csv),
-    ...narrowWebhooks(render(csv, own, placement), csv, namespace),
+    ...renderUserRoles(csv).map((role) => withLabels(role, managedLabel)),
+    ...narrowWebhooks(render(csv, own, placement), csv, namespace).map(labelled),
     ...(cluster.name ? fleetPrerequisites(namespace, secrets) : []),
   ]).map((object) =>
     annotate(
@@ -63,7 +77,6 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
       annotationsFor(object, release, converted.includes(object.metadata.name) ? operator.key : undefined),
     ),
   );
-  const identities = own.map((manifest) => identityOf(renderShipped(manifest, csv, placement)));
   return { ...inputs, targets, objects, shipped: identities };
 }
 

@@ -1,5 +1,6 @@
 import { CustomResourceDefinition, Namespace, Secret } from '../../index.js';
 import type { Informer, KubeObject, Manager } from '../../index.js';
+import { csvSummary } from '../../olm/csv-summary.js';
 import { certificateLabel } from '../../olm/names.js';
 import { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
@@ -35,7 +36,7 @@ export function watchOperators(manager: Manager, shard: Omit<Shard, 'subscriptio
   return {
     subscriptions: manager.informer(Subscription, { namespace }),
     plans: manager.informer(InstallPlan, { namespace }),
-    csvs: manager.informer(ClusterServiceVersion, { namespace }),
+    csvs: manager.informer(ClusterServiceVersion, { namespace, transform: csvSummary }),
     slices: selector ? manager.informer(ResourceSlice, { namespace }) : slices,
     certificates: manager.informer(Secret, { namespace, labelSelector: certificateLabel }),
     groups: manager.informer(OperatorGroup, { namespace }),

@@ -30,7 +30,7 @@ const podSpec = z.looseObject({ containers: z.array(z.looseObject({ name: z.stri
 const deploymentSpec = z.looseObject({
   selector: opaque(),
   template: z.looseObject({
-    metadata: z.object({ labels: textMap.optional(), annotations: textMap.optional() }).optional(),
+    metadata: z.object({ name: z.string(), labels: textMap, annotations: textMap }).partial().optional(),
     spec: podSpec,
   }),
 }) as unknown as z.ZodType<NonNullable<Deployment['spec']>>;
@@ -69,12 +69,22 @@ export type Webhook = z.output<typeof Webhook>;
 
 const apis = list(z.object({ name: z.string(), version: z.string().default(''), kind: z.string().default('') }));
 
+/** A field that is only passed on to those who read the installed CSV. One that is malformed is left out. */
+const passedOn = <T extends z.ZodType>(field: T): z.ZodCatch<z.ZodOptional<T>> => field.optional().catch(undefined);
+
 const ParsedCsv = z.object({
-  metadata: z.object({ name: z.string(), annotations: textMap.default({}) }),
+  metadata: z.object({ name: z.string(), annotations: textMap.default({}), labels: passedOn(textMap) }),
   spec: z.object({
     displayName: z.string().default(''),
     minKubeVersion: z.coerce.string().optional(),
-    provider: z.object({ name: z.string().optional(), url: z.string().optional() }).optional().catch(undefined),
+    provider: passedOn(z.object({ name: z.string(), url: z.string() }).partial()),
+    maturity: passedOn(z.string()),
+    keywords: passedOn(z.array(z.string())),
+    links: passedOn(z.array(z.object({ name: z.string(), url: z.string() }).partial())),
+    maintainers: passedOn(z.array(z.object({ name: z.string(), email: z.string() }).partial())),
+    labels: passedOn(textMap),
+    skips: passedOn(z.array(z.string())),
+    relatedImages: passedOn(z.array(z.object({ name: text, image: text }))),
     installModes: list(z.object({ type: z.string(), supported: z.boolean().default(false) })),
     customresourcedefinitions: z.object({ owned: apis, required: apis }).prefault({}),
     apiservicedefinitions: z.object({ owned: list(opaque()) }).prefault({}),
@@ -97,10 +107,13 @@ const ParsedCsv = z.object({
   }),
 });
 
-/** The part of a bundle's ClusterServiceVersion that decides what is installed. */
+/**
+ * A bundle's ClusterServiceVersion, less what only a console shows: its icon, description and descriptors. Those can be
+ * most of its size, and this is stored in an annotation.
+ */
 export type ParsedCsv = z.output<typeof ParsedCsv>;
 
-/** Published CSVs are often invalid in fields that have no effect, so only those that do are read. */
+/** Published CSVs are often invalid in fields that have no effect, so only one that has an effect can be wrong. */
 export function parseCsv(manifest: Pick<Unstructured, 'metadata'>): ParsedCsv {
   const result = ParsedCsv.safeParse(withoutNulls(manifest));
   if (result.success) return result.data;

@@ -13,6 +13,10 @@ export interface Placement {
   readonly config?: SubscriptionConfig | undefined;
   /** Makes the generated names that two installs could both want differ by namespace. They then differ from v1's. */
   readonly uniqueNames?: boolean;
+  /** Where OLM v0 and v1 differ in an operator's rights or its pods, follows v0. */
+  readonly asV0?: boolean;
+  /** The name of the operator's OperatorCondition, if it has one. */
+  readonly conditionName?: string | undefined;
   /** By Deployment: the authority, in base64, that its webhooks' callers trust. */
   readonly caBundles?: ReadonlyMap<string, string>;
   /** Turns the conversion webhooks off, for CRDs that are about to outlive them. */

@@ -1,4 +1,5 @@
 import type { Unstructured } from '../../types/object.js';
+import { aggregationLabel, type AccessLevel } from '../operator-group.js';
 import type { ParsedCsv, Permission } from './csv.js';
 import { goHash, join } from './names.js';
 import { watchesAll, type Placement } from './placement.js';
@@ -10,7 +11,9 @@ const readNamespaces = { verbs: ['get', 'list', 'watch'], apiGroups: [''], resou
 /** The operator's accounts, and a role and a binding for each of its permissions. */
 export function renderRbac(csv: ParsedCsv, placement: Placement): Unstructured[] {
   const { permissions, clusterPermissions } = csv.spec.install.spec;
-  const { namespace, targets, uniqueNames } = placement;
+  const { namespace, uniqueNames, asV0 } = placement;
+  // An operator elects its leader and reads its settings in its own namespace, whichever it watches.
+  const targets = [...new Set([...placement.targets, ...(asV0 ? [namespace] : [])])];
 
   const grant = (permission: Permission, target?: string): Unstructured[] => {
     const account = accountOf(permission);
@@ -43,12 +46,16 @@ export function renderRbac(csv: ParsedCsv, placement: Placement): Unstructured[]
 
 /** OLM v0's roles that let a namespace's admins, editors and viewers use the operator's kinds. */
 export function renderUserRoles({ spec }: ParsedCsv): Unstructured[] {
-  return spec.customresourcedefinitions.owned.flatMap(({ name: crd, version }) => {
+  return spec.customresourcedefinitions.owned.flatMap(({ name: crd, version, kind }) => {
     const [plural, ...group] = crd.split('.');
-    const role = (suffix: string, audience: string, rule: object): Unstructured => ({
+    const labelsFor = (level: AccessLevel): Record<string, string> => ({
+      [`${apiGroup}/aggregate-to-${level}`]: 'true',
+      [aggregationLabel({ group: group.join('.'), version, kind }, level)]: 'true',
+    });
+    const role = (suffix: string, level: AccessLevel, rule: object): Unstructured => ({
       apiVersion,
       kind: 'ClusterRole',
-      metadata: { name: `${crd}-${version}-${suffix}`, labels: { [`${apiGroup}/aggregate-to-${audience}`]: 'true' } },
+      metadata: { name: `${crd}-${version}-${suffix}`, labels: labelsFor(level) },
       rules: [rule],
     });
     const use = (...verbs: string[]): object => ({ verbs, apiGroups: [group.join('.')], resources: [plural] });

@@ -91,6 +91,9 @@ export async function installed(operator, transform?) {
     .filter(({ object }) => object.kind === 'ClusterServiceVersion')
     .map(({ object }) => ({ ...object, status: { phase: 'Succeeded', conditions: [{ phase: 'Succeeded' }] } }));
   csvs.forEach(({ metadata }) => (metadata.uid = 'csv'));
+  const completions = (await inputOf('confirm operator', { ...operator, heads, csvs })).stages.flat();
+  for (const { object, patch } of completions.filter(({ object }) => csvs.includes(object)))
+    Object.assign(object, { metadata: { ...object.metadata, ...patch.metadata }, spec: patch.spec });
   return { ...operator, heads, csvs };
 }
 

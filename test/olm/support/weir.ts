@@ -93,7 +93,7 @@ export async function tenant(cluster: Cluster, items = [], given?: string) {
         expect(status?.phase, status?.message).to.equal('Succeeded');
         const records = await client.list(ClusterServiceVersion, {
           namespace,
-          labelSelector: Object.keys(metadata.labels)[0],
+          labelSelector: Object.keys(metadata.labels).find((key) => key.startsWith('operators.coreos.com/')),
         });
         expect(records.map((each) => each.metadata.name)).to.deep.equal([csv]);
         return found;

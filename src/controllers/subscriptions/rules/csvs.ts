@@ -1,16 +1,14 @@
-import type { Write } from '../../../index.js';
-import { ClusterServiceVersion } from '../../../types/olm/index.js';
-import { annotations, finalizer } from '../../../olm/names.js';
-import { withoutNulls } from '../../../olm/render/csv.js';
+import { canonicalJson, digest } from '../../../formats/digest.js';
+import { hasFinalizer, type Write } from '../../../index.js';
+import type { ClusterServiceVersion } from '../../../types/olm/index.js';
+import { annotations, finalizer, recordLabel } from '../../../olm/names.js';
+import { bareCsv, completeCsv } from './csv-content.js';
 import { csvOf } from './health.js';
-import { isDeleted, isOrphaned, type ClusterInstall, type Installed, type Operator } from './operator.js';
-import { olmLabel } from './records.js';
+import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
+import { operatorOf } from './records.js';
 import { patchMetadata } from './writes.js';
 
 const olmFinalizer = 'operators.coreos.com/csv-cleanup';
-const readByScripts = new Set(['alm-examples', 'containerImage', 'olm.skipRange']);
-/** All of an object's annotations together may take 256 KiB. */
-const annotationLimit = 64 * 1024;
 const isForeign = (name: string): boolean => name !== finalizer && name !== olmFinalizer;
 
 /** Whether a cluster has moved on from this version to one that is not ready yet. */
@@ -28,30 +26,40 @@ export function csvWrites(operator: Operator, clusters: readonly ClusterInstall[
   );
   const leaving = (name: string): boolean =>
     clusters.every(({ head, installed }) => installed?.release.name !== name || isDeleted(head!));
+  const isClaimed = (csv: ClusterServiceVersion): boolean =>
+    operatorOf(csv) === operator.key && hasFinalizer(csv, finalizer);
 
   const records = [...inUse].flatMap(([name, installed]): Write[] => {
-    const [wanted, present] = [recordOf(operator, installed), csvOf(operator, name)];
-    if (!present) return leaving(name) ? [] : [{ verb: 'create', object: wanted }];
+    const present = csvOf(operator, name);
+    if (!present) return leaving(name) ? [] : [{ verb: 'create', object: bareCsv(operator, installed) }];
     if (isDeleted(present)) {
       // A deletion that does not uninstall is let through, and the object is then made again.
       const subscribed = operator.subscription && !leaving(name) && operator.now >= restoreAt(present);
       return subscribed || isOrphaned(operator, present) ? release(present) : [];
     }
-    const { annotations: notes = {}, finalizers = [] } = present.metadata;
-    const agrees = Object.entries(wanted.metadata.annotations ?? {}).every(([key, value]) => notes[key] === value);
-    if (agrees && finalizers.includes(finalizer)) return [];
+    if (isClaimed(present)) return [];
+    const { finalizers = [] } = present.metadata;
     return [
       patchMetadata(present, {
-        annotations: wanted.metadata.annotations,
+        annotations: { [annotations.operator]: operator.key },
         finalizers: [...finalizers.filter(isForeign), finalizer],
       }),
     ];
   });
 
+  const completions = [...inUse].flatMap(([name, installed]) => {
+    const present = csvOf(operator, name);
+    const stands = present && isClaimed(present) && !isDeleted(present) && !leaving(name);
+    return stands ? completion(present, completeCsv(operator, installed)) : [];
+  });
+
   const others = operator.csvs.filter(({ metadata }) => !inUse.has(metadata.name));
   const retired = others.filter((csv) => inUse.size > 0 && !isDeleted(csv) && !isBeingReplaced(csv, clusters));
   // An old version's record is deleted only once the new one's stands. One that is deleted already waits for nothing.
-  return [[...records, ...others.filter(isDeleted).flatMap(release)], retired.map(deletion)];
+  return [
+    [...records, ...others.filter(isDeleted).flatMap(release)],
+    [...retired.map(deletion), ...completions],
+  ];
 }
 
 /** When a deleted one is made again. Not at once, since an uninstall script may delete the Subscription a moment later. */
@@ -70,38 +78,16 @@ function deletion(csv: ClusterServiceVersion): Write {
   return { verb: 'delete', object: csv, propagation: fromOlm ? 'Orphan' : 'Background' };
 }
 
-/** It names no Deployment and no permission: it is there to be read, and nothing can be installed from it. */
-function recordOf({ namespace, key }: Operator, { release, rendered }: Installed): ClusterServiceVersion {
-  const { metadata, spec } = rendered.csv;
-  const { displayName, provider, minKubeVersion, installModes, customresourcedefinitions } = spec;
-  const copied = Object.entries(metadata.annotations).filter(
-    ([name, value]) => readByScripts.has(name) && value.length <= annotationLimit,
-  );
-  return withoutNulls({
-    apiVersion: ClusterServiceVersion.apiVersion,
-    kind: ClusterServiceVersion.kind,
-    metadata: {
-      name: release.name,
-      namespace,
-      labels: olmLabel(namespace, release.package),
-      annotations: {
-        [annotations.operator]: key,
-        'olm.operatorNamespace': namespace,
-        'olm.targetNamespaces': rendered.targets.join(),
-        ...(rendered.operatorGroup && { 'olm.operatorGroup': rendered.operatorGroup }),
-        ...Object.fromEntries(copied),
-      },
-      finalizers: [finalizer],
-    },
-    spec: {
-      displayName: displayName || release.package,
-      version: release.version,
-      replaces: rendered.replaces,
-      provider,
-      minKubeVersion,
-      installModes,
-      customresourcedefinitions,
-      install: { strategy: 'deployment' },
-    },
-  });
+/**
+ * Gives a CSV its whole content, once for each change of that. So what an operator edits in its own stays, and the two
+ * never take turns. One that OLM made has more than Weir records, and keeps its spec.
+ */
+function completion(present: ClusterServiceVersion, wanted: ClusterServiceVersion): Write[] {
+  const stamp = digest(canonicalJson(wanted));
+  const stored = present.metadata.labels?.[recordLabel];
+  if (stored === stamp) return [];
+  const { labels, annotations: notes } = wanted.metadata;
+  const metadata = { labels: { ...labels, [recordLabel]: stamp }, annotations: notes };
+  const isOlms = stored === undefined && present.spec.install.spec !== undefined;
+  return [{ verb: 'patch', object: present, patch: { metadata, ...(!isOlms && { spec: wanted.spec }) } }];
 }

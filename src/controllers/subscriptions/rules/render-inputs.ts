@@ -6,6 +6,9 @@ import type { Operator } from './operator.js';
 import type { ClusterState, RenderInputs } from './run.js';
 import { needsNarrowing } from './webhook-limits.js';
 
+/** Raised when a release renders the same inputs otherwise, so that each installed operator is rendered once more. */
+const edition = 2;
+
 /** Throws a `Refusal` if the namespace's OperatorGroups allow no install. */
 export function inputsFor(
   operator: Operator,
@@ -20,6 +23,6 @@ export function inputsFor(
   const fingerprints = [...certificates.usable.values()].map(fingerprintOf);
   // The digest is compared with those that earlier releases stored. So a new input is left out wherever it has no effect.
   const narrowed = needsNarrowing(csv) || undefined;
-  const all = { cluster: name, scope, config, retiring, labels, narrowed, certificates: fingerprints };
+  const all = { edition, cluster: name, scope, config, retiring, labels, narrowed, certificates: fingerprints };
   return { scope, config, certificates, digest: digest(canonicalJson(all)) };
 }

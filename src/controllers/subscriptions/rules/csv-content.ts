@@ -1,0 +1,85 @@
+import { annotations, finalizer } from '../../../olm/names.js';
+import { withoutNulls, type ParsedCsv } from '../../../olm/render/csv.js';
+import { withoutRepeats } from '../../../olm/render/deployments.js';
+import { ClusterServiceVersion } from '../../../types/olm/index.js';
+import { isLabelValue } from './olm-labels.js';
+import type { Installed, Operator } from './operator.js';
+import { olmLabel } from './records.js';
+
+/** All of an object's annotations together may take 256 KiB. */
+const annotationBudget = 240 * 1024;
+const labelName = /^([a-z\d]([a-z\d.-]*[a-z\d])?\/)?[a-zA-Z\d]([\w.-]{0,61}[a-zA-Z\d])?$/;
+/** These say whose a CSV is, which is not for a bundle to say. */
+const reservedLabel = /^(olm\.|operators\.coreos\.com\/|weir\.dev\/)/;
+
+/** The least that says what is installed. The server accepts it whatever is wrong with the bundle, so a failure can be shown on it. */
+export function bareCsv({ namespace, key }: Operator, { release, rendered }: Installed): ClusterServiceVersion {
+  const { displayName, installModes, customresourcedefinitions } = rendered.csv.spec;
+  return withoutNulls({
+    apiVersion: ClusterServiceVersion.apiVersion,
+    kind: ClusterServiceVersion.kind,
+    metadata: {
+      name: release.name,
+      namespace,
+      labels: olmLabel(namespace, release.package),
+      annotations: {
+        [annotations.operator]: key,
+        'olm.operatorNamespace': namespace,
+        'olm.targetNamespaces': rendered.targets.join(),
+        'olm.operatorGroup': rendered.operatorGroup!,
+      },
+      finalizers: [finalizer],
+    },
+    spec: {
+      displayName: displayName || release.package,
+      version: release.version,
+      replaces: rendered.replaces,
+      installModes,
+      customresourcedefinitions,
+      install: { strategy: 'deployment' },
+    },
+  });
+}
+
+/** What an operator reads of itself, and what OLM resumes from. As in OLM, the install strategy is the bundle's, without the config. */
+export function completeCsv(operator: Operator, installed: Installed): ClusterServiceVersion {
+  const bare = bareCsv(operator, installed);
+  const { metadata, spec } = installed.rendered.csv;
+  const labels = Object.entries(metadata.labels ?? {}).filter(
+    ([name, value]) => labelName.test(name) && !reservedLabel.test(name) && isLabelValue(value),
+  );
+  return {
+    ...bare,
+    metadata: {
+      ...bare.metadata,
+      labels: { ...Object.fromEntries(labels), ...bare.metadata.labels },
+      annotations: { ...withinBudget(metadata.annotations), ...bare.metadata.annotations },
+    },
+    spec: {
+      ...spec,
+      ...bare.spec,
+      // OLM's CRD requires this field of a conversion webhook too, which has no use for it.
+      webhookdefinitions: spec.webhookdefinitions.map((webhook) => ({ sideEffects: 'None', ...webhook })),
+      install: { strategy: 'deployment', spec: strategyOf(spec.install.spec) },
+    },
+  };
+}
+
+/** OLM's CRD refuses a repeated variable or port, and a quantity such as `0.5` unless it is a string. */
+function strategyOf(strategy: ParsedCsv['spec']['install']['spec']): Record<string, unknown> {
+  const deployments = strategy.deployments.map(({ spec, ...named }) => ({
+    ...named,
+    spec: { ...spec, template: { ...spec.template, spec: withoutRepeats(spec.template.spec!) } },
+  }));
+  const quoteFraction = (_: string, value: unknown): unknown =>
+    typeof value === 'number' && !Number.isInteger(value) ? String(value) : value;
+  return JSON.parse(JSON.stringify({ ...strategy, deployments }, quoteFraction)) as Record<string, unknown>;
+}
+
+/** Leaves out the largest, if they do not all fit. */
+function withinBudget(all: Record<string, string>): Record<string, string> {
+  const sizeOf = (entry: [string, string]): number => Buffer.byteLength(entry.join(''));
+  let used = 0;
+  const bySize = Object.entries(all).sort((a, b) => sizeOf(a) - sizeOf(b));
+  return Object.fromEntries(bySize.filter((entry) => (used += sizeOf(entry)) <= annotationBudget));
+}
