@@ -79,7 +79,9 @@ describe('Where an operator is installed', () => {
     );
     await watches(user, 'own', user.namespace);
     await user.delete(OperatorGroup, 'second');
-    expect(argoHealth(await user.installed('own', 'own.v1.0.0'))).to.deep.equal(everywhere('Healthy'));
+    await eventually(async () =>
+      expect(argoHealth(await user.installed('own', 'own.v1.0.0'))).to.deep.equal(everywhere('Healthy')),
+    );
   });
 
   it("an OperatorGroup's service account limits the install, certificates included, until it is given the rights", async () => {
