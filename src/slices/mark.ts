@@ -18,6 +18,7 @@ const Mark = z.object({
   deletionStrategy: z.enum(['orphan', 'foreground']).optional(),
   keep: z.boolean().optional(),
   shared: z.object({ name: z.string(), version: z.string() }).optional(),
+  editable: z.string().optional(),
 });
 
 /** What an applied object says about itself. It is all that pruning needs once the manifest has gone. */

@@ -47,4 +47,8 @@ export const manifestAnnotations = {
   force: 'weir.dev/force',
   /** `NAME@VERSION`: among sets that list the object under one name, the highest version owns it. */
   shared: 'weir.dev/shared',
+  /** Any text. Edits to the object stay until this text or the manifest changes. */
+  editable: 'weir.dev/editable',
+  /** `"true"`: while the object is not ready, the set prunes no account, role or binding. */
+  holdRights: 'weir.dev/hold-rights',
 } as const;

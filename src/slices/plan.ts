@@ -157,7 +157,8 @@ class Draft {
     const { head, options } = this;
     const { manifest, rules, patch } = readEntry(object, head);
     const hash = digest(canonicalJson(rules.overrides.length > 0 ? [manifest, rules.overrides] : manifest));
-    const mark = { set: keyOf(head.metadata), id, hash, ...deletionRules(rules), shared: rules.shared };
+    const { shared, editable } = rules;
+    const mark = { set: keyOf(head.metadata), id, hash, ...deletionRules(rules), shared, editable };
     const checks = tombstone ? [] : compileChecks(rules, (expression) => this.#program(expression));
     const entry = { id, kindId: kindIdOf(targetOf(manifest)), manifest, mark, rules, checks, tombstone, patch, stored };
     // A Patch that is withdrawn leaves its target as it is.

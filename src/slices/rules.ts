@@ -24,6 +24,8 @@ export interface Rules {
   keep: boolean;
   force: boolean;
   shared: Share | undefined;
+  editable?: string | undefined;
+  holdsRights?: boolean;
 }
 
 export interface Share {
@@ -82,6 +84,8 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
     keep: flag(manifestAnnotations.keep),
     force: flag(manifestAnnotations.force, true),
     shared: read(manifestAnnotations.shared, 'NAME@VERSION, with a semantic version', parseShare),
+    editable: read(manifestAnnotations.editable, 'some text', (text) => text || undefined),
+    holdsRights: flag(manifestAnnotations.holdRights),
   };
 }
 

@@ -2,8 +2,8 @@ import { step, type Hold, type KubeObject, type Subject } from '../../index.js';
 import { identityOf } from '../../slices/identity.js';
 import { kindFromId } from '../../slices/plan.js';
 import type { PrunableSet } from './find-leftovers.js';
-import { isCustom, mayStillFinalize, operatorsAmong, outstanding, wavesOf } from './rules/deletion.js';
-import type { ObjectWrite } from './rules/entry-state.js';
+import { carriesRights, isCustom, mayStillFinalize, operatorsAmong, outstanding, wavesOf } from './rules/deletion.js';
+import { holdsRights, type ObjectWrite } from './rules/entry-state.js';
 import { removalError } from './rules/status.js';
 import { removalWrite } from './rules/writes.js';
 import type { SetRun } from './set-run.js';
@@ -18,7 +18,8 @@ export function pruneLeftovers(): Subject<PrunableSet, SetRun> {
   return step('prune', ({ leftovers, unlistable = new Map(), dependents = [], ...run }: PrunableSet): SetRun => {
     if (!leftovers) return run;
     const { ending, memory, now, date, emptyKinds = [] } = run;
-    const open = outstanding(leftovers, date);
+    const isHeld = !ending && holdsRights(run.entries.values());
+    const open = outstanding(leftovers, date).filter(({ object }) => !(isHeld && carriesRights(object)));
     const startsAt = (run.revision.seenAt ?? -Infinity) + pruneDelay;
     if (!ending && open.length > 0 && now < startsAt) return { ...run, unfinished: true, wakeAt: startsAt };
 

@@ -47,6 +47,21 @@ export function itDelivers(hub: Cluster, t: Fleet) {
     expect(await t.configMaps()).to.eql({});
   });
 
+  it('leaves an edit to an editable object until its text changes', async () => {
+    await Promise.all([t.startHub(), t.startAgent()]);
+    const settings = (text) => note('settings', 'one', { annotations: { 'weir.dev/editable': text } });
+    const valueAfter = async (objects) => {
+      await t.put('app', objects);
+      await t.ready('app');
+      return (await t.remote(settings('1'))).data.value;
+    };
+    await valueAfter([settings('1')]);
+    const name = { namespace: t.namespace, name: 'settings' };
+    await t.spoke.client.patch(kindOf(settings('1')), name, { data: { value: 'edited' } }, { fieldManager: 'user' });
+    expect(await valueAfter([settings('1'), note('b')])).to.equal('edited');
+    expect(await valueAfter([settings('2'), note('b')])).to.equal('one');
+  });
+
   it('is ready when its objects are, by kind and by CEL, and never on the strength of the last rollout', async () => {
     await Promise.all([t.startHub(), t.startAgent()]);
     const annotations = {

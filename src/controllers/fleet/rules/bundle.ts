@@ -1,3 +1,4 @@
+import { digest } from '../../../formats/digest.js';
 import type { ManifestBundle, ManifestConfig, ResourceId } from '../../../types/manifest-bundle.js';
 import { groupOf, type Unstructured } from '../../../types/object.js';
 import type { ResourceSlice } from '../../../types/resource-slice.js';
@@ -132,19 +133,20 @@ function bundleEntry(entry: Entry, listed: Unstructured, kinds: Kinds, orphansAl
 
   const celExpressions = readyExpressions(entry);
   const checked = celExpressions.length > 0;
-  if (checked && !rules.createOnly) {
-    celExpressions.unshift(hasManifestHash(mark.hash!));
+  if ((checked || rules.editable) && !rules.createOnly) {
+    const hash = rules.editable ? digest(`${mark.hash} ${rules.editable}`) : mark.hash!;
+    celExpressions.unshift(hasManifestHash(hash));
     manifest = {
       ...manifest,
-      metadata: { ...manifest.metadata, annotations: { ...annotations, [manifestHashAnnotation]: mark.hash! } },
+      metadata: { ...manifest.metadata, annotations: { ...annotations, [manifestHashAnnotation]: hash } },
     };
   }
-  const type = updateStrategyOf(rules);
+  const updateStrategy = updateStrategyOf(rules);
   const options = {
-    ...(type && { updateStrategy: { type } }),
+    ...(updateStrategy && { updateStrategy }),
     ...(checked && { conditionRules: [{ condition: readyCondition, type: 'CEL', celExpressions }] }),
   };
-  const config = type || checked ? { resourceIdentifier: id, ...options } : undefined;
+  const config = updateStrategy || checked ? { resourceIdentifier: id, ...options } : undefined;
   const taken = Object.entries(listed.metadata.annotations ?? {}).filter(([key]) => annotations?.[key] === undefined);
   // An agent of the first release does not keep volumes by itself.
   if (isVolume(manifest)) taken.push([manifestAnnotations.keep, 'true']);
@@ -153,11 +155,16 @@ function bundleEntry(entry: Entry, listed: Unstructured, kinds: Kinds, orphansAl
 }
 
 /** Undefined for a forced apply, which each bundle has as the default of its kinds. */
-function updateStrategyOf({ disabled, createOnly, replace, force }: Rules): string | undefined {
-  if (disabled) return 'ReadOnly';
-  if (createOnly) return 'CreateOnly';
-  if (replace) return 'Update';
-  return force ? undefined : 'ServerSideApply';
+function updateStrategyOf({ disabled, createOnly, editable, replace, force }: Rules): ManifestConfig['updateStrategy'] {
+  if (disabled) return { type: 'ReadOnly' };
+  if (createOnly) return { type: 'CreateOnly' };
+  if (editable) {
+    // Whichever field is named, OCM's agent then skips the whole apply until the manifest changes.
+    const ignoreFields = [{ condition: 'OnSpokeChange', jsonPaths: ['.data'] }];
+    return { type: 'ServerSideApply', serverSideApply: { force, ignoreFields } };
+  }
+  if (replace) return { type: 'Update' };
+  return force ? undefined : { type: 'ServerSideApply' };
 }
 
 function contentOf(bundled: readonly BundledEntry[]): ManifestBundle {

@@ -48,7 +48,7 @@ function begin(last: EntryState, { version, uid }: Observation, { now }: Instant
 
 function compareWanted(last: EntryState, seen: Observation, clock: Instant, budget: CelBudget): EntryState {
   const { live, deletedJob } = seen;
-  const comparison = compareObject(last.entry, live, { ...seen, respelled: last.respelled });
+  const comparison = compareObject(last.entry, live, { ...seen, respelled: last.respelled, wasApplied: last.applied });
   if (comparison.type === 'applied') return applied(last, live!, clock, budget);
   if (comparison.type === 'conflict') return failed(last, comparison.message, clock);
 

@@ -27,6 +27,8 @@ export interface ComparisonOptions {
   respelled?: ReadonlySet<string> | undefined;
   /** The set that the mark names no longer exists. */
   ownerGone?: boolean | undefined;
+  /** The entry, as it is now, has been applied before. */
+  wasApplied?: boolean | undefined;
   /** What other sets list for this object. */
   listings?: readonly { set: string; object: KubeObject }[] | undefined;
 }
@@ -41,7 +43,8 @@ export function compareObject(entry: Entry, live: Applied | undefined, options: 
   return comparison;
 }
 
-function compareLive(entry: Entry, live: Applied, { respelled, ownerGone }: ComparisonOptions): Comparison {
+function compareLive(entry: Entry, live: Applied, options: ComparisonOptions): Comparison {
+  const { respelled, ownerGone, wasApplied } = options;
   if (live.metadata.deletionTimestamp) return { type: 'terminating' };
   const mark = ownerGone ? undefined : markOf(live);
   if (mark && mark.set !== entry.mark.set) return compareShared(entry, live, mark);
@@ -52,11 +55,18 @@ function compareLive(entry: Entry, live: Applied, { respelled, ownerGone }: Comp
     // A changed manifest is no reason to write, so any hash will do.
     return { type: mark?.hash && same({ ...mark, hash: entry.mark.hash }, entry.mark) ? 'applied' : 'mark' };
   }
+  if (entry.rules.editable && (wasApplied || keepsEdits(mark, entry.mark)))
+    return { type: same(mark, entry.mark) ? 'applied' : 'mark' };
   if (!same(mark, entry.mark)) return { type: 'write' };
   const drift = differences(live, entry.manifest, true).filter(({ digest }) => !respelled?.has(digest));
   if (drift.length > 0) return { type: 'write', drift };
   const isOutdated = mark!.overridden !== entry.mark.overridden && differsWhereOverridden(entry, live);
   return isOutdated ? { type: 'write', overridden: true } : { type: 'applied' };
+}
+
+/** An object with no mark has been replaced whole, or was there before the set. Either way its content is somebody's edit. */
+function keepsEdits(mark: Mark | undefined, wanted: Mark): boolean {
+  return !mark || (mark.hash === wanted.hash && (mark.editable ?? wanted.editable) === wanted.editable);
 }
 
 function compareShared({ manifest, mark, rules }: Entry, live: Applied, owner: Mark): Comparison {
@@ -69,8 +79,16 @@ function compareShared({ manifest, mark, rules }: Entry, live: Applied, owner: M
     const lacking = unserved(manifest, live);
     return lacking ? conflict(`does not serve version ${lacking}`) : { type: 'applied' };
   }
-  const [first] = rules.createOnly ? [] : differences(live, manifest, owner.hash === mark.hash);
+  const [first] =
+    rules.createOnly || rules.editable ? [] : differences(live, withoutOlmLabels(manifest), owner.hash === mark.hash);
   return first ? conflict(`differs from this manifest at ${first.path}`) : { type: 'applied' };
+}
+
+/** These say which operator installed an object, so two operators that ship the same one differ in them. */
+function withoutOlmLabels(manifest: KubeObject): KubeObject {
+  const isOlms = (key: string): boolean => key === 'olm.managed' || key.startsWith('operators.coreos.com/');
+  const labels = Object.fromEntries(Object.entries(manifest.metadata.labels ?? {}).filter(([key]) => !isOlms(key)));
+  return { ...manifest, metadata: { ...manifest.metadata, labels } };
 }
 
 /** No share ranks below any. */

@@ -23,10 +23,18 @@ export function isCustom({ apiVersion }: Pick<KubeObject, 'apiVersion'>): boolea
   return group.includes('.') && !group.endsWith('.k8s.io');
 }
 
+/** Whether it is an account, a role or a binding. */
+export function carriesRights(object: KubeObject): boolean {
+  return /^ServiceAccount$|\.rbac\.authorization\.k8s\.io$/.test(groupKindOf(object));
+}
+
 /** Whether an operator may have to finalize or convert this object as it is deleted. */
 export function needsOperator(object: KubeObject): boolean {
-  const isRbac = /^ServiceAccount$|\.rbac\.authorization\.k8s\.io$/.test(groupKindOf(object));
-  return !mayBeOperator(object) && !isRbac && (isCustom(object) || Boolean(object.metadata.finalizers?.length));
+  return (
+    !mayBeOperator(object) &&
+    !carriesRights(object) &&
+    (isCustom(object) || Boolean(object.metadata.finalizers?.length))
+  );
 }
 
 /** The leftovers that may be operators, and are still to be deleted. */

@@ -108,6 +108,11 @@ export function isApplied({ status, pending, error, repairs }: EntryState): bool
   return !pending && (status.reconciled === true || isFighting);
 }
 
+/** Until a workload has rolled out, its old pods may be running with rights that have left the set. */
+export function holdsRights(states: Iterable<EntryState>): boolean {
+  return [...states].some(({ entry, status }) => entry.rules.holdsRights && !status.ready);
+}
+
 export function dueBy(state: EntryState, time: number): EntryState {
   return { ...state, dueAt: Math.min(state.dueAt, time) };
 }

@@ -62,6 +62,18 @@ describe('A slice as a bundle', () => {
     ]);
   });
 
+  it("has OCM's agent apply an editable object only when it changes, which a new text makes it do", async () => {
+    const [first, second] = await Promise.all(
+      ['1', '2'].map(async (text) => (await bundleOf([configMap('a', {}, { 'weir.dev/editable': text })])).bundle),
+    );
+    expect(first.manifestConfigs[0].updateStrategy).to.eql({
+      type: 'ServerSideApply',
+      serverSideApply: { force: true, ignoreFields: [{ condition: 'OnSpokeChange', jsonPaths: ['.data'] }] },
+    });
+    expect(first.manifests).not.to.eql(second.manifests);
+    expect(first.weir.directives).to.eql({ 0: { 'weir.dev/editable': '1' } });
+  });
+
   it("has a stand-in that is only read when it is empty, since OCM's agent drops a bundle without manifests", async () => {
     const { bundle, bundled } = await bundleOf([], { tombstones: [configMap('old')] });
     expect([bundle.manifests.length, bundled, bundle.manifestConfigs![0]!.updateStrategy, bundle.deleteOption]).to.eql([
