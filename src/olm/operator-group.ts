@@ -1,6 +1,6 @@
 import type { GroupVersionKind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
-import type { LabelSelector, OperatorGroup } from '../types/olm/index.js';
+import type { ClusterServiceVersion, LabelSelector, OperatorGroup } from '../types/olm/index.js';
 import { allNamespaces } from './render/placement.js';
 
 /** The namespaces that a group's operators watch, in order. */
@@ -37,6 +37,16 @@ export type AccessLevel = (typeof accessLevels)[number];
 
 /** An API as the annotation `olm.providedAPIs` spells it. */
 export const apiName = ({ group, version, kind }: GroupVersionKind): string => `${kind}.${version}.${group}`;
+
+/** The APIs that these ClusterServiceVersions own, each once and in order. OLM's copies from other namespaces own none. */
+export function providedApis(csvs: readonly ClusterServiceVersion[]): GroupVersionKind[] {
+  const apis = csvs
+    .filter(({ metadata }) => metadata.labels?.['olm.copiedFrom'] === undefined)
+    .flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? [])
+    .map(({ name, version, kind }) => ({ group: name.slice(name.indexOf('.') + 1), version, kind }));
+  const byName = new Map(apis.map((api) => [apiName(api), api]));
+  return [...byName.keys()].sort().map((name) => byName.get(name)!);
+}
 
 /** The label, with the value `"true"`, by which a group's role gathers the role for one API. `crdview` counts as `view`. */
 export function aggregationLabel(api: GroupVersionKind, level: AccessLevel): string {

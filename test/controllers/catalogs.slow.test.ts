@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { filter, firstValueFrom } from 'rxjs';
 import { wireCatalogs } from '../../src/controllers/catalogs/graph.js';
-import { Manager } from '../../src/index.js';
+import { ConfigMap, Manager } from '../../src/index.js';
 import { grantOlmRole } from '../olm/support/weir.js';
 import { watchForOlm } from '../../src/controllers/olm-presence.js';
 import { packCatalog } from '../../src/olm/catalog/pack.js';
@@ -80,7 +80,18 @@ describeUnderBothCrds('the catalog graph', (cluster) => {
     expect(world.view()).to.include({ settled: true }).and.not.have.property('catalog');
 
     await world.apply(configMap(packageYaml('a')));
-    expect(await world.reaches('READY')).to.have.keys('connectionState');
+    const ready = await world.reaches('READY');
+    expect(ready).to.have.keys('connectionState', 'configMapReference', 'registryService');
+    expect(ready.registryService).to.have.keys('createdAt');
+    const { metadata } = await cluster.client.patch(
+      ConfigMap,
+      { namespace: world.namespace, name: 'm' },
+      { metadata: { labels: { content: 'unchanged' } } },
+    );
+    const { name, namespace, uid, resourceVersion } = metadata;
+    await eventually(async () => {
+      expect((await world.reaches('READY')).configMapReference).to.include({ name, namespace, uid, resourceVersion });
+    });
     await world.apply(configMap('a: ['));
     await world.reaches('TRANSIENT_FAILURE', /c\.yaml, document 1: .* The last good content is still being served\.$/);
     await cluster.kubectl(['delete', '-n', world.namespace, 'configmap/m']);

@@ -16,7 +16,7 @@ import {
 } from '../../index.js';
 import { ContentError } from '../../olm/catalog/errors.js';
 import { originOf, pollingOf, readOrigin, type Origin, type CatalogAccess } from '../../olm/catalog/source.js';
-import type { CatalogStore } from '../../olm/catalog/store.js';
+import type { CatalogStore, Content } from '../../olm/catalog/store.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 
 const minute = 60_000;
@@ -24,8 +24,8 @@ const minute = 60_000;
 /** Reads a CatalogSource's content into the store. A failure leaves the last good content there. */
 export class CatalogLoader extends Observer<CatalogSource> {
   readonly #loads = new Map<string, AbortController>();
-  /** The ConfigMaps that each source's latest load asked for, whether or not they existed. */
-  readonly #configMaps = new Map<string, Set<string>>();
+  /** The ConfigMaps that each source's latest load asked for, with the versions of those that existed. */
+  readonly #configMaps = new Map<string, Map<string, Content['configMap']>>();
   readonly #connections = new Subject<{ key: string; address?: string }>();
   #stopped = false;
 
@@ -91,7 +91,9 @@ export class CatalogLoader extends Observer<CatalogSource> {
       const last = good && (unmoved ? good.revision : { ...good.revision, digest: '' });
       const signal = AbortSignal.any([context.signal, load.signal]);
       const revision = await readOrigin(origin, access, last, signal);
-      this.store.set(source, { good: { origin, registries, revision } });
+      const head = 'configMap' in origin && keyOf({ namespace: source.metadata.namespace, name: origin.configMap });
+      const configMap = head ? this.#configMaps.get(key)?.get(head) : undefined;
+      this.store.set(source, { good: { origin, registries, revision, configMap } });
       const { digest, catalog } = revision;
       if (revision !== last) context.log.info({ digest, packages: catalog.packages.size }, 'Read the catalog');
       if ('address' in origin) this.#connections.next({ key, address: origin.address });
@@ -108,9 +110,16 @@ export class CatalogLoader extends Observer<CatalogSource> {
 
   #recordingAccess({ namespace, name }: ObjectName): CatalogAccess {
     const accessOf = this.accessOf({ namespace, name });
-    const asked = new Set<string>();
+    const asked = new Map<string, Content['configMap']>();
     this.#configMaps.set(keyOf({ namespace, name }), asked);
-    return { ...accessOf, configMap: (name) => (asked.add(keyOf({ namespace, name })), accessOf.configMap(name)) };
+    const configMap: CatalogAccess['configMap'] = async (name) => {
+      const key = keyOf({ namespace, name });
+      asked.set(key, undefined);
+      const found = await accessOf.configMap(name);
+      asked.set(key, found && { uid: found.metadata.uid, resourceVersion: found.metadata.resourceVersion });
+      return found;
+    };
+    return { ...accessOf, configMap };
   }
 }
 

@@ -1,14 +1,10 @@
 import { changed, ConfigMap, type Informer, type Manager, type Predicate } from '../../index.js';
 import type { CatalogSource } from '../../types/olm/index.js';
+import { nameOnly } from '../name-only.js';
 
 /** Tells that a ConfigMap has changed, and holds nothing of its content. */
 export function configMapNames(manager: Manager): Informer<ConfigMap> {
   return manager.informer(ConfigMap, { namespace: '', metadataOnly: true, transform: nameOnly });
-}
-
-/** Annotations go too, since kubectl copies a ConfigMap's whole content into one. */
-function nameOnly({ apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } }: ConfigMap): ConfigMap {
-  return { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } };
 }
 
 export const specChanged = (): Predicate<CatalogSource> => changed(({ spec }) => spec);

@@ -1,28 +1,35 @@
-import { filter, mergeMap } from 'rxjs';
-import { Namespace, RetryQueue, toKey, type KubeObject, type Manager } from '../../index.js';
-import { GatherGroup } from './gather-group.js';
-import { reportTargets } from './report-targets.js';
+import { filter } from 'rxjs';
+import { observer, RetryQueue, step, WriteStages, type Manager, type Written } from '../../index.js';
 import type { OlmPresence } from '../olm-presence.js';
-import { editedOrWiped } from '../edited-or-wiped.js';
-import { selectsNamespaces } from '../../olm/operator-group.js';
-import { OperatorGroup } from '../../types/olm/index.js';
+import { outcomeOfWrites } from '../write-outcome.js';
+import { ConfirmWithdrawal } from './confirm.js';
+import { GatherGroup } from './gather-group.js';
+import { GatherTargets } from './gather-targets.js';
+import type { GatheredGroup, GroupWrites } from './rules/group.js';
+import { labelWrites } from './rules/labels.js';
+import { roleWrites } from './rules/roles.js';
+import { groupUpdates } from './rules/status.js';
+import { wireGroupTriggers } from './triggers.js';
+import { watchGroups } from './watches.js';
 
-/** Keeps `status.namespaces` of each OperatorGroup true. */
+/** Keeps each OperatorGroup's status, its three roles, and its label on its target namespaces. */
 export function wireOperatorGroups(manager: Manager, olm: OlmPresence, namespace: string | undefined): void {
-  const groups = manager.informer(OperatorGroup, { namespace });
-  const namespaces = manager.informer<KubeObject>(Namespace, { metadataOnly: true });
-  const selecting = groups.cache.index((group) => (selectsNamespaces(group) ? 'selecting' : undefined));
-  const { scheduler, observers } = manager;
-  const queue = new RetryQueue('operator-groups', { workers: 4, backoff: { first: 50, max: 30_000 }, scheduler });
-  const toSelectingGroups = mergeMap(() => (groups.cache.synced ? selecting.keys('selecting') : []));
-  const toEveryGroup = mergeMap(() => (groups.cache.synced ? groups.cache.keys() : []));
-  const unlessOlmRuns = filter<string>(() => !olm.isRunning());
+  const { client, scheduler, observers } = manager;
+  const watched = watchGroups(manager, namespace);
+  const options = { workers: 4, backoff: { first: 50, max: 30_000 }, scheduler };
+  const [byName, byUid] = [new RetryQueue('operator-groups', options), new RetryQueue('group-targets', options)];
+  wireGroupTriggers({ byName, byUid }, watched, olm, namespace);
 
-  groups.to(queue, editedOrWiped(), toKey());
-  namespaces.to(queue, toSelectingGroups);
-  olm.changes.to(queue, toEveryGroup);
-  queue
-    .to(new GatherGroup(groups.cache, namespaces.cache), unlessOlmRuns)
-    .to(reportTargets(() => manager.date()))
-    .to(observers.status);
+  const { groups, csvs, roles, namespaces, accounts } = watched;
+  const caches = { groups: groups.cache, namespaces: namespaces.cache };
+  const unlessOlmRuns = filter<string>(() => !olm.isRunning());
+  const gather = new GatherGroup({ ...caches, csvs: csvs.cache, roles: roles.cache, accounts: accounts.cache });
+  const confirm = new ConfirmWithdrawal(client);
+  const write = new WriteStages<GroupWrites>('write for group', { width: 4 });
+  byName.to(gather, unlessOlmRuns);
+  gather.to(step('report group', (found: GatheredGroup) => groupUpdates(found, manager.date()))).to(observers.status);
+  gather.to(step('plan group roles', roleWrites)).to(confirm);
+  byUid.to(new GatherTargets(caches, namespace), unlessOlmRuns).to(step('plan target labels', labelWrites)).to(confirm);
+  confirm.to(write).to(observer('settle group', ({ attempts }: Written<GroupWrites>) => outcomeOfWrites(attempts)));
+  for (const verb of ['apply', 'patch', 'delete'] as const) write.writes.to(observers[verb]);
 }

@@ -1,7 +1,7 @@
 import { timestamp } from '../../types/object.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import { originOf, pollingOf } from './source.js';
-import type { Loaded } from './store.js';
+import type { Content, Loaded } from './store.js';
 
 type Status = NonNullable<CatalogSource['status']>;
 
@@ -14,7 +14,10 @@ const longestFault = 500;
  */
 export function statusOf(source: CatalogSource, loaded: Loaded | undefined, now: number): Status {
   const stored = source.status?.connectionState;
-  if (!loaded) return stored ? source.status! : { connectionState: { lastObservedState: 'CONNECTING' } };
+  if (!loaded)
+    return stored
+      ? source.status!
+      : { connectionState: { lastObservedState: 'CONNECTING' }, ...serviceOf(source, undefined, now) };
 
   const lastObservedState = loaded.error === undefined ? 'READY' : 'TRANSIENT_FAILURE';
   const address = addressOf(loaded);
@@ -22,8 +25,32 @@ export function statusOf(source: CatalogSource, loaded: Loaded | undefined, now:
   const lastConnect = unchanged || loaded.error !== undefined ? stored?.lastConnect : timestamp(now);
   return {
     connectionState: { lastObservedState, ...(address && { address }), ...(lastConnect && { lastConnect }) },
+    ...configMapOf(source, loaded, now),
+    ...serviceOf(source, loaded.good, now),
     ...troubleOf(source, loaded),
   };
+}
+
+/** The version of the ConfigMap that is being served, which a script compares with the one that it has just written. */
+function configMapOf({ metadata, status }: CatalogSource, { good }: Loaded, now: number): Status {
+  if (!good?.configMap || !('configMap' in good.origin)) return {};
+  const { uid, resourceVersion } = good.configMap;
+  const stored = status?.configMapReference;
+  const unchanged = stored?.uid === uid && stored?.resourceVersion === resourceVersion;
+  const lastUpdateTime = (unchanged && stored?.lastUpdateTime) || timestamp(now);
+  const name = { name: good.origin.configMap, namespace: metadata.namespace ?? '' };
+  return { configMapReference: { ...name, uid, resourceVersion, lastUpdateTime } };
+}
+
+/**
+ * Says since when the catalog has been served. Weir makes no Service, and so names none. One that OLM made stays named:
+ * its pod outlives OLM, and an OLM that comes back to a healthy pod dials whatever is written here.
+ */
+function serviceOf({ status }: CatalogSource, good: Content | undefined, now: number): Status {
+  const stored = status?.registryService;
+  if (!good || stored?.serviceName) return stored ? { registryService: stored } : {};
+  const createdAt = stored?.createdAt ?? timestamp(now);
+  return { registryService: { ...('address' in good.origin && { protocol: 'grpc' }), createdAt } };
 }
 
 /** Names exactly what is being served. */

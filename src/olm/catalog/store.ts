@@ -1,17 +1,26 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Subject, type Observable } from 'rxjs';
-import { keyOf, parseKey, type ObjectName } from '../../types/object.js';
+import { keyOf, parseKey, type ObjectMeta, type ObjectName } from '../../types/object.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import type { CatalogView } from './catalogs.js';
 import type { Revision } from './model.js';
 import type { Registries } from './oci/registries.js';
 import type { Origin } from './source.js';
 
+export interface Content {
+  readonly origin: Origin;
+  readonly registries: Registries;
+  readonly revision: Revision;
+  /** The version of the origin's ConfigMap that was read. */
+  readonly configMap?: Pick<ObjectMeta, 'uid' | 'resourceVersion'> | undefined;
+}
+
 /** How the latest load of a CatalogSource went. */
 export interface Loaded {
   readonly uid: string | undefined;
   readonly generation: number | undefined;
   /** The last good content, with where it came from. */
-  readonly good?: { readonly origin: Origin; readonly registries: Registries; readonly revision: Revision } | undefined;
+  readonly good?: Content | undefined;
   readonly error?: string | undefined;
 }
 
@@ -31,7 +40,8 @@ export class CatalogStore {
     const key = keyOf(source.metadata);
     const old = this.get(source);
     const { uid, generation } = source.metadata;
-    if (old && old.generation === generation && old.good?.revision === good?.revision && old.error === error) return;
+    const isSame = old?.good?.revision === good?.revision && isDeepStrictEqual(old?.good?.configMap, good?.configMap);
+    if (old && old.generation === generation && isSame && old.error === error) return;
     this.#loaded.set(key, { uid, generation, good, error });
     this.#announce(key);
   }
