@@ -31,6 +31,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const backoff = { first: 250, max: 60_000 };
   const queue = new RetryQueue('subscriptions', { workers: 64, backoff, deadline: 300_000, reads, scheduler });
   wireTriggers(queue, operators, watched, olm, manager.source('catalog changes', catalogs.changes));
+  const rightsOf = vertices.watchConditionRights(manager, queue, options.namespace);
 
   const date = (): number => manager.date();
   const gather = new vertices.GatherOperator({ operators, hints, hasTransforms: () => hasTransforms, date });
@@ -52,6 +53,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(gates)
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))
+    .to(new vertices.PlanConditions({ rightsOf, cached: () => undefined }, client))
     .to(new vertices.ConfirmOperator(client))
     .to(write)
     .to(new vertices.ReportOperator())

@@ -12,6 +12,7 @@ export { WaitWhilePaused } from './gates/pause.js';
 export { GatherOperator, type GatherOperatorOptions } from './gather-operator.js';
 export { issueCertificates } from './issue-certificates.js';
 export { packOperatorSet } from './pack-set.js';
+export { PlanConditions, watchConditionRights } from './plan-conditions.js';
 export { planOperatorWrites } from './plan-writes.js';
 export { renderBundle } from './render.js';
 export { ReportOperator } from './report.js';

@@ -9,6 +9,7 @@ import { setLabel } from '../../slices/names.js';
 import { clusterOf } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
 import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
+import { OperatorCondition } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { OrphanRequests } from '../orphan-requests.js';
 import { scopeOf } from './rules/group.js';
@@ -139,6 +140,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
       orphaned: [...own.subscriptions, ...own.csvs, ...own.heads]
         .filter((object) => this.#orphaning.some((requests) => requests.has(object)))
         .flatMap(({ metadata }) => metadata.uid ?? []),
+      servesConditions: this.hasCrd({ key }, `${OperatorCondition.plural}.${OperatorCondition.group}`),
       hasAppliedCrds: this.#crdsBySet.get(setIdOf({ namespace, name: headName(name, undefined) })).length > 0,
     };
   }
@@ -157,7 +159,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
     return parseKey(holder).name;
   }
 
-  hasCrd({ key }: Operator, name: string): boolean {
+  hasCrd({ key }: Pick<Operator, 'key'>, name: string): boolean {
     this.#reads.record(key, inputs.crd(name));
     return this.watched.crds.cache.get(name) !== undefined;
   }

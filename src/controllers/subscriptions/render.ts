@@ -16,7 +16,7 @@ import { podAnnotationsOf } from './rules/certificates.js';
 import { componentLabels, managedLabel, ownerLabels, withLabels } from './rules/olm-labels.js';
 import type { Operator } from './rules/operator.js';
 import { annotate } from './rules/records.js';
-import { inputsFor } from './rules/render-inputs.js';
+import { getsCondition, inputsFor } from './rules/render-inputs.js';
 import { forEachCandidate } from './rules/run.js';
 import type { BundleContent, ClusterState, OperatorRun, RenderedBundle } from './rules/run.js';
 import { narrowWebhooks } from './rules/webhook-limits.js';
@@ -54,7 +54,11 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
   };
   const placement: Placement = {
     ...{ namespace, targets, config, caBundles, podAnnotations, retiring },
-    ...{ uniqueNames: true, asV0: true },
+    ...{
+      uniqueNames: true,
+      asV0: true,
+      conditionName: getsCondition(operator, cluster.name) ? csv.metadata.name : undefined,
+    },
   };
 
   const converted = cluster.name ? [] : convertedCrds(csv);
@@ -74,7 +78,10 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
   ]).map((object) =>
     annotate(
       withoutOverrides(object),
-      annotationsFor(object, release, converted.includes(object.metadata.name) ? operator.key : undefined),
+      annotationsFor(object, release, {
+        isShipped: identities.includes(identityOf(object)),
+        converter: converted.includes(object.metadata.name) ? operator.key : undefined,
+      }),
     ),
   );
   return { ...inputs, targets, objects, shipped: identities };
@@ -108,12 +115,21 @@ function fleetPrerequisites(namespace: string, certificates: ReadonlyMap<string,
 }
 
 /** `converter` is set for a CRD of this cluster that calls the operator's webhook. */
-function annotationsFor(object: Unstructured, release: Release, converter: string | undefined): Record<string, string> {
-  const { kind, metadata } = object;
+function annotationsFor(
+  object: Unstructured,
+  release: Release,
+  { isShipped, converter }: { isShipped: boolean; converter: string | undefined },
+): Record<string, string> {
+  const { apiVersion, kind, metadata } = object;
+  const isSettings = isShipped && apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret');
   const shared = !metadata.namespace && kind !== 'Namespace';
   return {
     ...(shared && { [manifestAnnotations.shared]: `${release.package}@${release.version}` }),
-    ...(kind === 'Deployment' && { [annotations.installedVersion]: release.version }),
+    ...(kind === 'Deployment' && {
+      [annotations.installedVersion]: release.version,
+      [manifestAnnotations.holdRights]: 'true',
+    }),
+    ...(isSettings && { [manifestAnnotations.editable]: release.name }),
     ...(isAddOn(object) && { [manifestAnnotations.optional]: 'true' }),
     ...(withImmutableFields.has(kind) && { [manifestAnnotations.recreate]: 'true' }),
     ...(isCrd(object) && converter && { [annotations.convertedBy]: converter }),

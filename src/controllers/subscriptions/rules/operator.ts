@@ -42,6 +42,8 @@ export interface Operator {
   readonly orphaned: readonly string[];
   /** Whether a CRD of this cluster is marked as applied by its set. */
   readonly hasAppliedCrds: boolean;
+  /** Whether this cluster has the CRD of OperatorConditions. */
+  readonly servesConditions?: boolean;
   /** The version that its objects on this cluster show, while their set is missing, or why that cannot be told. */
   readonly running?: Version | Error | undefined;
   readonly hints: Hints;

@@ -9,6 +9,14 @@ import { needsNarrowing } from './webhook-limits.js';
 /** Raised when a release renders the same inputs otherwise, so that each installed operator is rendered once more. */
 const edition = 2;
 
+/**
+ * Operators take the variable that names their OperatorCondition as a sign that they run under OLM, and many exit if they
+ * then cannot write it. So they get none where its CRD is absent, or on a fleet, where the hub cannot tell.
+ */
+export function getsCondition({ servesConditions = false }: Operator, cluster: string | undefined): boolean {
+  return servesConditions && cluster === undefined;
+}
+
 /** Throws a `Refusal` if the namespace's OperatorGroups allow no install. */
 export function inputsFor(
   operator: Operator,
@@ -23,6 +31,17 @@ export function inputsFor(
   const fingerprints = [...certificates.usable.values()].map(fingerprintOf);
   // The digest is compared with those that earlier releases stored. So a new input is left out wherever it has no effect.
   const narrowed = needsNarrowing(csv) || undefined;
-  const all = { edition, cluster: name, scope, config, retiring, labels, narrowed, certificates: fingerprints };
+  const hasCondition = getsCondition(operator, name) || undefined;
+  const all = {
+    edition,
+    hasCondition,
+    cluster: name,
+    scope,
+    config,
+    retiring,
+    labels,
+    narrowed,
+    certificates: fingerprints,
+  };
   return { scope, config, certificates, digest: digest(canonicalJson(all)) };
 }
