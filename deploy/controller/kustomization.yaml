@@ -5,6 +5,7 @@ namespace: weir-system
 resources:
   - namespace.yaml
   - rbac.yaml
+  - package-reader.yaml
   - deployment.yaml
   - disruption-budget.yaml
   - metrics-service.yaml

@@ -9,3 +9,4 @@ resources:
   - installplans.yaml
   - clusterserviceversions.yaml
   - operatorconditions.yaml
+  - packagemanifests.yaml

@@ -36,6 +36,21 @@ spec:
           annotations:
             summary: 'Subscriptions have failed with {{ $labels.reason }}: {{ $value }}'
             description: Run `weir status -A`.
+        - alert: WeirOperatorFailing
+          # Without the reason, which may change while the operator goes on failing.
+          expr: max by (operator, cluster) (weir_operator_failing{job="weir"}) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: 'Operator {{ $labels.operator }} is failing{{ with $labels.cluster }} on cluster {{ . }}{{ end }}'
+            description: Run `weir status` in its namespace.
+        - alert: WeirUpgradeWaiting
+          expr: max by (operator, cluster, reason) (weir_operator_upgrade_waiting{job="weir", reason!="Paused"}) > 0
+          for: 24h
+          labels: { severity: info }
+          annotations:
+            summary: 'An upgrade of {{ $labels.operator }}{{ with $labels.cluster }} on cluster {{ . }}{{ end }} waits, with {{ $labels.reason }}'
+            description: The condition InstallPlanPending of its Subscription says what lets it go ahead.
         - alert: WeirCatalogsNotReady
           expr: max by (state, reason) (weir_catalogs{job="weir", state!="READY"}) > 0
           for: 15m

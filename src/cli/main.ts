@@ -13,6 +13,7 @@ const commands = new Map<string, () => Promise<{ command: Command }>>([
   ['run', () => import('./run.js')],
   ['agent', () => import('./agent.js')],
   ['status', () => import('./status.js')],
+  ['packages', () => import('./packages.js')],
   ['slice', () => import('./slice.js')],
   ['catalog', () => import('./catalog.js')],
   ['render', () => import('./render.js')],

@@ -8,6 +8,7 @@ import type { InstallTimeouts } from './subscriptions/rules/health.js';
 import { wireCatalogs } from './catalogs/graph.js';
 import { followRegistries } from './catalogs/registries-file.js';
 import { wireOperatorGroups } from './operator-groups/graph.js';
+import { wirePackages } from './packages/graph.js';
 import { wireSlices } from './slices/graph.js';
 import { wireSubscriptions } from './subscriptions/graph.js';
 
@@ -72,6 +73,7 @@ async function wireOlm(manager: Manager, options: WeirOptions): Promise<Extensio
     ...(registriesConfig && (await followRegistries(registriesConfig, manager))),
     olm,
   });
+  wirePackages(manager, catalogs, olm, namespace);
   if (!isWanted('subscriptions', options)) return undefined;
 
   const scope = { namespace, selector, defaultServiceAccount };

@@ -7,6 +7,7 @@ import {
   OperatorGroup,
   Subscription,
 } from './olm/index.js';
+import { PackageManifest } from './olm/package-manifest.js';
 import { ResourceSlice } from './resource-slice.js';
 
 /** The kinds that Weir serves, and whose CRDs it installs. */
@@ -18,4 +19,5 @@ export const servedKinds: readonly CustomKind[] = [
   InstallPlan,
   ClusterServiceVersion,
   OperatorCondition,
+  PackageManifest,
 ];

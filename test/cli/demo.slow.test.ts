@@ -35,7 +35,8 @@ describe('weir demo', function () {
   it('installs the example, serves the live graph, and each thing it suggests works as printed', () =>
     follow([], async ({ demo, outputs, shell }) => {
       expect(demo.stdout).to.contain('a stand-in marks Deployments as rolled out');
-      expect(outputs).to.have.length(5);
+      expect(outputs).to.have.length(6);
+      expect(outputs.at(-1)).to.contain('Channel preview');
       const [status, listing, repaired, upgraded] = outputs;
       expect(status).to.contain('✓ ClusterServiceVersion greeter-operator.v0.1.0: Succeeded');
       expect(listing).to.contain('resourceslice.eno.azure.io/operator-greeter-operator');
@@ -89,7 +90,7 @@ describe('weir demo', function () {
 
     it('installs on two clusters from a hub, and each thing it suggests works as printed', () =>
       follow(['--fleet'], async ({ outputs, shell }) => {
-        expect(outputs).to.have.length(6);
+        expect(outputs).to.have.length(7);
         expect(outputs[0])
           .to.match(/ on east: Ready/)
           .and.match(/ on west: Ready/);

@@ -26,6 +26,7 @@ export function suggestionsFor({ subscription, example, clusters }: Tour): [stri
       `Keep the operator on ${first} alone`,
       `kubectl annotate subscription ${subscription} --overwrite weir.dev/clusters=${first} && weir status --wait`,
     ],
+    ['See what the catalog offers', example ? `weir packages ${subscription}` : 'weir packages'],
   ];
   return all.filter((suggestion) => suggestion !== false);
 }

@@ -1,11 +1,9 @@
 import { keyOf } from '../../types/object.js';
+import { plain } from '../plain.js';
 import type { Health, Node } from './tree.js';
 
 const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Failed: '✗' };
 const mostChildren = 20;
-
-/** Text from a cluster must not steer the terminal. */
-const plain = (text: string): string => text.replace(/\s*\n\s*/g, ' ').replace(/\p{Cc}/gu, '?');
 
 function title({ health, kind, name, namespace, cluster, state }: Node, parent?: Node): string {
   const place = namespace === parent?.namespace ? name : keyOf({ namespace, name });

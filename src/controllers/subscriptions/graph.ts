@@ -5,6 +5,7 @@ import { CatalogSource } from '../../types/olm/index.js';
 import type { ExtensionContext } from '../extend.js';
 import type { OlmPresence } from '../olm-presence.js';
 import * as vertices from './index.js';
+import { measureOperators } from './metrics.js';
 import { OperatorIndex } from './operator-index.js';
 import { wireOperatorStatus } from './status-graph.js';
 import { wireTriggers } from './triggers.js';
@@ -59,6 +60,10 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(new vertices.ReportOperator())
     .to(fold);
   gather.gone.to(fold);
+  const caches = { csvs: watched.csvs.cache, subscriptions: watched.subscriptions.cache };
+  const measure = measureOperators(manager, caches, () => manager.leading && !olm.isRunning());
+  write.to(measure);
+  gather.gone.to(measure);
   const limit = write.writes.to(new ConcurrencyLimit<Write>(16, { name: 'operator writes' }));
   for (const verb of ['create', 'update', 'apply', 'patch', 'delete'] as const) limit.to(observers[verb]);
 

@@ -11,6 +11,7 @@ import { limits } from './limits.js';
 import type { BundleRecord, Catalog } from './model.js';
 import { piecesOf } from './pieces.js';
 import { listOf, Properties, recordOf } from './properties.js';
+import { ChannelHeads, held, summaryOfProperties } from './summary.js';
 
 const name = z.string().min(1);
 const text = z.string().nullish();
@@ -18,7 +19,7 @@ const Envelope = z.object({ schema: name, package: z.unknown().optional(), name:
 const PackageDocument = z.object({ defaultChannel: text });
 const Entry = z.object({ name, replaces: text, skips: listOf(z.string()), skipRange: text });
 const ChannelDocument = z.object({ name, entries: listOf(Entry) });
-const BundleDocument = z.object({ name, image: text, properties: Properties });
+const BundleDocument = z.object({ name, image: text, properties: Properties, relatedImages: z.unknown().optional() });
 const subjects = { 'olm.package': 'package', 'olm.channel': 'channel', 'olm.bundle': 'bundle' } as const;
 const Reference = z.object({ schema: z.enum(['olm.package', 'olm.channel', 'olm.bundle']), name: text });
 const DeprecationsDocument = z.object({ entries: listOf(z.object({ reference: Reference, message: text })) });
@@ -33,6 +34,7 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
   // An archive may give an `.indexignore` after the files that it excludes, so a file's failure has to wait.
   const results = new Map<string, Declaration[] | Error>();
   const compact = compactor();
+  const heads = new ChannelHeads();
   let nodes = 0;
   for await (const file of tree({ signal })) {
     if (IndexIgnore.isRules(file.path)) {
@@ -45,7 +47,10 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
         signal?.throwIfAborted();
         const declared = declarationOf(document, tree, file.path);
         if (!declared) continue;
-        declarations.push('bundle' in declared ? declareBundle(compact(declared.bundle)) : declared);
+        if ('channel' in declared) heads.note(declared.package, declared.channel);
+        declarations.push(
+          'bundle' in declared ? declareBundle(compact(summarized(declared.bundle, document, heads))) : declared,
+        );
         nodes += 1 + ('channel' in declared ? declared.channel.entries.length : 0);
         if (nodes > limits.graphNodes) break;
       }
@@ -63,12 +68,25 @@ export async function readFileBased(tree: FileTree, signal?: AbortSignal): Promi
   return assemble(
     kept.flatMap((result) => {
       if (result instanceof Error) throw new ContentError(result.message);
-      return result;
+      return result.map((declared) => withoutSpareSummary(declared, heads));
     }),
   );
 }
 
 const declareBundle = (bundle: BundleRecord): Declaration => ({ package: bundle.package, bundle });
+
+function summarized(record: BundleRecord, { value }: Document, heads: ChannelHeads): BundleRecord {
+  if (!heads.mayInclude(record)) return record;
+  const { properties, relatedImages } = BundleDocument.parse(value);
+  return { ...record, summary: held(summaryOfProperties(properties, relatedImages)) };
+}
+
+/** A bundle that came before its channels may since have turned out to head none. */
+function withoutSpareSummary(declared: Declaration, heads: ChannelHeads): Declaration {
+  if (!('bundle' in declared) || !declared.bundle.summary || heads.mayInclude(declared.bundle)) return declared;
+  const { summary, ...record } = declared.bundle;
+  return declareBundle(record);
+}
 
 export async function* documentsOf(file: File, containing = ''): AsyncGenerator<Document> {
   for await (const { bytes, source } of piecesOf(file)) {

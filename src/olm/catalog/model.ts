@@ -1,5 +1,6 @@
 import type { GroupVersionKind } from '../../types/kind.js';
 import type { Unstructured } from '../../types/object.js';
+import type { CsvDescription } from '../../types/olm/package-manifest.js';
 
 /** The upgrade graph of a catalog. It holds no manifests: those are loaded one bundle at a time. */
 export interface Catalog {
@@ -51,6 +52,8 @@ export interface BundleRecord {
   readonly image?: string;
   /** Reads the manifests again from the catalog, if it holds them. The image is used in preference. */
   readonly inlined?: (signal?: AbortSignal) => Promise<Bundle>;
+  /** What the catalog says of it for people to read. Only the head of a channel has one. */
+  readonly summary?: (signal?: AbortSignal) => Promise<BundleSummary>;
   readonly providedApis: readonly GroupVersionKind[];
   readonly requiredApis: readonly GroupVersionKind[];
   readonly requiredPackages: readonly PackageRequirement[];
@@ -59,6 +62,12 @@ export interface BundleRecord {
   readonly deprecation?: string;
   /** The older `olm.deprecated` marker, which forbids installing the bundle. */
   readonly withdrawn?: boolean;
+}
+
+export interface BundleSummary {
+  /** Those of its ClusterServiceVersion. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly description: CsvDescription;
 }
 
 /** The content of a registry+v1 bundle. Its manifests have a kind and a name, and are otherwise as shipped. */

@@ -28,7 +28,8 @@ describe('a file-based catalog', () => {
       { name: 'a.v1.0.0' },
       { name: 'a.v1.1.0', replaces: 'a.v1.0.0' },
     ]);
-    expect(packages.get('a').bundles.get('a.v1.1.0')).to.deep.equal({
+    const { summary, ...record } = packages.get('a').bundles.get('a.v1.1.0');
+    expect(record).to.deep.equal({
       name: 'a.v1.1.0',
       package: 'a',
       version: '1.1.0',

@@ -8,6 +8,7 @@ import { compactor } from '../compact.js';
 import { ByteBudget, limits } from '../limits.js';
 import type { BundleRecord, ChannelEntry, Property, Revision } from '../model.js';
 import { recordOf, requirementOf } from '../properties.js';
+import { headsOf, held, summaryOfManifests } from '../summary.js';
 import { RegistryClient } from './client.js';
 import type { BundleMessage, PackageMessage, Typed } from './protocol.js';
 
@@ -45,7 +46,7 @@ export function queryCatalog(address: string, last?: Revision, signal?: AbortSig
         return `the server cannot describe it (${error.details})`;
       });
       hash.update(JSON.stringify(described));
-      declarations.push(declarationsOf(name, listing, described));
+      declarations.push(declarationsOf(name, listing, described, address));
     }
     const digest = `sha256:${hash.digest('hex')}`;
     return digest === last?.digest ? last : { digest, catalog: assemble(declarations.flat()) };
@@ -105,17 +106,46 @@ function fetcher(address: string, request: Parameters<RegistryClient['getBundle'
     });
 }
 
-function declarationsOf(name: string, listing: Listing, described: PackageMessage | string): Declaration[] {
+/** `ListBundles` leaves descriptions out. Each is asked for when it is first wanted, so that no install waits for them. */
+function summarizer(address: string, request: Parameters<RegistryClient['getBundle']>[0]): BundleRecord['summary'] {
+  let known: BundleRecord['summary'];
+  const manifests = (registry: RegistryClient): Promise<string[]> =>
+    registry.getBundle(request).then(
+      ({ csvJson, object }) => [csvJson, ...object],
+      (error: ServiceError) => {
+        if (connectionFaults.includes(error.code)) throw error;
+        return [];
+      },
+    );
+  return async (signal) => {
+    known ??= held(summaryOfManifests(await RegistryClient.use(address, signal, manifests)));
+    return known();
+  };
+}
+
+function declarationsOf(
+  name: string,
+  listing: Listing,
+  described: PackageMessage | string,
+  address: string,
+): Declaration[] {
   if (typeof described === 'string') return [{ package: name, fault: described }];
   if (listing.fault !== undefined) return [{ package: name, fault: listing.fault }];
   const deprecations = [
     { of: 'package' as const, message: described.deprecation?.message },
     ...described.channels.map(({ name, deprecation }) => ({ of: 'channel', name, message: deprecation?.message })),
   ].filter((one): one is Deprecation & typeof one => Boolean(one.message));
+  const channels = [...listing.channels].map(([name, entries]) => ({ name, entries: [...entries.values()] }));
+  const headed = new Map(channels.flatMap((channel) => headsOf(channel).map((head) => [head, channel.name] as const)));
+  const summarized = (bundle: BundleRecord): BundleRecord => {
+    const channelName = headed.get(bundle.name);
+    if (channelName === undefined) return bundle;
+    return { ...bundle, summary: summarizer(address, { pkgName: name, channelName, csvName: bundle.name }) };
+  };
   return [
     { defaultChannel: described.defaultChannelName },
     { deprecations },
-    ...[...listing.channels].map(([name, entries]) => ({ channel: { name, entries: [...entries.values()] } })),
-    ...[...listing.bundles.values()].map((bundle) => ({ bundle })),
+    ...channels.map((channel) => ({ channel })),
+    ...[...listing.bundles.values()].map((bundle) => ({ bundle: summarized(bundle) })),
   ].map((declared) => ({ package: name, ...declared }));
 }
