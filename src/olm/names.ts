@@ -7,6 +7,8 @@ export const annotations = {
   version: 'weir.dev/version',
   /** On a Subscription: `"true"` removes the operator with it. */
   uninstallOnDelete: 'weir.dev/uninstall-on-delete',
+  /** On a Subscription: the one hop that may go ahead though its CRDs do not fit the stored resources. */
+  acceptDataLoss: 'weir.dev/accept-data-loss',
   /** On what Weir makes for an operator: `namespace/package`. */
   operator: 'weir.dev/operator',
   /** On a head and on an InstallPlan: a `Release`, as JSON. */

@@ -1,11 +1,13 @@
 import coerce from 'semver/functions/coerce.js';
 import compare from 'semver/functions/compare.js';
-import { CustomResourceDefinition, Gather, type Client, type Context } from '../../index.js';
+import { ApiError, CustomResourceDefinition, Gather, type Client, type Context } from '../../index.js';
 import { listOf, Refusal } from '../../olm/refusal.js';
 import { crdsAmong } from '../../olm/render/shipped.js';
-import type { Release } from '../../olm/resolve/requirements.js';
+import { apiName, type Release } from '../../olm/resolve/requirements.js';
+import type { GroupVersionKind } from '../../types/kind.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
-import { forEachCandidate, type Candidate, type OperatorRun } from './rules/run.js';
+import { nextLook } from './rules/recheck.js';
+import { forEachCandidate, isHop, type Candidate, type OperatorRun } from './rules/run.js';
 
 /** Refuses a candidate that the cluster cannot take, before anything of it is applied. */
 export class CheckCluster extends Gather<OperatorRun> {
@@ -18,13 +20,60 @@ export class CheckCluster extends Gather<OperatorRun> {
 
   protected read(run: OperatorRun, context: Context): Promise<OperatorRun> {
     return forEachCandidate(run, async (candidate) => {
+      this.#checkSetName(run.operator, candidate);
       this.#checkCertificates(run.operator, candidate);
       // The hub cannot read a cluster of the fleet, and the installed version has passed these checks.
       if (candidate.cluster || !candidate.offer) return {};
       await this.#checkKubernetesVersion(candidate, context.signal);
       await this.#checkCrds(run.operator, candidate, context.signal);
-      return {};
+      const refusal = await this.#checkNativeApis(candidate, context.signal);
+      // No watch tells of an API that an aggregated server or a new Kubernetes brings.
+      return refusal ? { refusal, recheckAt: nextLook(run.operator) } : {};
     });
+  }
+
+  /** A package that was renamed keeps the set that has its former name. */
+  #checkSetName(operator: Operator, { bundle, packed }: Candidate): void {
+    const { name } = packed!.set.head.metadata;
+    const holder = this.others.setHolder?.(operator, name);
+    if (!holder) return;
+    throw new Refusal(
+      'OwnerConflict',
+      `${bundle!.release.name} needs the ResourceSlice ${name}, which holds ${holder} since the package was renamed; subscribe to that, or remove it first.`,
+    );
+  }
+
+  async #checkNativeApis(candidate: Candidate, signal: AbortSignal): Promise<Refusal | undefined> {
+    const { bundle, rendered, transformed } = candidate;
+    // A dependency may bring the API, and a hop that is refused subscribes to none.
+    if (isHop(candidate) && candidate.dependencies.awaited.length > 0) return undefined;
+    const own = crdsAmong(transformed ?? rendered!.objects).flatMap(({ spec }) =>
+      (spec?.versions ?? []).flatMap(({ name, served }) =>
+        served ? apiName({ group: spec.group, version: name, kind: spec.names?.kind }) : [],
+      ),
+    );
+    const missing: string[] = [];
+    for (const api of bundle!.csv.spec.nativeAPIs ?? []) {
+      if (!own.includes(apiName(api)) && !(await this.#serves(api, signal)))
+        missing.push(apiName(api).replace(/^\//, ''));
+    }
+    if (missing.length === 0) return undefined;
+    return new Refusal(
+      'RequirementsNotMet',
+      `${bundle!.release.name} needs ${listOf(missing)} (its nativeAPIs), which this cluster does not serve; add that, and Weir carries on.`,
+    );
+  }
+
+  async #serves({ group, version, kind }: GroupVersionKind, signal: AbortSignal): Promise<boolean> {
+    if (!/^(\w[\w.-]*)?$/.test(group) || !/^[\w-]+$/.test(version)) return false;
+    try {
+      const path = group ? `/apis/${group}/${version}` : `/api/${version}`;
+      const { resources } = await this.client.request<{ resources: { kind: string }[] | null }>({ path, signal });
+      return resources?.some((resource) => resource.kind === kind) ?? false;
+    } catch (error) {
+      if (ApiError.is(error, 404)) return false;
+      throw error;
+    }
   }
 
   /** Two operators with the same Secret would overwrite each other's certificate for ever. */
@@ -53,20 +102,10 @@ export class CheckCluster extends Gather<OperatorRun> {
     );
   }
 
-  async #checkCrds(
-    operator: Operator,
-    { bundle, rendered, transformed }: Candidate,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const { name, version } = bundle!.release;
-    const crds = crdsAmong(transformed ?? rendered!.objects).filter(({ metadata }) =>
-      this.others.hasCrd(operator, metadata.name),
-    );
-    const elsewhere = crds.length > 0 ? this.others.installsElsewhere(operator) : [];
-    // The highest version owns the CRDs, so a lower one changes none.
-    if (elsewhere.some(({ release }) => compare(release.version, version) > 0)) return;
-    for (const crd of crds) {
-      for (const { namespace, release } of elsewhere) {
+  async #checkCrds(operator: Operator, candidate: Candidate, signal: AbortSignal): Promise<void> {
+    const { name } = candidate.bundle!.release;
+    for (const crd of crdsChangedBy(operator, candidate, this.others)) {
+      for (const { namespace, release } of this.others.installsElsewhere(operator)) {
         const lost = unservedVersion(crd, release);
         if (!lost) continue;
         throw new Refusal(
@@ -86,6 +125,19 @@ export class CheckCluster extends Gather<OperatorRun> {
       );
     }
   }
+}
+
+/** The candidate's CRDs that would replace one on this cluster. The highest version owns them, so a lower one changes none. */
+export function crdsChangedBy(
+  operator: Operator,
+  { bundle, rendered, transformed }: Candidate,
+  others: Pick<OtherOperators, 'hasCrd' | 'installsElsewhere'>,
+): CustomResourceDefinition[] {
+  const crds = crdsAmong(transformed ?? rendered!.objects).filter(({ metadata }) =>
+    others.hasCrd(operator, metadata.name),
+  );
+  const elsewhere = crds.length > 0 ? others.installsElsewhere(operator) : [];
+  return elsewhere.some(({ release }) => compare(release.version, bundle!.release.version) > 0) ? [] : crds;
 }
 
 /** A version of the CRD that the release provides, and that the CRD does not serve. */

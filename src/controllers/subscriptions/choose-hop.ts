@@ -36,7 +36,9 @@ export class ChooseHop extends Subject<OperatorRun> {
       const next = hopOf(cluster, candidates);
       const update = updateOf(cluster, candidates);
       const error = cluster.error ?? next.error ?? update?.error;
-      return { ...cluster, ...next, update: update?.error ? undefined : update, error };
+      const heldFix = candidates.find(({ purpose }) => purpose === 'republished')?.hold;
+      const recheckAt = Math.min(...candidates.map((candidate) => candidate.recheckAt ?? Infinity));
+      return { ...cluster, ...next, update: update?.error ? undefined : update, error, heldFix, recheckAt };
     };
     const clusters = run.clusters.map(choose);
     // Notes the sets that the transforms have seen, including those about to be written. Otherwise a transform whose

@@ -1,16 +1,21 @@
 import type { SchedulerLike } from 'rxjs';
-import { ExtensionPoint } from '../../index.js';
+import { ExtensionPoint, type Client } from '../../index.js';
 import { WaitForApproval } from './gates/approval.js';
 import { WaitForDependencies } from './gates/dependencies.js';
+import { WaitForHandover } from './gates/handover.js';
 import type { Hop } from './gates/hop.js';
 import { WaitWhilePaused } from './gates/pause.js';
+import { WaitUntilUpgradeable } from './gates/upgradeable.js';
 import { planName } from './rules/plans.js';
 import { isStopped, stoppedBy, type ClusterState, type OperatorRun } from './rules/run.js';
 
 const isReady = ({ hop }: ClusterState): boolean => hop !== undefined && !isStopped(hop);
 
-/** Where subjects are added that make a hop wait. Weir's own come first. */
-export function subscriptionGates(scheduler?: SchedulerLike): ExtensionPoint<OperatorRun, Hop> {
+/** Where subjects are added that make a hop wait. Weir's own come first. With no `client`, no OperatorCondition is read. */
+export function subscriptionGates(
+  scheduler?: SchedulerLike,
+  client?: Pick<Client, 'get'>,
+): ExtensionPoint<OperatorRun, Hop> {
   const gates = new ExtensionPoint<OperatorRun, Hop>('subscription gates', {
     scheduler,
     itemsOf: (run) => run.clusters.filter(isReady).map((cluster) => hopOn(run, cluster)),
@@ -28,6 +33,8 @@ export function subscriptionGates(scheduler?: SchedulerLike): ExtensionPoint<Ope
   gates.add(new WaitWhilePaused());
   gates.add(new WaitForApproval());
   gates.add(new WaitForDependencies());
+  if (client) gates.add(new WaitUntilUpgradeable(client));
+  gates.add(new WaitForHandover());
   return gates;
 }
 
@@ -45,5 +52,6 @@ function hopOn({ operator, highest }: OperatorRun, { name: cluster, installed, p
     paused,
     unapprovedPlan: approved ? undefined : planName(operator, name),
     awaitedPackages: dependencies.awaited,
+    awaitedHandovers: dependencies.handovers,
   };
 }

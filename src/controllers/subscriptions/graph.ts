@@ -6,6 +6,7 @@ import type { ExtensionContext } from '../extend.js';
 import type { OlmPresence } from '../olm-presence.js';
 import * as vertices from './index.js';
 import { measureOperators } from './metrics.js';
+import { wireOperatorConditions } from './operator-conditions.js';
 import { OperatorIndex } from './operator-index.js';
 import { wireOperatorStatus } from './status-graph.js';
 import { wireTriggers } from './triggers.js';
@@ -23,7 +24,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const { client, scheduler, observers } = manager;
   const { catalogs, olm } = options;
   const watched = watchOperators(manager, options);
-  const operators = new OperatorIndex(watched, catalogs);
+  const conditions = wireOperatorConditions(manager, watched, olm);
   const hints = new Map<string, vertices.Hints>();
   let hasTransforms = false;
 
@@ -31,14 +32,15 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const reads = [manager.informer(CatalogSource, { namespace: '' }).cache];
   const backoff = { first: 250, max: 60_000 };
   const queue = new RetryQueue('subscriptions', { workers: 64, backoff, deadline: 300_000, reads, scheduler });
-  wireTriggers(queue, operators, watched, olm, manager.source('catalog changes', catalogs.changes));
   const rightsOf = vertices.watchConditionRights(manager, queue, options.namespace);
+  const operators = new OperatorIndex(watched, catalogs, rightsOf);
+  wireTriggers(queue, operators, watched, olm, manager.source('catalog changes', catalogs.changes), conditions.changes);
 
   const date = (): number => manager.date();
   const gather = new vertices.GatherOperator({ operators, hints, hasTransforms: () => hasTransforms, date });
   const unlessOlmRuns = filter<vertices.Operator>(() => !olm.isRunning());
   const transforms = vertices.subscriptionTransforms(scheduler);
-  const gates = vertices.subscriptionGates(scheduler);
+  const gates = vertices.subscriptionGates(scheduler, client);
   const write = vertices.writeOperator();
   const { fold, results } = wireOperatorStatus(manager, watched, olm);
   queue
@@ -50,11 +52,12 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(transforms)
     .to(vertices.packOperatorSet())
     .to(new vertices.CheckCluster(operators, client))
+    .to(new vertices.CheckStoredResources(operators, client, options.defaultServiceAccount))
     .to(new vertices.ChooseHop(hints))
     .to(gates)
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))
-    .to(new vertices.PlanConditions({ rightsOf, cached: () => undefined }, client))
+    .to(new vertices.PlanConditions({ rightsOf, cached: conditions.get }, client))
     .to(new vertices.ConfirmOperator(client))
     .to(write)
     .to(new vertices.ReportOperator())

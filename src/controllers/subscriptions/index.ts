@@ -1,4 +1,5 @@
 export { CheckCluster } from './check.js';
+export { CheckStoredResources } from './check-stored-resources.js';
 export { ChooseHop } from './choose-hop.js';
 export { ConfirmOperator } from './confirm.js';
 export { describeOperatorStatus } from './describe-status.js';

@@ -12,12 +12,14 @@ import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } 
 import { OperatorCondition } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { OrphanRequests } from '../orphan-requests.js';
+import { Renames } from './renames.js';
 import { scopeOf } from './rules/group.js';
 import { isApplied } from './rules/health.js';
 import { activeSubscription, headName, isDeleted, type Operator, type OtherOperators } from './rules/operator.js';
 import { plansOf } from './rules/plans.js';
 import { inputs, ReadTracker } from './rules/read-tracker.js';
 import { convertedBy, operatorKey, operatorOf, operatorOfCsv, releaseOn, subscribedBy } from './rules/records.js';
+import { standsBy } from './rules/subscriptions.js';
 import type { OperatorWatches } from './watches.js';
 
 /** The package and the APIs that a head or a plan offers, each as `namespace/name`. For a package, that is its operator's key. */
@@ -52,13 +54,16 @@ export class OperatorIndex implements Syncable, OtherOperators {
   readonly #crdsBySet: Index<KubeObject>;
   readonly #orphaning: OrphanRequests[];
   readonly #groups: Index<OperatorGroup>;
-  readonly #offering: Index<ResourceSlice>;
+  readonly #renames: Renames;
+  readonly #offering: Index<KubeObject>[];
   readonly #requiring: Index<KubeObject>[];
   readonly #installsOf: Index<ResourceSlice>;
 
   constructor(
     private readonly watched: OperatorWatches,
     private readonly catalogs: Catalogs,
+    /** An operator's Roles and bindings for its OperatorConditions. */
+    private readonly rightsOf: (key: string) => KubeObject[] = () => [],
   ) {
     const { subscriptions, plans, csvs, slices, certificates, crds, groups } = watched;
     this.whenSynced = subscriptions.cache.whenSynced;
@@ -71,7 +76,8 @@ export class OperatorIndex implements Syncable, OtherOperators {
     this.#crdsBySet = crds.cache.index(({ metadata }) => metadata.labels?.[setLabel]);
     this.#orphaning = [subscriptions, csvs, slices].map((informer) => new OrphanRequests(informer));
     this.#groups = groups.cache.index(({ metadata }) => metadata.namespace);
-    this.#offering = slices.cache.index(offeredBy);
+    this.#renames = new Renames(watched);
+    this.#offering = [slices.cache.index(offeredBy), plans.cache.index(offeredBy)];
     this.#requiring = [slices.cache.index(requiredBy), plans.cache.index(requiredBy)];
     this.#installsOf = slices.cache.index((head) => (clusterOf(head) ? undefined : releaseOn(head)?.package));
   }
@@ -127,8 +133,15 @@ export class OperatorIndex implements Syncable, OtherOperators {
     this.#reads.record(key, inputs.olmPresence, ...[namespace, this.catalogs.globalNamespace].map(inputs.namespace));
     if (terminating || groups.some(selectsNamespaces)) this.#reads.record(key, inputs.namespaces);
 
+    const successor = own.subscriptions.length === 0 && this.#renames.successorOf(key, catalogs);
+    if (successor) return void this.#reads.record(key, successor);
+    const continued = subscription ? this.#renames.continuedBy(subscription, catalogs) : [];
+    this.#reads.record(key, ...continued);
+    const former = continued.find((other) => this.#renames.successorOf(other, catalogs) === key);
+
     return {
       ...own,
+      inherited: former === undefined ? undefined : this.#holdingsOf(former),
       key,
       namespace,
       package: name,
@@ -145,14 +158,28 @@ export class OperatorIndex implements Syncable, OtherOperators {
     };
   }
 
+  #holdingsOf(key: string): Operator['inherited'] {
+    return {
+      heads: this.#heads.get(key),
+      records: [...this.#csvs.get(key), ...this.#certificates.get(key), ...this.rightsOf(key)],
+    };
+  }
+
   installsElsewhere({ key, namespace, package: pkg }: Operator): { namespace: string | undefined; release: Release }[] {
     const heads = this.#installsOf.get(pkg).filter((head) => head.metadata.namespace !== namespace && !isDeleted(head));
     for (const { metadata } of heads) this.#reads.record(key, operatorKey(metadata.namespace, pkg));
     return heads.map((head) => ({ namespace: head.metadata.namespace, release: releaseOn(head)! }));
   }
 
-  certificateHolder({ key, namespace }: Operator, secret: string): string | undefined {
-    const found = this.watched.certificates.cache.get({ namespace, name: secret });
+  certificateHolder({ key, namespace }: Operator, name: string): string | undefined {
+    return this.#holderOf(this.watched.certificates.cache.get({ namespace, name }), key);
+  }
+
+  setHolder({ key, namespace }: Operator, name: string): string | undefined {
+    return this.#holderOf(this.watched.slices.cache.get({ namespace, name }), key);
+  }
+
+  #holderOf(found: KubeObject | undefined, key: string): string | undefined {
     const holder = found && operatorOf(found);
     if (!holder || holder === key) return undefined;
     this.#reads.record(key, holder);
@@ -178,7 +205,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
     return {
       catalogs,
       // A package may have a Subscription and no set yet.
-      offering: (name) => find(name, [this.#offering], operatorKey(namespace, name)),
+      offering: (name) => find(name, this.#offering, operatorKey(namespace, name)),
       requiring: (name) => find(name, this.#requiring),
     };
   }
@@ -191,6 +218,8 @@ export class OperatorIndex implements Syncable, OtherOperators {
     const applied = isApplied({ csvs: this.#csvs.get(key) }, { name: cluster, installed });
     const plan = plansOf({ plans: this.#plans.get(key), subscription }).at(-1);
     const approved = plan?.spec.approved && plan.status?.phase !== 'Failed' ? releaseOn(plan) : undefined;
-    return { subscription, installed: release, approved, applied };
+    // A Subscription has one condition for all of a fleet's clusters, so there the approval has to do.
+    const standingBy = subscription && (cluster || standsBy(subscription)) ? approved : undefined;
+    return { subscription, installed: release, approved, standingBy, applied };
   }
 }

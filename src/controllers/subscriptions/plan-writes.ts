@@ -4,6 +4,7 @@ import { clusterOfSecret } from './rules/certificates.js';
 import { csvWrites } from './rules/csvs.js';
 import { installOf, isDeleted } from './rules/operator.js';
 import { plansFor, stalePlans } from './rules/plans.js';
+import { inheritance } from './rules/renames.js';
 import { cleanUp, csvsToUninstall, markUninstalled, mayDeleteSet, uninstallDeletions } from './rules/removal.js';
 import { goingAhead, isStopped, isUndecided } from './rules/run.js';
 import type { ClusterState, OperatorRun, PlannedRun } from './rules/run.js';
@@ -20,6 +21,7 @@ export function planOperatorWrites(defaultServiceAccount?: string): Subject<Oper
     const { operator } = run;
     const finalizers = subscriptionFinalizers(operator);
     if (finalizers.length > 0) return { ...run, stages: [finalizers], installs: false, uninstalls: false };
+    if (operator.inherited) return { ...run, stages: inheritance(operator), installs: false, uninstalls: false };
 
     const clusters = everyCluster(run);
     const steps = clusters.map((cluster) => {

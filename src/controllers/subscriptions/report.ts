@@ -64,7 +64,8 @@ function* changesOf(run: OperatorRun, refusedWrite: Error | undefined): Generato
 /** The date at which time alone may change the result. */
 function recheckAt({ operator: { csvs, now }, clusters }: OperatorRun): number {
   return Math.min(
-    ...clusters.flatMap(({ health, renewAt, hop }) => [
+    ...clusters.flatMap(({ health, renewAt, hop, recheckAt }) => [
+      recheckAt ?? Infinity,
       health?.recheckAt ?? Infinity,
       renewAt ?? Infinity,
       hop?.refusal ? now + refusalLife : Infinity,

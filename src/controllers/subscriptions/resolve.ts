@@ -59,8 +59,9 @@ export function resolveOperator(
 type Request = { names?: (string | undefined)[]; loading?: boolean } & Pick<OperatorRun, 'subscribed' | 'unresolved'>;
 
 /** The clusters and the package that the Subscription asks for, as far as they can be told. */
-function requestOf({ subscription, catalogs }: Operator): Request {
-  if (!subscription) return {};
+function requestOf({ subscription, catalogs, inherited }: Operator): Request {
+  // Until it has what was installed under its former name, any hop would be a first install.
+  if (!subscription || inherited) return {};
   const names = orRefusal(() => clustersOf(subscription));
   if (names instanceof Refusal) return { unresolved: names };
   if (findSource(subscription, catalogs)?.settled === false) return { names, loading: true };

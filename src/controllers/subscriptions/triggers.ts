@@ -11,7 +11,7 @@ import type { OlmPresence } from '../olm-presence.js';
 import type { OperatorIndex } from './operator-index.js';
 import { inputs } from './rules/read-tracker.js';
 import { convertedBy, operatorOf, operatorOfCsv, subscribedBy } from './rules/records.js';
-import { failureOn } from './rules/subscriptions.js';
+import { failureOn, standsBy } from './rules/subscriptions.js';
 import type { OperatorWatches } from './watches.js';
 
 type Trigger<T = KubeObject> = OperatorFunction<Change<T>, string>;
@@ -23,21 +23,34 @@ export function wireTriggers(
   { subscriptions, slices, plans, csvs, groups, certificates, crds, namespaces, shard }: OperatorWatches,
   olm: OlmPresence,
   catalogChanges: Output<ObjectName>,
+  conditions: Output<Change<KubeObject>>,
 ): void {
   const toAffected: Trigger = toKeys((object) => operators.affectedBy(object, operatorOf(object)));
   const toReadersOf = <T>(inputOf: (event: T) => string): OperatorFunction<T, string> =>
     mergeMap((event) => operators.readersOf(inputOf(event)));
   const toSubscribed: Trigger<Subscription> = toKeys((each) => operators.affectedBy(each, subscribedBy(each)));
-  // A dependent quotes the failure of its dependency. The failing operator itself must not run for its own status.
+  // A dependent quotes the failure of its dependency, and an operator gives up an API once its heir stands by.
+  // No operator may run for its own status.
   const toDependents: Trigger<Subscription> = toKeys((each) =>
     operators.readersOf(subscribedBy(each)).filter((key) => key !== subscribedBy(each)),
   );
   const onSubscription: Trigger<Subscription> = connect((changes) =>
-    merge(changes.pipe(editedOrWiped(), toSubscribed), changes.pipe(changed(failureOn), toDependents)),
+    merge(
+      changes.pipe(editedOrWiped(), toSubscribed),
+      changes.pipe(
+        changed((each) => [failureOn(each), standsBy(each)]),
+        toDependents,
+      ),
+    ),
   );
   const onCrd: Trigger = toKeys((crd) =>
     operators.readersOf(inputs.crd(crd.metadata.name)).concat(convertedBy(crd) ?? []),
   );
+  // An OperatorCondition has the name of its ClusterServiceVersion.
+  const onCondition: Trigger = toKeys((condition) => {
+    const csv = csvs.cache.synced ? csvs.cache.get(condition.metadata) : undefined;
+    return csv && operatorOfCsv(csv);
+  });
   const onGroup: Trigger = toReadersOf(({ object }) => inputs.namespace(object.metadata.namespace));
   const onCatalog = toReadersOf<ObjectName>(({ namespace }) => inputs.namespace(namespace));
   const onNamespace = toReadersOf(() => inputs.namespaces);
@@ -47,6 +60,7 @@ export function wireTriggers(
   for (const informer of new Set([slices, shard.slices])) informer.to(queue, setChanged(), toAffected);
   plans.to(queue, editedOrWiped(), toAffected);
   csvs.to(queue, phaseChanged(), toKeys(operatorOfCsv));
+  conditions.to(queue, onCondition);
   groups.to(queue, editedOrWiped(), onGroup);
   certificates.to(queue, toAffected);
   crds.to(queue, onCrd);

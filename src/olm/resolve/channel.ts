@@ -33,15 +33,21 @@ export function installOrder(pkg: CatalogPackage, channel: Channel): ChannelEntr
 }
 
 /** The entries that one hop from `installed` can reach, best first. */
-export function upgradesFrom(pkg: CatalogPackage, channel: Channel, installed: Version): ChannelEntry[] {
+export function upgradesFrom(
+  pkg: CatalogPackage,
+  channel: Channel,
+  installed: Version & { package?: string },
+): ChannelEntry[] {
   const order = installOrder(pkg, channel);
+  // A package that was renamed may number its versions afresh.
+  const isRenamed = (installed.package ?? pkg.name) !== pkg.name;
   // An open skipRange holds the entry's own version and later ones, so only what lies nearer the head counts.
   const position = order.findIndex(({ name }) => name === installed.name);
   return (position < 0 ? order : order.slice(0, position)).filter(({ name, replaces, skips, skipRange }) => {
     const { version } = pkg.bundles.get(name)!;
     // Publishers number a rebuild of 1.2.3 as 1.2.3-1, which sorts lower. A named edge to one is no downgrade.
     const named = replaces === installed.name || skips?.includes(installed.name);
-    if (named) return new SemVer(version).compareMain(installed.version) >= 0;
+    if (named) return isRenamed || new SemVer(version).compareMain(installed.version) >= 0;
     return compare(version, installed.version) >= 0 && parseRange(skipRange ?? '')?.(installed.version);
   });
 }

@@ -4,6 +4,7 @@ import type { CatalogView } from '../catalog/catalogs.js';
 import type { CatalogPackage, Constraint } from '../catalog/model.js';
 import { listOf, orRefusal, Refusal } from '../refusal.js';
 import { channelsOf } from './channel.js';
+import { givesUp, handoversTo, rivalsOf, takesOver } from './handovers.js';
 import { subscribedPackage, firstInstalls, unsatisfiable, upgrades, type Offer } from './offers.js';
 import { apiName, assertEvaluable, describe, meets, packagesAndApisOf, releaseOf } from './requirements.js';
 import type { Release } from './requirements.js';
@@ -16,12 +17,14 @@ export interface Neighbour {
   readonly applied: boolean;
   /** A release that it is approved to move to. */
   readonly approved?: Release | undefined;
+  /** That release, if it waits only for another operator to give up an API. */
+  readonly standingBy?: Release | undefined;
 }
 
 export interface Neighbourhood {
   /** In order of preference. */
   readonly catalogs: readonly CatalogView[];
-  /** The other operators that are, or provide, this package or API. */
+  /** The other operators that are, provide or have a plan to provide this package or API. */
   offering(name: string): readonly Neighbour[];
   /** The other operators that require this package or API. */
   requiring(name: string): readonly Neighbour[];
@@ -33,24 +36,37 @@ export interface Dependencies {
   readonly missing: readonly Offer[];
   /** Packages to wait for, the missing ones included. */
   readonly awaited: readonly string[];
+  /** The installed versions of other packages that have to give up one of its APIs first. */
+  readonly handovers: readonly string[];
+  /** The dependencies that take over an API of the version that it replaces. */
+  readonly heirs: readonly Release[];
 }
 
 /** Ends a search through a catalog whose dependencies branch without end. */
 const searchLimit = 2_000;
 
 /** Finds a provider for each of a bundle's requirements, or refuses with the one that cannot be met. */
-export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies {
+export function dependenciesOf(root: Offer, around: Neighbourhood, replaced?: Release): Dependencies {
+  const own = releaseOf(root.record);
   let tried = 0;
 
   /** `path` holds the dependents that led here. `needsBack` names those of them that this release depends on in turn. */
-  const search = (offer: Offer, path: readonly Release[]): Dependencies & { needsBack: Set<string> } => {
+  const search = (
+    offer: Offer,
+    path: readonly Release[],
+  ): Omit<Dependencies, 'handovers'> & { needsBack: Set<string> } => {
     const release = releaseOf(offer.record);
     if (++tried > searchLimit)
       throw unsatisfiable(`The dependencies of ${root.record.name} branch too widely; subscribe to them yourself.`);
     assertEvaluable(release);
     assertSoleProvider(release, around);
     const chosen = [...path, release];
-    const found = { missing: [] as Offer[], awaited: [] as string[], needsBack: new Set<string>() };
+    const found = {
+      missing: [] as Offer[],
+      awaited: [] as string[],
+      heirs: [] as Release[],
+      needsBack: new Set<string>(),
+    };
 
     // A namespace gets one version of a package, so the version that meets the most needs comes first.
     const needsMetBy = ({ record }: Offer): number =>
@@ -78,17 +94,29 @@ export function dependenciesOf(root: Offer, around: Neighbourhood): Dependencies
         (option) => search(option, chosen),
         () => unmet(release, constraint, around),
       );
-      chosen.push(releaseOf(provider.record));
-      if (!subscriberTo(provider.record.package, around)) found.missing.push(provider);
-      // Two operators that need each other would wait for ever.
-      if (!needsBack.has(release.package)) found.awaited.push(provider.record.package);
+      const provided = releaseOf(provider.record);
+      chosen.push(provided);
+      if (!subscriberTo(provided.package, around)) found.missing.push(provider);
+      // An heir cannot be installed until this hop is, so it is waited for only until it stands by.
+      const isHeir = takesOver(provided, replaced, own);
+      if (isHeir) found.heirs.push(provided);
+      const isAwaited = isHeir
+        ? !around
+            .offering(provided.package)
+            .some(({ standingBy }) => standingBy && takesOver(standingBy, replaced, own))
+        : // Two operators that need each other would wait for ever.
+          !needsBack.has(release.package);
+      if (isAwaited) found.awaited.push(provided.package);
       needsBack.forEach((name) => found.needsBack.add(name));
     }
     return found;
   };
 
-  const { missing, awaited } = search(root, []);
-  return { missing, awaited: [...new Set(awaited)] };
+  const { missing, awaited, heirs } = search(root, []);
+  // A dependency that has an API to give up is waited for by the handover, which lets it go first.
+  const givers = rivalsOf(own, around).map(({ rival }) => rival.installed!.package);
+  const others = [...new Set(awaited)].filter((name) => !givers.includes(name));
+  return { missing, awaited: others, heirs, handovers: handoversTo(own, replaced, around) };
 }
 
 /** The first option that is not refused, with its result. Failing that, throws the best option's refusal. */
@@ -106,24 +134,31 @@ export function firstThatWorks<Option, Result>(
   throw first ?? whenNone();
 }
 
-/** The operator that needs the installed release and cannot use the next one, if there is one. */
-export function blockingDependent(installed: Release, next: Release, around: Neighbourhood): Release | undefined {
+/** The operator that needs the installed release and can use neither the next one nor an heir to its APIs, if there is one. */
+export function blockingDependent(installed: Release, offer: Offer, around: Neighbourhood): Release | undefined {
+  const next = releaseOf(offer.record);
+  const isInherited = (constraint: Constraint): boolean => {
+    const waiting = packagesAndApisOf(constraint).flatMap((name) =>
+      around.offering(name).flatMap(({ standingBy }) => standingBy ?? []),
+    );
+    const dependencies = orRefusal(() => dependenciesOf(offer, around, installed));
+    const brought = dependencies instanceof Refusal ? [] : dependencies.heirs;
+    return [...waiting, ...brought].some((heir) => meets(heir, constraint));
+  };
+  const isLost = (constraint: Constraint): boolean =>
+    meets(installed, constraint) && !meets(next, constraint) && !isInherited(constraint);
   return [installed.package, ...installed.provides]
     .flatMap((name) => around.requiring(name))
     .map(({ approved, installed }) => approved ?? installed)
-    .find((other) => other?.requires.some((constraint) => meets(installed, constraint) && !meets(next, constraint)));
+    .find((other) => other?.requires.some(isLost));
 }
 
 function assertSoleProvider(release: Release, around: Neighbourhood): void {
-  for (const api of release.provides) {
-    const rival = around
-      .offering(api)
-      .find(({ installed }) => installed && installed.package !== release.package && installed.provides.includes(api));
-    if (rival) {
-      throw unsatisfiable(
-        `${release.name} provides ${api}, as ${rival.installed?.name} in this namespace does already; remove one of them.`,
-      );
-    }
+  for (const { api, rival } of rivalsOf(release, around)) {
+    if (givesUp(rival, api, around)) continue;
+    throw unsatisfiable(
+      `${release.name} provides ${api}, as ${rival.installed?.name} in this namespace does already; remove one of them.`,
+    );
   }
 }
 

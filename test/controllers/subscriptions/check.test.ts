@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { CheckCluster } from '../../../src/controllers/subscriptions/index.js';
+import { ApiError } from '../../../src/index.js';
 import { apiOf, bundle, validatingWebhook } from '../../olm/support/bundles.js';
 import { inputOf, nobodyElse, operatorWith, through } from './support.js';
 
@@ -15,6 +16,22 @@ describe('check', () => {
     const needy = { spec: { minKubeVersion: '1.30.0' } };
     expect(await refusalOf(at('v1.29.0'), needy)).to.equal('RequirementsNotMet');
     expect(await refusalOf(at('v1.30.0-gke.1'), needy)).to.equal(undefined);
+  });
+
+  it('asks for each of the nativeAPIs that the bundle does not bring itself', async () => {
+    const request = async ({ path }) => {
+      if (path !== '/api/v1') throw new ApiError(404, {});
+      return { resources: [{ kind: 'Pod' }] };
+    };
+    const needing = (api) => refusalOf(checking({}, { request }), { crd: ['v1'], spec: { nativeAPIs: [api] } });
+    const core = { group: '', version: 'v1' };
+    for (const api of [{ ...core, kind: 'Pod' }, apiOf('app')]) expect(await needing(api)).to.equal(undefined);
+    for (const api of [{ ...core, kind: 'Nope' }, apiOf('other'), { group: '../api', version: 'v1', kind: 'Pod' }])
+      expect(await needing(api)).to.equal('RequirementsNotMet');
+  });
+
+  it('refuses the name of a set that a renamed package has kept', async () => {
+    expect(await refusalOf(checking({ setHolder: () => 'renamed' }))).to.equal('OwnerConflict');
   });
 
   it('refuses to drop a stored version of a CRD, on this cluster only', async () => {

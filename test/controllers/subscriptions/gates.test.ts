@@ -5,6 +5,7 @@ import {
   WaitForDependencies,
   WaitWhilePaused,
 } from '../../../src/controllers/subscriptions/index.js';
+import { WaitForHandover } from '../../../src/controllers/subscriptions/gates/handover.js';
 import { hold, Subject } from '../../../src/index.js';
 import { VirtualTime } from '../../../src/testing/index.js';
 import { chain } from '../../olm/support/bundles.js';
@@ -16,6 +17,7 @@ describe('subscription gates', () => {
     [WaitWhilePaused, { paused: true }, 'Paused', /remove the annotation weir.dev.paused/],
     [WaitForApproval, { unapprovedPlan: 'install-1' }, 'RequiresApproval', /approval of InstallPlan install-1/],
     [WaitForDependencies, { awaitedPackages: ['db'] }, 'Installing', /^app.v1.0.0 waits for db/],
+    [WaitForHandover, { awaitedHandovers: ['db.v1'] }, 'AwaitingHandover', /takes over an API of db.v1/],
   ];
   for (const [Gate, waiting, reason, message] of own) {
     it(`${Gate.name} holds a hop that has to wait, and passes any other`, async () => {

@@ -17,4 +17,6 @@ export interface Hop {
   readonly unapprovedPlan?: string | undefined;
   /** The packages that it depends on, and that are not installed yet. */
   readonly awaitedPackages?: readonly string[] | undefined;
+  /** The installed versions of other packages that still provide one of its APIs, and have an upgrade that gives it up. */
+  readonly awaitedHandovers?: readonly string[] | undefined;
 }

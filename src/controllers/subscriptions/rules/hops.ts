@@ -57,7 +57,7 @@ function findHops(query: HopQuery): NextHops {
   const hops = [best];
   // Passing over a bundle must not lead to a version that a dependent cannot use, even on a first install.
   const accepted = installed ?? releaseOf(best.offer.record);
-  const isFree = ({ record }: Offer): boolean => !blockingDependent(accepted, releaseOf(record), around);
+  const isFree = (offer: Offer): boolean => !blockingDependent(accepted, offer, around);
   while (hops.length <= operator.hints.lookahead) {
     const later = orRefusal(() =>
       bestHop(query, upgrades(subscribed, hops.at(-1)!.offer.record).filter(isFree), offers[0]!),
@@ -78,7 +78,7 @@ function offersFor(query: HopQuery): { offers: Offer[] } & Pick<ClusterState, 'n
   if (installed) {
     const all = upgrades(subscribed, installed);
     if (all.length === 0) return { offers: [], noUpgrade: whyNoUpgrade(subscribed, installed) };
-    const dependents = all.map(({ record }) => blockingDependent(installed, releaseOf(record), around));
+    const dependents = all.map((offer) => blockingDependent(installed, offer, around));
     const offers = all.filter((_, index) => !dependents[index]);
     if (offers.length > 0) return { offers };
     const message = `${dependents[0]!.name} can do with ${installed.name} and with no later version on offer; upgrade that first.`;
@@ -102,7 +102,7 @@ function bestHop(query: HopQuery, offers: readonly Offer[], preferred: Offer): H
   const { operator, cluster, around, recorded, highest } = query;
   const [offer, dependencies] = firstThatWorks(
     offers,
-    (option) => dependenciesOf(option, around),
+    (option) => dependenciesOf(option, around, cluster.installed?.release),
     () => unsatisfiable('No later hop.'),
   );
   const { name, version } = offer.record;

@@ -46,6 +46,8 @@ export interface Operator {
   readonly servesConditions?: boolean;
   /** The version that its objects on this cluster show, while their set is missing, or why that cannot be told. */
   readonly running?: Version | Error | undefined;
+  /** What an operator that this one continues under a new package name still has: its heads, and its other objects. */
+  readonly inherited?: { readonly heads: readonly KubeObject[]; readonly records: readonly KubeObject[] } | undefined;
   readonly hints: Hints;
   /** Whether any transform has been added to the graph. */
   readonly hasTransforms: boolean;
@@ -70,6 +72,8 @@ export interface OtherOperators {
   installsElsewhere(operator: Operator): { namespace: string | undefined; release: Release }[];
   /** The other package of this namespace whose webhook certificate is in the Secret of this name. */
   certificateHolder(operator: Operator, secret: string): string | undefined;
+  /** The other package of this namespace whose set has this name. */
+  setHolder?(operator: Operator, name: string): string | undefined;
   hasCrd(operator: Operator, name: string): boolean;
 }
 

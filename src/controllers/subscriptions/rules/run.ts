@@ -67,6 +67,10 @@ export interface ClusterState extends ClusterInstall {
   readonly undecided?: boolean | undefined;
   /** The date at which a certificate has to be renewed. */
   readonly renewAt?: number | undefined;
+  /** Why the installed version, published again with other content, is not applied. */
+  readonly heldFix?: Hold | undefined;
+  /** The earliest of its candidates'. */
+  readonly recheckAt?: number | undefined;
 }
 
 /** One version for one cluster, on its way to becoming a set. */
@@ -91,6 +95,8 @@ export interface Candidate {
   readonly refusal?: Refusal | undefined;
   readonly error?: Error | undefined;
   readonly hold?: Hold | undefined;
+  /** The date at which to look again, when no watch tells of what stops it. */
+  readonly recheckAt?: number | undefined;
 }
 
 export interface HopCandidate extends Candidate {

@@ -1,12 +1,13 @@
 import type { KubeObject, Write } from '../../../index.js';
 import { headAnnotations } from '../../../slices/names.js';
 import { isPaused } from '../../../slices/set.js';
-import type { Condition } from '../../../types/conditions.js';
+import { findCondition, type Condition } from '../../../types/conditions.js';
 import { Subscription } from '../../../types/olm/index.js';
 import { annotations } from '../../../olm/names.js';
 import { Refusal } from '../../../olm/refusal.js';
 import { subscriberTo, type Neighbourhood } from '../../../olm/resolve/dependencies.js';
 import type { Offer } from '../../../olm/resolve/offers.js';
+import { awaitingHandover } from '../gates/handover.js';
 import { dnsName, isDeleted, isOrphaned, type Operator } from './operator.js';
 import { patchMetadata, setFinalizer } from './writes.js';
 
@@ -22,6 +23,11 @@ export function failureOn({ status }: Subscription): Condition | undefined {
   return status?.conditions?.find(
     ({ type, status }) => status === 'True' && (type === 'ResolutionFailed' || type === 'InstallPlanFailed'),
   );
+}
+
+/** Whether a Subscription's hop waits only for another operator to give up an API. */
+export function standsBy({ status }: Subscription): boolean {
+  return findCondition(status?.conditions, 'InstallPlanPending')?.reason === awaitingHandover;
 }
 
 /** Why a bundle would wait in vain for its dependencies. */

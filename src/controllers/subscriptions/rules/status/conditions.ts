@@ -95,13 +95,13 @@ function podFailureOf({ installed }: ClusterState): Hold | undefined {
 const usualReasons = new Set(['Pending', 'Progressing', 'MissingParts', 'Paused']);
 
 function pendingOf(operator: Operator, state: ClusterState): Hold | undefined {
-  const { hop, update, queued, installed, head, paused, name: cluster } = state;
+  const { hop, update, heldFix, queued, installed, head, paused, name: cluster } = state;
   const installing = (message: string): Hold => ({ reason: 'Installing', message });
   if (paused) return undefined;
   // Beside a failure, only a hold is worth saying, since the hop that it holds may be the fix.
-  if (failureOf(state)) return hop?.failedDependency ? undefined : hop?.hold;
+  if (failureOf(state)) return hop?.failedDependency ? undefined : (hop?.hold ?? heldFix);
   if (hop) return hop.hold ?? installing(`Installing ${hop.offer.record.name}.`);
-  if (update?.hold) return update.hold;
+  if (update?.hold ?? heldFix) return update?.hold ?? heldFix;
   if (head?.metadata.deletionTimestamp)
     return installing(`Waiting for ResourceSlice ${head.metadata.name} to be deleted, to install again.`);
   if (cluster && installed && installed.state.observedGeneration === undefined) {

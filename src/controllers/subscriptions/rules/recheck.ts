@@ -1,0 +1,13 @@
+import type { Operator } from './operator.js';
+
+/**
+ * When to look again at something that no watch tells of. The wait is a tenth of the time for which the hop has been
+ * stopped, from 2 seconds to a minute.
+ */
+export function nextLook({ subscription, now }: Operator): number {
+  const times = (subscription?.status?.conditions ?? [])
+    .filter(({ type }) => type === 'InstallPlanPending' || type === 'InstallPlanFailed')
+    .map(({ lastTransitionTime }) => Date.parse(lastTransitionTime ?? '') || now);
+  const stoppedFor = times.length > 0 ? now - Math.max(...times) : 0;
+  return now + Math.min(Math.max(stoppedFor / 10, 2000), 60_000);
+}
