@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { CustomResourceDefinition, Deployment, kindOf, Secret } from '../../../src/index.js';
 import { markOf } from '../../../src/slices/mark.js';
-import { ClusterServiceVersion, Subscription } from '../../../src/types/olm/index.js';
+import { ClusterServiceVersion, OperatorCondition, Subscription } from '../../../src/types/olm/index.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
 import { apiOf, bundle, crdNameOf, crdOf, groupOf, needsApi, validatingWebhook } from '../../olm/support/bundles.js';
 import { tenant, useController } from '../../olm/support/weir.js';
@@ -78,6 +78,9 @@ describe('An API that changes hands', () => {
     await user.installed('app', 'before.v1.0.0');
     const [thing, running] = [await store(user, 'kept'), await user.get(Deployment, 'before')];
 
+    await user.patch(Subscription, 'app', { spec: { name: 'misspelt' } });
+    await user.raised('app', 'ResolutionFailed', /has no package misspelt/);
+    expect((await user.subscription('app')).status.installedCSV).to.equal('before.v1.0.0');
     await user.patch(Subscription, 'app', { spec: { name: 'after', installPlanApproval: 'Manual' } });
     await user.plan('app', 'after.v0.1.0', 'RequiresApproval');
     expect((await user.subscription('app')).status).to.include({
@@ -92,8 +95,10 @@ describe('An API that changes hands', () => {
     expect(conditionsOf(await user.installed('app', 'after.v0.1.0'))).to.deep.equal([]);
     await eventually(async () =>
       expect(
-        await Promise.all([Deployment, ClusterServiceVersion, Secret, ResourceSlice].map(user.names)),
-      ).to.deep.equal([['after'], ['after.v0.1.0'], [], ['operator-before']]),
+        await Promise.all(
+          [Deployment, ClusterServiceVersion, OperatorCondition, Secret, ResourceSlice].map(user.names),
+        ),
+      ).to.deep.equal([['after'], ['after.v0.1.0'], ['after.v0.1.0'], [], ['operator-before']]),
     );
     await untouched(user, thing);
 

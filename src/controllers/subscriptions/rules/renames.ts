@@ -15,8 +15,11 @@ import { patchMetadata } from './writes.js';
 export function continues(subscription: Subscription, release: Release, catalogs: readonly CatalogView[]): boolean {
   const { spec, status } = subscription;
   if (release.package === spec.name) return true;
-  const pkg = findSource(subscription, catalogs)?.catalog?.packages.get(spec.name);
+  const source = findSource(subscription, catalogs);
+  const pkg = source?.catalog?.packages.get(spec.name);
   const isOwn = status?.installedCSV === release.name;
+  // The catalog may get the package later. Until then the status goes on showing what runs.
+  if (!pkg) return isOwn && source?.settled === true;
   return [...(pkg?.channels.values() ?? [])].some(({ entries }) =>
     entries.some(
       ({ name, replaces, skips = [], skipRange = '' }) =>

@@ -22,6 +22,15 @@ describe('A renamed package', () => {
     expect(await linked({ skipRange: '<2.0.0' }, { installedCSV: release.name })).to.equal(true);
   });
 
+  it('keeps what its Subscription installed while the catalog lacks the new name, but not while that loads', async () => {
+    const [subscription, view] = [
+      { ...subscriptionTo('later'), status: { installedCSV: release.name } },
+      await viewOf([bundle('app', '2.0.0')]),
+    ];
+    expect(continues(subscription, release, [view])).to.equal(true);
+    expect(continues(subscription, release, [{ ...view, catalog: undefined, settled: false }])).to.equal(false);
+  });
+
   it('installs nothing until it has marked the records, and then the heads, as its own', async () => {
     const [csv, head] = ['csv', 'head'].map((name) => ({ metadata: { name } }));
     const operator = await operatorWith([bundle('app', '2.0.0')], {}, { inherited: { heads: [head], records: [csv] } });
