@@ -10,11 +10,10 @@ import { forEachCandidate, isHop, type Candidate, type ClusterState, type Operat
 
 const pageSize = 250;
 const named = { resources: 5, fields: 3 };
-/** A long list is repeated less often, by this many milliseconds for each resource. */
-const restPerResource = 10;
+/** A check that takes long is repeated less often: the wait grows by this many times its duration. */
+const restFactor = 10;
 
 interface Findings {
-  read: number;
   harmed: Set<string>;
   /** The first few of those, with what would happen to each. */
   examples: string[];
@@ -34,7 +33,8 @@ export class CheckStoredResources extends Gather<OperatorRun> {
     const { operator } = run;
     return forEachCandidate(run, async (candidate, cluster) => {
       if (!isDue(candidate, cluster) || isAccepted(operator, candidate)) return {};
-      const findings: Findings = { read: 0, harmed: new Set(), examples: [] };
+      const findings: Findings = { harmed: new Set(), examples: [] };
+      const began = performance.now();
       let unchecked: string | undefined;
       for (const crd of crdsChangedBy(operator, candidate, this.others)) {
         const live = await this.client.get(CustomResourceDefinition, crd.metadata, { signal });
@@ -51,7 +51,7 @@ export class CheckStoredResources extends Gather<OperatorRun> {
         }
       }
       const hold = holdFor(candidate, findings, unchecked);
-      return hold ? { hold, recheckAt: nextLook(operator) + findings.read * restPerResource } : {};
+      return hold ? { hold, recheckAt: nextLook(operator) + (performance.now() - began) * restFactor } : {};
     });
   }
 
@@ -87,7 +87,6 @@ export class CheckStoredResources extends Gather<OperatorRun> {
 async function search(pages: AsyncIterable<KubeObject[]>, change: SchemaChange, findings: Findings): Promise<void> {
   let harmTo: ((resource: unknown) => string[]) | undefined;
   for await (const page of pages) {
-    findings.read += page.length;
     for (const resource of page) {
       harmTo ??= (await import('../../olm/schema/harm.js')).harmFinder(change.present, change.next);
       const name = `${resource.kind} ${keyOf(resource.metadata)}`;

@@ -36,7 +36,8 @@ describe('check stored resources', () => {
 
   it('reads every page, names a few resources and fields, and asks to look again', async () => {
     const { hold, lists, recheckAt } = await checked({ count: 600 });
-    expect([hold.reason, lists.length, recheckAt - today]).to.deep.equal(['StoredResourcesAtRisk', 3, 8000]);
+    expect([hold.reason, lists.length]).to.deep.equal(['StoredResourcesAtRisk', 3]);
+    expect(recheckAt).to.be.above(today);
     expect(hold.message)
       .to.include(
         '600 stored resources. Thing shop/t0: a would be erased, b would be erased, c would be erased and 1 more;',
