@@ -9,6 +9,7 @@ import { measureOperators } from './metrics.js';
 import { wireOperatorConditions } from './operator-conditions.js';
 import { OperatorIndex } from './operator-index.js';
 import { wireOperatorStatus } from './status-graph.js';
+import { adoptRunningVersion, planTakeoverWrites, ReadTakeover } from './takeover/vertices.js';
 import { wireTriggers } from './triggers.js';
 import { watchOperators, type Shard } from './watches.js';
 
@@ -47,7 +48,9 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(gather)
     .to(new vertices.FindRunningVersion(client), unlessOlmRuns)
     .to(vertices.resolveOperator(operators, options.timeouts))
+    .to(new ReadTakeover(client))
     .to(new vertices.FetchBundle(catalogs, client))
+    .to(adoptRunningVersion())
     .to(vertices.renderBundle())
     .to(transforms)
     .to(vertices.packOperatorSet())
@@ -58,6 +61,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))
     .to(new vertices.PlanConditions({ rightsOf, cached: conditions.get }, client))
+    .to(planTakeoverWrites())
     .to(new vertices.ConfirmOperator(client))
     .to(write)
     .to(new vertices.ReportOperator())

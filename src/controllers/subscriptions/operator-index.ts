@@ -20,6 +20,7 @@ import { plansOf } from './rules/plans.js';
 import { inputs, ReadTracker } from './rules/read-tracker.js';
 import { convertedBy, operatorKey, operatorOf, operatorOfCsv, releaseOn, subscribedBy } from './rules/records.js';
 import { standsBy } from './rules/subscriptions.js';
+import { olmMarks } from './takeover/marks.js';
 import type { OperatorWatches } from './watches.js';
 
 /** The package and the APIs that a head or a plan offers, each as `namespace/name`. For a package, that is its operator's key. */
@@ -112,7 +113,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
     const own = {
       subscriptions: this.#subscriptions.get(key),
       plans: this.#plans.get(key),
-      csvs: this.#csvs.get(key),
+      csvs: [...this.#csvs.get(key), ...this.#csvsNamedBy(this.#subscriptions.get(key))],
       heads: this.#heads.get(key),
       certificates: this.#certificates.get(key),
       convertedCrds: this.#converted.get(key),
@@ -208,6 +209,16 @@ export class OperatorIndex implements Syncable, OtherOperators {
       offering: (name) => find(name, this.#offering, operatorKey(namespace, name)),
       requiring: (name) => find(name, this.#requiring),
     };
+  }
+
+  /** Those of OLM's that only a Subscription's status ties to their package: they have no properties, and their label is cut. */
+  #csvsNamedBy(subscriptions: readonly Subscription[]): ClusterServiceVersion[] {
+    const named = subscriptions.flatMap(({ metadata: { namespace }, status }) =>
+      [status?.installedCSV, status?.currentCSV].flatMap(
+        (name) => (name && this.watched.csvs.cache.get({ namespace, name })) || [],
+      ),
+    );
+    return [...new Set(named)].filter((csv) => !operatorOfCsv(csv) && !csv.metadata.labels?.[olmMarks.copiedFrom]);
   }
 
   #neighbour(key: string, cluster: string | undefined): Neighbour {

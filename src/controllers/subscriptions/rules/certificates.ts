@@ -73,13 +73,17 @@ export function fingerprintOf({ data }: Secret): string {
 
 /** What restarts the pods when their certificate changes. While that is still OLM's, it is what OLM put there. */
 export function podAnnotationsOf(secret: Secret): Record<string, string> {
-  const hash = createHash('sha256').update(pemOf(secret, 'ca.crt')).digest('hex');
+  const hash = authorityHashOf(secret);
   return secret.metadata.annotations?.[olmMarks.authorityHash] === hash
     ? { [olmMarks.authorityHash]: hash }
     : { [annotations.certificate]: fingerprintOf(secret) };
 }
 
-export function pemOf(secret: Secret | undefined, key: string): string {
+export function authorityHashOf(secret: Pick<Secret, 'data'>): string {
+  return createHash('sha256').update(pemOf(secret, 'ca.crt')).digest('hex');
+}
+
+export function pemOf(secret: Pick<Secret, 'data'> | undefined, key: string): string {
   return Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
 }
 

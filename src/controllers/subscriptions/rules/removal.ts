@@ -4,6 +4,7 @@ import { convertedCrds, servingDeployments } from '../../../olm/render/webhooks.
 import { headAnnotations } from '../../../slices/names.js';
 import { orphansByDefault } from '../../../slices/rules.js';
 import { isPaused } from '../../../slices/set.js';
+import { olmMarks } from '../takeover/marks.js';
 import { clusterOfSecret, secretName } from './certificates.js';
 import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
 import type { ClusterState, OperatorRun } from './run.js';
@@ -25,7 +26,9 @@ export function removalOf(
     return { leaving, removalRequests: [] };
   }
   const asks = (object: KubeObject): boolean =>
-    isDeleted(object) && hasFinalizer(object, finalizer) && !isOrphaned(operator, object);
+    isDeleted(object) &&
+    [finalizer, olmMarks.finalizer].some((name) => hasFinalizer(object, name)) &&
+    !isOrphaned(operator, object);
   const asking = subscriptions.filter((each) => asks(each) && uninstallsOnDelete(each));
   const deletedCsvs = csvs.filter(asks);
   const deletedFor = ({ installed }: ClusterInstall): KubeObject[] =>

@@ -6,6 +6,7 @@ import type { Release } from '../../../olm/resolve/requirements.js';
 import type { SliceSet } from '../../../slices/set.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import type { Hold, KubeObject, Secret, Unstructured, Verdict, Write } from '../../../index.js';
+import type { Takeover } from '../takeover/decide.js';
 import type { Certificates } from './certificates.js';
 import type { Scope } from './group.js';
 import type { Health } from './health.js';
@@ -29,6 +30,8 @@ export interface OperatorRun {
   readonly removalRequests: readonly KubeObject[];
   /** The sets that may be written, best first. `choose hop` moves the chosen ones to their clusters. */
   readonly candidates: readonly Candidate[];
+  /** Present while the operator is being taken over from OLM. `waiting` if there is nothing to decide just now. */
+  readonly takeover?: Takeover | 'waiting';
 }
 
 /** A run, with the writes that take its operator one step on. */

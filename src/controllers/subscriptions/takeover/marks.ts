@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Properties } from '../../../olm/catalog/properties.js';
 import type { Property } from '../../../olm/catalog/model.js';
 import { annotations } from '../../../olm/names.js';
-import type { KubeObject } from '../../../types/object.js';
+import { keyOf, type KubeObject, type OwnerReference } from '../../../types/object.js';
 
 /** How OLM marks what it makes. */
 export const olmMarks = {
@@ -36,4 +36,15 @@ export function propertiesOn({ metadata }: KubeObject): Property[] {
 export function packageOn(csv: KubeObject): string | undefined {
   const identity = propertiesOn(csv).find(({ type }) => type === 'olm.package');
   return z.object({ packageName: z.string().regex(/^[^/]+$/) }).safeParse(identity?.value).data?.packageName;
+}
+
+/** Whether an annotation of a CRD says that OLM installed it with one of these ClusterServiceVersions. */
+export function isAlongside([key, value]: [string, string], csvs: readonly KubeObject[]): boolean {
+  return key.startsWith(olmMarks.alongside) && csvs.some(({ metadata }) => keyOf(metadata) === value);
+}
+
+/** Whether an owner is one of these ClusterServiceVersions, its copy, or its OperatorCondition. They share a name. */
+export function refersTo({ kind, name }: OwnerReference, csvs: readonly KubeObject[]): boolean {
+  const isOlms = kind === 'ClusterServiceVersion' || kind === 'OperatorCondition';
+  return isOlms && csvs.some(({ metadata }) => metadata.name === name);
 }

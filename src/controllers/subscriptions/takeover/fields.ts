@@ -1,0 +1,78 @@
+import { isMap } from '../../../formats/digest.js';
+import type { KubeObject, Unstructured } from '../../../index.js';
+import { withoutNulls } from '../../../olm/render/csv.js';
+import { isCrd } from '../../../olm/render/shipped.js';
+import type { ManagedFields } from '../../../types/object.js';
+import { fieldsOf, isWhole, ownManager, valueAt, type FieldSet } from '../../slices/rules/managed-fields.js';
+import { olmMarks } from './marks.js';
+import { isRbac } from './sort.js';
+
+const olmManagers = new Set(['olm', 'catalog', 'olm.install']);
+const bookkeeping = /^olm\.(managed|owner(\.kind|\.namespace)?|deployment-spec-hash|permissions\.hash)$/;
+
+const isOlms = ({ manager = '', subresource }: ManagedFields): boolean => olmManagers.has(manager) && !subresource;
+
+function union(sets: readonly FieldSet[]): FieldSet {
+  const members = new Set(sets.flatMap((set) => Object.keys(set)));
+  return Object.fromEntries([...members].map((member) => [member, union(sets.flatMap((set) => set[member] ?? []))]));
+}
+
+function pick(value: unknown, fields: FieldSet): unknown {
+  if (isWhole(fields)) return value;
+  const owned = Object.keys(fields).filter((member) => valueAt(value, member) !== undefined);
+  const picked = (member: string): unknown => pick(valueAt(value, member), fields[member]!);
+  if (!Array.isArray(value)) return Object.fromEntries(owned.map((member) => [member.slice(2), picked(member)]));
+  return value.flatMap((item: unknown) => {
+    const member = owned.find((each) => valueAt(value, each) === item);
+    if (!member) return [];
+    return isMap(item) ? { ...(JSON.parse(member.slice(2)) as object), ...(picked(member) as object) } : item;
+  });
+}
+
+/**
+ * The manifest that a shipped object was made from: the fields that OLM wrote. What others have added since stays theirs,
+ * so no hop removes it, and no value that they put in a Secret reaches a slice. A CRD or a role is of use only whole.
+ */
+export function manifestOf(live: Unstructured): Unstructured {
+  const { apiVersion, kind, metadata, status, ...body } = live;
+  const fields = union((metadata.managedFields ?? []).filter(isOlms).map(fieldsOf));
+  const {
+    metadata: written,
+    status: _,
+    ...owned
+  } = (isWhole(fields) ? {} : pick(live, fields)) as Partial<Unstructured>;
+  const shippedOf = (entries: Record<string, string> = {}): Record<string, string> =>
+    Object.fromEntries(Object.entries(entries).filter(([key]) => !isAddedByOlm(key)));
+  return withoutNulls({
+    apiVersion,
+    kind,
+    metadata: { name: metadata.name, labels: shippedOf(written?.labels), annotations: shippedOf(written?.annotations) },
+    ...(isCrd(live) || isRbac(live) ? body : owned),
+    ...('aggregationRule' in body && { rules: undefined }),
+  });
+}
+
+function isAddedByOlm(key: string): boolean {
+  return bookkeeping.test(key) || key.startsWith(olmMarks.alongside) || key.startsWith('operators.coreos.com/');
+}
+
+/** The labels by which OLM keeps track of an object, less those that Weir sets too. */
+export function olmLabelsOn({ metadata }: KubeObject): string[] {
+  const own = fieldsOf(ownManager(metadata.managedFields ?? []))['f:metadata']?.['f:labels'];
+  return Object.keys(metadata.labels ?? {}).filter((key) => bookkeeping.test(key) && !own?.[`f:${key}`]);
+}
+
+/**
+ * `managedFields` with OLM's share given to Weir, so that the next apply removes what its manifest lacks. Undefined if
+ * there is nothing to give. Owners and a CRD's annotations may be about other operators, and so go to nobody.
+ */
+export function inheritedFields({ metadata: { managedFields = [] } }: KubeObject): ManagedFields[] | undefined {
+  const own = ownManager(managedFields);
+  if (!own || !managedFields.some(isOlms)) return undefined;
+  const theirs = union(managedFields.filter(isOlms).map(fieldsOf));
+  const { 'f:ownerReferences': owners, 'f:annotations': notes = {}, ...rest } = theirs['f:metadata'] ?? {};
+  const kept = Object.entries(notes).filter(([member]) => !member.startsWith(`f:${olmMarks.alongside}`));
+  const metadata = { ...rest, ...(kept.length > 0 && { 'f:annotations': Object.fromEntries(kept) }) };
+  const fieldsV1 = union([fieldsOf(own), { ...theirs, 'f:metadata': metadata }]);
+  return managedFields.filter((each) => !isOlms(each)).map((each) => (each === own ? { ...own, fieldsV1 } : each));
+}
