@@ -17,10 +17,11 @@ function union(sets: readonly FieldSet[]): FieldSet {
   return Object.fromEntries([...members].map((member) => [member, union(sets.flatMap((set) => set[member] ?? []))]));
 }
 
-function pick(value: unknown, fields: FieldSet): unknown {
-  if (isWhole(fields)) return value;
-  const owned = Object.keys(fields).filter((member) => valueAt(value, member) !== undefined);
-  const picked = (member: string): unknown => pick(valueAt(value, member), fields[member]!);
+/** `all` is what any manager has. It tells a value that is owned whole from a map whose every key is another's. */
+function pick(value: unknown, fields: FieldSet, all: FieldSet): unknown {
+  if (isWhole(all)) return value;
+  const owned = Object.keys(fields).filter((member) => member !== '.' && valueAt(value, member) !== undefined);
+  const picked = (member: string): unknown => pick(valueAt(value, member), fields[member]!, all[member]!);
   if (!Array.isArray(value)) return Object.fromEntries(owned.map((member) => [member.slice(2), picked(member)]));
   return value.flatMap((item: unknown) => {
     const member = owned.find((each) => valueAt(value, each) === item);
@@ -35,12 +36,13 @@ function pick(value: unknown, fields: FieldSet): unknown {
  */
 export function manifestOf(live: Unstructured): Unstructured {
   const { apiVersion, kind, metadata, status, ...body } = live;
-  const fields = union((metadata.managedFields ?? []).filter(isOlms).map(fieldsOf));
+  const { managedFields = [] } = metadata;
+  const [fields, all] = [managedFields.filter(isOlms), managedFields].map((managers) => union(managers.map(fieldsOf)));
   const {
     metadata: written,
     status: _,
     ...owned
-  } = (isWhole(fields) ? {} : pick(live, fields)) as Partial<Unstructured>;
+  } = (isWhole(fields!) ? {} : pick(live, fields!, all!)) as Partial<Unstructured>;
   const shippedOf = (entries: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(entries).filter(([key]) => !isAddedByOlm(key)));
   return withoutNulls({
@@ -66,13 +68,14 @@ export function olmLabelsOn({ metadata }: KubeObject): string[] {
  * `managedFields` with OLM's share given to Weir, so that the next apply removes what its manifest lacks. Undefined if
  * there is nothing to give. Owners and a CRD's annotations may be about other operators, and so go to nobody.
  */
-export function inheritedFields({ metadata: { managedFields = [] } }: KubeObject): ManagedFields[] | undefined {
-  const own = ownManager(managedFields);
-  if (!own || !managedFields.some(isOlms)) return undefined;
+export function inheritedFields({ apiVersion, metadata: { managedFields = [] } }: KubeObject): ManagedFields[] | undefined {
+  if (!managedFields.some(isOlms)) return undefined;
+  const applier = { manager: 'weir', operation: 'Apply', apiVersion, fieldsType: 'FieldsV1' };
+  const own = managedFields.find(({ manager, operation }) => manager === 'weir' && operation === 'Apply');
   const theirs = union(managedFields.filter(isOlms).map(fieldsOf));
   const { 'f:ownerReferences': owners, 'f:annotations': notes = {}, ...rest } = theirs['f:metadata'] ?? {};
   const kept = Object.entries(notes).filter(([member]) => !member.startsWith(`f:${olmMarks.alongside}`));
   const metadata = { ...rest, ...(kept.length > 0 && { 'f:annotations': Object.fromEntries(kept) }) };
   const fieldsV1 = union([fieldsOf(own), { ...theirs, 'f:metadata': metadata }]);
-  return managedFields.filter((each) => !isOlms(each)).map((each) => (each === own ? { ...own, fieldsV1 } : each));
+  return [...managedFields.filter((each) => each !== own && !isOlms(each)), { ...applier, ...own, fieldsV1 }];
 }

@@ -41,9 +41,12 @@ const OperatorSummary = kind({ group: 'operators.coreos.com', version: 'v1', kin
 /** Reads from the server, and writes nothing. */
 export async function readOlmInstall(
   client: Pick<Client, 'get' | 'list'>,
-  { namespace, package: pkg, csvs }: OlmOperator,
+  { namespace, package: pkg, csvs: named }: OlmOperator,
   signal?: AbortSignal,
 ): Promise<OlmInstall> {
+  // A cache may hold only a summary of each.
+  const whole = await Promise.all(named.map(({ metadata }) => client.get(ClusterServiceVersion, metadata, { signal })));
+  const csvs = whole.flatMap((csv) => csv ?? []);
   const list = (each: Kind, selection: Parameters<Client['list']>[1]): Promise<KubeObject[]> =>
     client.list(each, { ...selection, signal }).catch(noneIfNotServed);
   const get = (each: Kind, name: string): Promise<KubeObject | []> =>

@@ -5,6 +5,7 @@ import { serviceName } from '../../../olm/render/names.js';
 import { servingDeployments } from '../../../olm/render/webhooks.js';
 import { isCrd, mayBeShipped } from '../../../olm/render/shipped.js';
 import { markOf } from '../../../slices/mark.js';
+import { operatorOf } from '../rules/records.js';
 import { olmMarks, refersTo } from './marks.js';
 import type { OlmInstall } from './read.js';
 
@@ -53,11 +54,11 @@ export function sortObjects({ namespace, csvs, plans, objects }: OlmInstall): Ol
   const inOwnNamespace = (object: Unstructured): keyof OlmObjects | undefined => {
     const { kind, metadata } = object;
     if (kind === 'Secret' && services.some((service) => metadata.name === `${service}-cert`)) return 'generated';
+    if (operatorOf(object) && kind !== 'Secret') return undefined;
     if (!isOwned(object)) return isPlanned(object) ? 'shipped' : undefined;
-    if (isGrant(object)) return 'replaced';
+    if (isGrant(object) || (isRbac(object) && names.includes(metadata.name))) return 'replaced';
     if (metadata.name.endsWith('-service-cert')) return isRbac(object) ? 'replaced' : 'generated';
     const isGenerated =
-      (isRbac(object) && names.includes(metadata.name)) ||
       (kind === 'Service' && webhookServices.includes(metadata.name)) ||
       (kind === 'ServiceAccount' && metadata.name === 'default');
     return isGenerated || !mayBeShipped(object) ? 'generated' : 'shipped';

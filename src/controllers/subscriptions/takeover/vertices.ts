@@ -5,7 +5,6 @@ import type { CertificateRequest } from '../rules/certificates.js';
 import { isDeleted, isOrphaned } from '../rules/operator.js';
 import { goingAhead, isHop } from '../rules/run.js';
 import type { Candidate, ClusterState, OperatorRun, PlannedRun } from '../rules/run.js';
-import { inSequence, sideBySide } from '../rules/writes.js';
 import { decideTakeover, type Takeover } from './decide.js';
 import { isLeftByOlm } from './marks.js';
 import { readOlmInstall } from './read.js';
@@ -97,8 +96,8 @@ export function planTakeoverWrites(): Subject<PlannedRun> {
     const due = (local && goingAhead(local)?.rendered?.certificates.due) ?? [];
     const stages = own.map((stage) => stage.map((write) => withKeptCertificate(write, due, takeover)));
     const isInPlace = local?.installed?.state.applied && !local.paused && !local.update && !isDeleted(local.head!);
-    const sweep = isInPlace ? inSequence('takeover', sweepWrites(takeover, operator)) : [];
-    return { ...run, stages: sideBySide([stages, sweep]) };
+    // The run's own writes may be making what stands in for something of OLM's, so they go first.
+    return { ...run, stages: isInPlace && stages.flat().length === 0 ? sweepWrites(takeover, operator) : stages };
   });
 }
 

@@ -20,6 +20,7 @@ const operators = [
     package: 'rabbitmq-cluster-operator',
     versions: ['2.22.1', '2.22.2', '2.22.3'],
     deployment: 'rabbitmq-cluster-operator',
+    sample: { apiVersion: 'rabbitmq.com/v1beta1', kind: 'RabbitmqCluster', spec: {} },
     right: { group: 'rabbitmq.com', resource: 'rabbitmqclusters', verb: 'list' },
   },
   {
@@ -44,7 +45,9 @@ describeWithOlm('Operators that the real OLM has installed', (cluster, olm) => {
     cluster.plane.rollOutDeployments();
     await olm.start();
     await olm.publish(operators.map((each) => dataPath('olm/bundles', each.package)));
-    user = await tenant(cluster);
+    // A binding that kube-green ships names this namespace.
+    await cluster.kubectl(['create', 'namespace', 'operators']);
+    user = await tenant(cluster, [], 'operators');
     baseline = (await everything(cluster.client)).map(idOf);
     await user.group({});
     const config = { env: [{ name: 'LOG_LEVEL', value: 'debug' }] };
@@ -64,6 +67,7 @@ describeWithOlm('Operators that the real OLM has installed', (cluster, olm) => {
       expect(phases).to.deep.equal(firsts.map((name) => `${name} Succeeded`));
       const copies = await cluster.client.list(ClusterServiceVersion, { namespace: 'default' });
       expect(copies).to.have.length(operators.length);
+      expect((await user.list(InstallPlan)).map(({ status }) => status.phase)).to.not.include('Installing');
     }, patient);
     await collector.restart();
 
@@ -75,7 +79,6 @@ describeWithOlm('Operators that the real OLM has installed', (cluster, olm) => {
       watchers.push(
         await keepChecking(() => Promise.all([right, lease].map((each) => assertMay(cluster.client, subject, each)))),
       );
-      if (!sample) continue;
       stops.push(await serveWebhooks(cluster.client, namespace, deployment));
       watchers.push(await keepChecking(() => callWebhook(cluster.client, { ...sample, metadata: { namespace } })));
     }
@@ -121,7 +124,7 @@ describeWithOlm('Operators that the real OLM has installed', (cluster, olm) => {
       },
       { timeout: 60_000 },
     );
-    for (const { sample } of operators.filter((each) => each.sample))
+    for (const { sample } of operators)
       await cluster.client.create({ ...sample, metadata: { namespace: user.namespace, name: 'bad' } });
   });
 });

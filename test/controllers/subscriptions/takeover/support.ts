@@ -37,7 +37,7 @@ export async function stillOlms(client) {
 
 /** Waits until nothing is OLM's any more. */
 export const takenOver = (client, timeout = 30_000) =>
-  eventually(async () => void expect(await stillOlms(client)).to.deep.equal([]), { timeout });
+  eventually(async () => void expect((await stillOlms(client)).join('\n')).to.equal(''), { timeout });
 
 /**
  * Stands in for an operator's pod: it serves, at its Service's address, the certificate that the Secret holds now, and
