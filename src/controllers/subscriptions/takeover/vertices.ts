@@ -97,7 +97,8 @@ export function planTakeoverWrites(): Subject<PlannedRun> {
     const stages = own.map((stage) => stage.map((write) => withKeptCertificate(write, due, takeover)));
     const isInPlace = local?.installed?.state.applied && !local.paused && !local.update && !isDeleted(local.head!);
     // The run's own writes may be making what stands in for something of OLM's, so they go first.
-    return { ...run, stages: isInPlace && stages.flat().length === 0 ? sweepWrites(takeover, operator) : stages };
+    const isIdle = stages.flat().length === 0 && !run.error;
+    return { ...run, stages: isInPlace && isIdle ? sweepWrites(takeover, operator) : stages };
   });
 }
 

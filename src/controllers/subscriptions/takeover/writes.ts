@@ -5,7 +5,7 @@ import { markOf } from '../../../slices/mark.js';
 import type { InstallPlan } from '../../../types/olm/index.js';
 import { authorityHashOf, type CertificateRequest } from '../rules/certificates.js';
 import { isDeleted, type Operator } from '../rules/operator.js';
-import { operatorOf } from '../rules/records.js';
+import { operatorOf, releaseOn } from '../rules/records.js';
 import { deletions, patchMetadata } from '../rules/writes.js';
 import type { Takeover } from './decide.js';
 import { inheritedFields, olmLabelsOn } from './fields.js';
@@ -33,7 +33,8 @@ export function sweepWrites(takeover: Takeover, operator: Operator): Write[][] {
   const isKept = (object: KubeObject): boolean => {
     const { labels = {}, name } = object.metadata;
     const isDefaultAccount = object.kind === 'ServiceAccount' && name === 'default';
-    return markOf(object) !== undefined || certificateLabel in labels || isCrd(object) || isDefaultAccount;
+    const isCondition = object.kind === 'OperatorCondition' && operator.heads.some((head) => releaseOn(head)?.name === name);
+    return markOf(object) !== undefined || certificateLabel in labels || isCrd(object) || isDefaultAccount || isCondition;
   };
   const writes = [
     ...[...shipped, ...generated, ...replaced].filter(isKept).flatMap((object) => release(object, takeover)),

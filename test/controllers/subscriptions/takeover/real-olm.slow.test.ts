@@ -67,7 +67,7 @@ describeWithOlm('Operators that the real OLM has installed', (cluster, olm) => {
       expect(phases).to.deep.equal(firsts.map((name) => `${name} Succeeded`));
       const copies = await cluster.client.list(ClusterServiceVersion, { namespace: 'default' });
       expect(copies).to.have.length(operators.length);
-      expect((await user.list(InstallPlan)).map(({ status }) => status.phase)).to.not.include('Installing');
+      expect((await user.list(InstallPlan)).map(({ status }) => status?.phase)).to.not.include('Installing');
     }, patient);
     await collector.restart();
 
