@@ -68,7 +68,10 @@ export function olmLabelsOn({ metadata }: KubeObject): string[] {
  * `managedFields` with OLM's share given to Weir, so that the next apply removes what its manifest lacks. Undefined if
  * there is nothing to give. Owners and a CRD's annotations may be about other operators, and so go to nobody.
  */
-export function inheritedFields({ apiVersion, metadata: { managedFields = [] } }: KubeObject): ManagedFields[] | undefined {
+export function inheritedFields({
+  apiVersion,
+  metadata: { managedFields = [] },
+}: KubeObject): ManagedFields[] | undefined {
   if (!managedFields.some(isOlms)) return undefined;
   const applier = { manager: 'weir', operation: 'Apply', apiVersion, fieldsType: 'FieldsV1' };
   const own = managedFields.find(({ manager, operation }) => manager === 'weir' && operation === 'Apply');

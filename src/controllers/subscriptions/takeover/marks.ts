@@ -48,3 +48,8 @@ export function refersTo({ kind, name }: OwnerReference, csvs: readonly KubeObje
   const isOlms = kind === 'ClusterServiceVersion' || kind === 'OperatorCondition';
   return isOlms && csvs.some(({ metadata }) => metadata.name === name);
 }
+
+/** OLM makes a CRD the owner of its user roles, and spells the kind in lower case. */
+export function refersToCrd({ kind }: OwnerReference): boolean {
+  return kind.toLowerCase() === 'customresourcedefinition';
+}

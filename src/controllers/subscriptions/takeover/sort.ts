@@ -6,7 +6,7 @@ import { servingDeployments } from '../../../olm/render/webhooks.js';
 import { isCrd, mayBeShipped } from '../../../olm/render/shipped.js';
 import { markOf } from '../../../slices/mark.js';
 import { operatorOf } from '../rules/records.js';
-import { olmMarks, refersTo } from './marks.js';
+import { olmMarks, refersTo, refersToCrd } from './marks.js';
 import type { OlmInstall } from './read.js';
 
 /** What OLM made for one operator, by what becomes of it. */
@@ -69,10 +69,7 @@ export function sortObjects({ namespace, csvs, plans, objects }: OlmInstall): Ol
     if (kind === 'Operator' || isGrant(object)) return 'replaced';
     if (isLabelled(object))
       return mayBeShipped(object) && !metadata.name.endsWith(delegatorSuffix) ? 'shipped' : 'replaced';
-    if (
-      metadata.ownerReferences?.some((owner) => owner.kind === 'CustomResourceDefinition' && crds.includes(owner.name))
-    )
-      return 'generated';
+    if (metadata.ownerReferences?.some((owner) => refersToCrd(owner) && crds.includes(owner.name))) return 'generated';
     const isAnothers = labelOf(object, olmMarks.ownerNamespace) !== '';
     return isVouchedFor && !isAnothers && (namesOwner(object) || isPlanned(object)) ? 'shipped' : undefined;
   };

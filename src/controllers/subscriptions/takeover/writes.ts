@@ -9,7 +9,7 @@ import { operatorOf, releaseOn } from '../rules/records.js';
 import { deletions, patchMetadata } from '../rules/writes.js';
 import type { Takeover } from './decide.js';
 import { inheritedFields, olmLabelsOn } from './fields.js';
-import { isAlongside, olmMarks, refersTo } from './marks.js';
+import { isAlongside, olmMarks, refersTo, refersToCrd } from './marks.js';
 
 /** OLM's certificate, as the Secret that Weir asks for. The pods serve it, and OLM's webhook configurations trust it. */
 export function keptCertificate({ generated }: Takeover, request: CertificateRequest): Secret | undefined {
@@ -33,8 +33,11 @@ export function sweepWrites(takeover: Takeover, operator: Operator): Write[][] {
   const isKept = (object: KubeObject): boolean => {
     const { labels = {}, name } = object.metadata;
     const isDefaultAccount = object.kind === 'ServiceAccount' && name === 'default';
-    const isCondition = object.kind === 'OperatorCondition' && operator.heads.some((head) => releaseOn(head)?.name === name);
-    return markOf(object) !== undefined || certificateLabel in labels || isCrd(object) || isDefaultAccount || isCondition;
+    const isCondition =
+      object.kind === 'OperatorCondition' && operator.heads.some((head) => releaseOn(head)?.name === name);
+    return (
+      markOf(object) !== undefined || certificateLabel in labels || isCrd(object) || isDefaultAccount || isCondition
+    );
   };
   const writes = [
     ...[...shipped, ...generated, ...replaced].filter(isKept).flatMap((object) => release(object, takeover)),
@@ -71,7 +74,7 @@ function inOrder(writes: readonly Write[], { install }: Takeover, operator: Oper
 
 function release(object: Unstructured, { install: { csvs } }: Takeover): Write[] {
   const { ownerReferences = [], annotations: notes = {} } = object.metadata;
-  const owners = ownerReferences.filter((owner) => !refersTo(owner, csvs) && owner.kind !== 'CustomResourceDefinition');
+  const owners = ownerReferences.filter((owner) => !refersTo(owner, csvs) && !refersToCrd(owner));
   const labels = olmLabelsOn(object);
   const alongside = Object.entries(notes).flatMap((note) => (isAlongside(note, csvs) ? note[0] : []));
   const managedFields = inheritedFields(object);

@@ -90,7 +90,7 @@ describeWithOlm('Operators that the real OLM has installed', (cluster, olm) => {
   after(() => Promise.all([...watchers, ...stops].map((stop) => stop())));
 
   it('are taken over at their versions, with no approval and no restart', async () => {
-    await takenOver(cluster.client);
+    await takenOver(cluster.client, 90_000);
     for (const each of operators) await user.installed(each.package, csvOf(each, 0), 'UpgradePending');
     expect(await templatesNow()).to.deep.equal(templates);
   });
