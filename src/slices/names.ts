@@ -52,3 +52,11 @@ export const manifestAnnotations = {
   /** `"true"`: while the object is not ready, the set prunes no account, role or binding. */
   holdRights: 'weir.dev/hold-rights',
 } as const;
+
+/** On an object that Weir has written with its own rights for an operator, and that no set owns. */
+export const providedAnnotations = {
+  /** `PACKAGE@VERSION`, which ranks as `shared` does. On the manifest that the operator's set lists, `"true"`. */
+  by: 'weir.dev/provided',
+  /** A digest of what was written. */
+  hash: 'weir.dev/provided-hash',
+} as const;

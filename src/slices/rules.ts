@@ -1,6 +1,6 @@
 import validVersion from 'semver/functions/valid.js';
 import { parseDuration } from '../types/duration.js';
-import { manifestAnnotations } from './names.js';
+import { manifestAnnotations, providedAnnotations } from './names.js';
 import { overridesAnnotation, parseOverrides, type Override } from './overrides.js';
 
 export const enoPrefix = 'eno.azure.io/';
@@ -92,6 +92,11 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
 /** Whether a head's annotations leave its objects in place when it is deleted, unless an entry says otherwise. */
 export function orphansByDefault(annotations: Readonly<Record<string, string>> = {}): boolean {
   return parseStrategy(annotations[`${enoPrefix}deletion-strategy`]?.trim() ?? '') === 'orphan';
+}
+
+/** The package and version that an object was provided for, by its annotations. */
+export function providedShare(annotations: Readonly<Record<string, string>> = {}): Share | undefined {
+  return parseShare(annotations[providedAnnotations.by] ?? '');
 }
 
 export function isCheck(annotation: string): boolean {

@@ -4,6 +4,7 @@ import { identityOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import { targetOf } from '../../slices/patch.js';
 import { kindIdOf } from '../../slices/plan.js';
+import { partNamesOf } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import type { AppliedObjects } from './applied-objects.js';
 import type { Reader } from './authority.js';
@@ -98,7 +99,8 @@ class Reads {
       const target = patch ? identityOf(patch.target) : id;
       const listings = tombstone || patch || rules.shared ? this.sources.listings.others(target, key) : undefined;
       const isListed = plan.listed.has(target);
-      return { ...at, live, deletedJob, listings, isListed, ownerGone: await this.#isOwnerGone(live) };
+      const isFree = rules.shared && !tombstone && !patch && this.#hasOwnerLetGo(live, listings!);
+      return { ...at, live, deletedJob, listings, isListed, ownerGone: isFree || (await this.#isOwnerGone(live)) };
     } catch (error) {
       this.context.signal.throwIfAborted();
       if (error instanceof ApiError) error.message = redact(error.message, targetOf(manifest));
@@ -127,6 +129,15 @@ class Reads {
       account.get(kind, entry.manifest.metadata, { signal: this.context.signal }),
     );
     return live && condense(live);
+  }
+
+  /** A set prunes only once it is wholly applied, so two that swap shared objects would wait for each other. */
+  #hasOwnerLetGo(live: Applied | undefined, listings: readonly { set: string }[]): boolean {
+    const { slices } = this.sources;
+    const mark = live && markOf(live);
+    const head = mark?.shared && mark.set !== this.run.key ? slices.get(mark.set) : undefined;
+    if (!head || head.metadata.deletionTimestamp || listings.some(({ set }) => set === mark!.set)) return false;
+    return partNamesOf(head).every((name) => slices.get({ namespace: head.metadata.namespace, name }));
   }
 
   /** An owner that is not in the cache may be in another Deployment's share of the work. */

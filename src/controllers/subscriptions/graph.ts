@@ -24,6 +24,7 @@ export interface SubscriptionOptions extends Omit<Shard, 'subscriptions'> {
 export function wireSubscriptions(manager: Manager, options: SubscriptionOptions): ExtensionContext['subscriptions'] {
   const { client, scheduler, observers } = manager;
   const { catalogs, olm } = options;
+  const { globalNamespace } = catalogs;
   const watched = watchOperators(manager, options);
   const conditions = wireOperatorConditions(manager, watched, olm);
   const hints = new Map<string, vertices.Hints>();
@@ -48,11 +49,14 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(gather)
     .to(new vertices.FindRunningVersion(client), unlessOlmRuns)
     .to(vertices.resolveOperator(operators, options.timeouts))
+    .to(new vertices.OfferRepair(globalNamespace))
     .to(new ReadTakeover(client))
     .to(new vertices.FetchBundle(catalogs, client))
     .to(adoptRunningVersion())
     .to(vertices.renderBundle())
     .to(transforms)
+    .to(new vertices.CheckRights(client, { globalNamespace, defaultServiceAccount: options.defaultServiceAccount }))
+    .to(new vertices.CompareProvided(operators, client))
     .to(vertices.packOperatorSet())
     .to(new vertices.CheckCluster(operators, client))
     .to(new vertices.CheckStoredResources(operators, client, options.defaultServiceAccount))

@@ -1,6 +1,8 @@
 export { CheckCluster } from './check.js';
 export { CheckStoredResources } from './check-stored-resources.js';
+export { CheckRights, type RightsOptions } from './check-rights.js';
 export { ChooseHop } from './choose-hop.js';
+export { CompareProvided } from './compare-provided.js';
 export { ConfirmOperator } from './confirm.js';
 export { describeOperatorStatus } from './describe-status.js';
 export { FetchBundle } from './fetch-bundle.js';
@@ -12,6 +14,7 @@ export type { Hop } from './gates/hop.js';
 export { WaitWhilePaused } from './gates/pause.js';
 export { GatherOperator, type GatherOperatorOptions } from './gather-operator.js';
 export { issueCertificates } from './issue-certificates.js';
+export { OfferRepair } from './offer-repair.js';
 export { packOperatorSet } from './pack-set.js';
 export { PlanConditions, watchConditionRights } from './plan-conditions.js';
 export { planOperatorWrites } from './plan-writes.js';

@@ -18,7 +18,7 @@ import { inSequence, setWrites, sideBySide } from './rules/writes.js';
  */
 export function planOperatorWrites(defaultServiceAccount?: string): Subject<OperatorRun, PlannedRun> {
   return step('plan writes', (run: OperatorRun): PlannedRun => {
-    const { operator } = run;
+    const { operator, repairs = [] } = run;
     const finalizers = subscriptionFinalizers(operator);
     if (finalizers.length > 0) return { ...run, stages: [finalizers], installs: false, uninstalls: false };
     if (operator.inherited) return { ...run, stages: inheritance(operator), installs: false, uninstalls: false };
@@ -41,11 +41,16 @@ export function planOperatorWrites(defaultServiceAccount?: string): Subject<Oper
     const others = steps.filter(({ isHop }) => !isHop).map(({ stages }) => stages);
     const stages = [
       csvDeletions,
-      ...sideBySide([inSequence('versions', csvs), inSequence('old plans', [oldPlans(run)]), ...others]),
+      ...sideBySide([
+        inSequence('versions', csvs),
+        inSequence('repairs', [repairs]),
+        inSequence('old plans', [oldPlans(run)]),
+        ...others,
+      ]),
       plansFor(operator, planned),
       ...sideBySide([inSequence('dependencies', [dependencies]), ...hops]),
     ].filter(({ length }) => length > 0);
-    const installs = dependencies.length > 0 || steps.some(({ action }) => action === 'install');
+    const installs = dependencies.length + repairs.length > 0 || steps.some(({ action }) => action === 'install');
     return { ...run, stages, installs, uninstalls };
   });
 }
@@ -62,14 +67,14 @@ function stepOn(run: OperatorRun, cluster: ClusterState, defaultServiceAccount: 
   const pause = head ? copyPause(operator, head) : [];
   if (pause.length > 0) return { stages: [pause] };
 
-  const { rendered, packed } = goingAhead(cluster) ?? {};
+  const { rendered, packed, provisions = [] } = goingAhead(cluster) ?? {};
   // The set follows in the next run, since it has to name the new certificate's authority.
   if (secrets) {
     const account = rendered!.scope.serviceAccount ?? defaultServiceAccount;
     const user = account && `system:serviceaccount:${operator.namespace}:${account}`;
     return { action: 'install', stages: [secrets.map((object) => ({ verb: 'apply', object, user }))] };
   }
-  if (packed) return { action: 'install', stages: setWrites(packed.set, head) };
+  if (packed) return { action: 'install', stages: [[...provisions], ...setWrites(packed.set, head)] };
 
   if (head && !isDeleted(head) && run.leaving.includes(cluster)) {
     if (!mayDeleteSet(cluster)) return { stages: [] };

@@ -31,6 +31,18 @@ describeUnderBothCrds('Objects that several sets list', (cluster) => {
     expect(await t.names('ConfigMap')).to.eql([]);
   });
 
+  it('are swapped by two sets, if they are shared', async () => {
+    const shared = (name, set) => configMap(name, { set }, { 'weir.dev/shared': `${set}@1.0.0` });
+    const put = async (left, right) => {
+      await Promise.all([t.put('left', [shared(left, 'left')]), t.put('right', [shared(right, 'right')])]);
+    };
+    await put('a', 'b');
+    await Promise.all([t.ready('left'), t.ready('right')]);
+    await t.restart(() => put('b', 'a'));
+    await Promise.all([t.ready('left'), t.ready('right')]);
+    expect([await ownerOf(configMap('a')), await ownerOf(configMap('b'))]).to.eql(['right', 'left']);
+  });
+
   it('move from one set to another without being deleted', async () => {
     await t.put('old', [configMap('a')]);
     await t.ready('old');

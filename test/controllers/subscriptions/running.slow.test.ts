@@ -167,7 +167,7 @@ describe('The Subscription controller as a process', () => {
     const user = await tenant(cluster, [bundle('limited', '1.0.0', { webhooks: [validatingWebhook('limited')] })]);
     await start({ defaultServiceAccount: 'tenant' });
     await user.subscribe('limited');
-    await user.raised('limited', 'InstallPlanFailed', /secrets .* is forbidden.*:tenant/);
+    await user.raised('limited', 'InstallPlanFailed', /forbidden to the service account tenant, .* on secrets in /);
     expect(await user.names(Secret)).to.deep.equal([]);
   });
 

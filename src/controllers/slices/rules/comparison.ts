@@ -8,7 +8,7 @@ import type { Applied } from './managed-fields.js';
 import { differsWhereOverridden } from './overridden.js';
 import { markOf, type Mark } from '../../../slices/mark.js';
 import type { Entry } from '../../../slices/plan.js';
-import type { Share } from '../../../slices/rules.js';
+import { providedShare, type Share } from '../../../slices/rules.js';
 
 /** What an entry needs, given its object. */
 export type Comparison =
@@ -48,6 +48,12 @@ function compareLive(entry: Entry, live: Applied, options: ComparisonOptions): C
   if (live.metadata.deletionTimestamp) return { type: 'terminating' };
   const mark = ownerGone ? undefined : markOf(live);
   if (mark && mark.set !== entry.mark.set) return compareShared(entry, live, mark);
+  const provided = mark ? undefined : providedShare(live.metadata.annotations);
+  if (provided && provided.name === entry.rules.shared?.name && compareShares(entry.rules.shared, provided) < 0) {
+    const lacking = unserved(entry.manifest, live);
+    const message = `it is kept at version ${provided.version} of ${provided.name}, which does not serve ${lacking}`;
+    return lacking ? { type: 'conflict', message } : { type: 'applied' };
+  }
 
   const same = (a: Mark | undefined, b: Mark): boolean =>
     canonicalJson({ ...a, overridden: b.overridden }) === canonicalJson(b);
@@ -86,7 +92,7 @@ function compareShared({ manifest, mark, rules }: Entry, live: Applied, owner: M
 
 /** These say which operator installed an object, so two operators that ship the same one differ in them. */
 function withoutOlmLabels(manifest: KubeObject): KubeObject {
-  const isOlms = (key: string): boolean => key === 'olm.managed' || key.startsWith('operators.coreos.com/');
+  const isOlms = (key: string): boolean => key.startsWith('olm.') || key.startsWith('operators.coreos.com/');
   const labels = Object.fromEntries(Object.entries(manifest.metadata.labels ?? {}).filter(([key]) => !isOlms(key)));
   return { ...manifest, metadata: { ...manifest.metadata, labels } };
 }
@@ -98,7 +104,7 @@ export function compareShares(a: Share | undefined, b: Share | undefined): numbe
 }
 
 /** A version that one CRD serves and the other does not. */
-function unserved(wanted: KubeObject, actual: KubeObject): string | undefined {
+export function unserved(wanted: KubeObject, actual: KubeObject): string | undefined {
   const served = (object: KubeObject): string[] => {
     const versions = CustomResourceDefinition.matches(object) ? object.spec?.versions : undefined;
     return Array.isArray(versions) ? versions.filter((version) => version?.served).map(({ name }) => name) : [];

@@ -9,7 +9,7 @@ import { merge, type Extra } from './merge.js';
 import { droppedInNextTry } from './refusals.js';
 
 /** No object has this version. An apply that names it creates an absent object, and is refused by a present one. */
-const neverAVersion = '1';
+export const neverAVersion = '1';
 
 /** The next write that takes an object towards its manifest. Each names the version that was compared. */
 export function writeFor(state: EntryState, live: Applied | undefined, isRepair: boolean): ObjectWrite {

@@ -32,6 +32,8 @@ export interface OperatorRun {
   readonly candidates: readonly Candidate[];
   /** Present while the operator is being taken over from OLM. `waiting` if there is nothing to decide just now. */
   readonly takeover?: Takeover | 'waiting';
+  /** The writes that put back the installed version's provided objects. */
+  readonly repairs?: readonly Write[] | undefined;
 }
 
 /** A run, with the writes that take its operator one step on. */
@@ -81,7 +83,7 @@ export interface Candidate {
   readonly cluster: string | undefined;
   /** `republished` is the installed version as the catalog has it now, and `installed` is read back from its own set. */
   readonly purpose: 'hop' | 'republished' | 'installed';
-  /** Absent when the bundle is read back from the set. */
+  /** Absent when the bundle is read back from the set. An `installed` candidate has one only for a repair. */
   readonly offer?: Offer | undefined;
   readonly replaces?: string | undefined;
 
@@ -91,6 +93,10 @@ export interface Candidate {
   readonly rendered?: RenderedBundle;
   /** From the transforms, if there are any. */
   readonly transformed?: readonly Unstructured[];
+  /** From `check rights`: the objects that Weir writes with its own rights, since the operator's account may not. */
+  readonly provided?: readonly Unstructured[];
+  /** From `compare provided`: the writes that those need before the set. */
+  readonly provisions?: readonly Write[];
   /** From `pack set`. */
   readonly packed?: { readonly set: SliceSet; readonly record: RenderRecord };
 
