@@ -15,8 +15,6 @@ export interface RightsOptions {
   readonly defaultServiceAccount?: string | undefined;
 }
 
-
-
 const lacksRights = 'InstallComponentFailed';
 /** No watch tells when a right is granted. */
 const recheckInterval = 10_000;

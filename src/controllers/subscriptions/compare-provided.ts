@@ -9,7 +9,10 @@ import { forEachCandidate, type OperatorRun } from './rules/run.js';
 export class CompareProvided extends Subject<OperatorRun> {
   override readonly role = 'lookup';
 
-  constructor(private readonly others: Pick<OtherOperators, 'hasCrd'>, private readonly client: Pick<Client, 'get' | 'apply'>) {
+  constructor(
+    private readonly others: Pick<OtherOperators, 'hasCrd'>,
+    private readonly client: Pick<Client, 'get' | 'apply'>,
+  ) {
     super('compare provided');
   }
 

@@ -14,9 +14,7 @@ export class OfferRepair extends Subject<OperatorRun> {
   /** When each operator may have its next. */
   readonly #notBefore = new Map<string, number>();
 
-  constructor(
-    private readonly globalNamespace: string,
-  ) {
+  constructor(private readonly globalNamespace: string) {
     super('offer repair');
   }
 

@@ -37,8 +37,13 @@ describe('check rights', () => {
   it('provides the CRDs and user roles that the account may not write, and has the set leave them alone', async () => {
     const { provided, rendered, refusal } = await check(await app({ crd: ['v1'] }), { rules: everything });
     expect(refusal).to.equal(undefined);
-    expect(provided.map(({ kind }) => kind).sort()).to.eql([...Array(4).fill('ClusterRole'), 'CustomResourceDefinition']);
-    const left = rendered.objects.filter(({ metadata }) => metadata.annotations?.['eno.azure.io/disable-reconciliation']);
+    expect(provided.map(({ kind }) => kind).sort()).to.eql([
+      ...Array(4).fill('ClusterRole'),
+      'CustomResourceDefinition',
+    ]);
+    const left = rendered.objects.filter(
+      ({ metadata }) => metadata.annotations?.['eno.azure.io/disable-reconciliation'],
+    );
     expect(left.map(({ metadata }) => metadata.name)).to.eql(provided.map(({ metadata }) => metadata.name));
     expect((await check(await app({ crd: ['v1'] }), { wide: everything })).provided).to.eql([]);
   });
@@ -50,10 +55,17 @@ describe('check rights', () => {
     const vertex = new CheckRights(serverWith({ rules: everything }), { globalNamespace: 'olm' });
     const messages = [
       (await check(former, { rules: everything }, { globalNamespace: 'elsewhere' })).message,
-      (await check(await app({ crd: ['v1'] }, { ...own, groups: [{ spec: {} }] }), { rules: everything }, { defaultServiceAccount: 'tenant' })).message,
+      (
+        await check(
+          await app({ crd: ['v1'] }, { ...own, groups: [{ spec: {} }] }),
+          { rules: everything },
+          { defaultServiceAccount: 'tenant' },
+        )
+      ).message,
       (await through(vertex, gone)).emitted.candidates[0].refusal.message,
     ];
-    for (const message of messages) expect(message).to.include('get/create/patch on customresourcedefinitions.apiextensions.k8s.io cluster-wide');
+    for (const message of messages)
+      expect(message).to.include('get/create/patch on customresourcedefinitions.apiextensions.k8s.io cluster-wide');
   });
 
   it('names every missing right at once, and asks again in a while', async () => {
@@ -68,7 +80,8 @@ describe('check rights', () => {
   });
 
   it('takes escalate and bind in place of the rights that are granted, and neither alone', async () => {
-    const messageWith = async (...verbs) => (await check(await app(), { rules: [...fineGrained, rule(rbac, 'roles', ...verbs)] })).message;
+    const messageWith = async (...verbs) =>
+      (await check(await app(), { rules: [...fineGrained, rule(rbac, 'roles', ...verbs)] })).message;
     expect(await messageWith('escalate', 'bind')).to.equal(undefined);
     expect(await messageWith('escalate')).to.include('either bind on roles');
     expect(await messageWith('bind')).to.include('either escalate on roles');
@@ -76,12 +89,16 @@ describe('check rights', () => {
 
   it("asks for the account's own rights in a target namespace", async () => {
     const operator = await app({}, { ...scoped, scope: { ...scoped.scope, targets: ['shop'] } });
-    expect((await check(operator, { rules: everything })).message).to.include(`get/create/patch on roles.${rbac} in shop`);
+    expect((await check(operator, { rules: everything })).message).to.include(
+      `get/create/patch on roles.${rbac} in shop`,
+    );
   });
 
   it('takes the word of an authoriser besides RBAC', async () => {
     expect((await check(await app(), { other: () => true })).message).to.equal(undefined);
-    expect((await check(await app(), { other: ({ resource }) => resource !== 'deployments' })).message).to.include('lacks: get/create/patch on deployments.apps in team;');
+    expect((await check(await app(), { other: ({ resource }) => resource !== 'deployments' })).message).to.include(
+      'lacks: get/create/patch on deployments.apps in team;',
+    );
   });
 
   it('asks for no right to create what exists', async () => {
@@ -92,9 +109,13 @@ describe('check rights', () => {
   });
 
   it('asks a hop for the right to delete what it drops', async () => {
-    const first = await installed(await operatorWith(chain('app', ['1.0.0', '2.0.0']), { startingCSV: 'app.v1.0.0' }, scoped));
+    const first = await installed(
+      await operatorWith(chain('app', ['1.0.0', '2.0.0']), { startingCSV: 'app.v1.0.0' }, scoped),
+    );
     const rules = [...fineGrained, rule('', 'configmaps', 'get')];
-    expect((await check(withSubscription(first, {}), { rules })).message).to.include(`lacks: delete on roles.${rbac} in team`);
+    expect((await check(withSubscription(first, {}), { rules })).message).to.include(
+      `lacks: delete on roles.${rbac} in team`,
+    );
   });
 
   it('matches rules as RBAC does', () => {
@@ -109,6 +130,7 @@ describe('check rights', () => {
       [urls, { verb: 'get', url: '/logs/a' }, true],
       [everything[0], { verb: 'get', url: '/logs/a' }, false],
     ];
-    for (const [given, right, expected] of cases) expect(allows([given], right), JSON.stringify(right)).to.equal(expected);
+    for (const [given, right, expected] of cases)
+      expect(allows([given], right), JSON.stringify(right)).to.equal(expected);
   });
 });

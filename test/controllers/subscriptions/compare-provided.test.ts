@@ -23,9 +23,15 @@ describe('compare provided', () => {
     const run = await inputOf('pack set', await fresh());
     const [hop] = run.candidates;
     const objects = hop.rendered.objects.filter((each) => mayBeProvided(each, hop.bundle.csv));
-    const written = asProvided(objects.find(({ spec }) => spec), hop);
+    const written = asProvided(
+      objects.find(({ spec }) => spec),
+      hop,
+    );
     const stored = typeof live === 'function' ? live(written) : live;
-    const client = { get: async (kind) => (stored && kind.matches(stored) ? stored : undefined), apply: async (object) => object };
+    const client = {
+      get: async (kind) => (stored && kind.matches(stored) ? stored : undefined),
+      apply: async (object) => object,
+    };
     const metadata = { name: planName(run.operator, 'app.v2.0.0'), ownerReferences: [{ uid: 'subscription' }] };
     const { emitted } = await through(new CompareProvided(nobodyElse, client), {
       ...run,
@@ -43,8 +49,11 @@ describe('compare provided', () => {
     const olms = crd({ labels: { 'operators.coreos.com/app.other': '' } });
     for (const live of [undefined, provided('app@1.0.0'), olms, owned('team/operator-app', 'app', '1.0.0')])
       expect(await compare(live)).to.eql(both);
-    for (const live of [provided('app@3.0.0'), (written) => written]) expect(await compare(live)).to.eql(['ClusterRole']);
-    expect(await compare(provided('app@3.0.0', 'Other.', ['v2']))).to.include('whose version v1 is not served by app 3.0.0');
+    for (const live of [provided('app@3.0.0'), (written) => written])
+      expect(await compare(live)).to.eql(['ClusterRole']);
+    expect(await compare(provided('app@3.0.0', 'Other.', ['v2']))).to.include(
+      'whose version v1 is not served by app 3.0.0',
+    );
   });
 
   it("writes no CRD of the cluster's, another package's or another set's, nor roles for the first two", async () => {
@@ -90,6 +99,7 @@ describe('offer repair', () => {
     const operator = await installed(await fresh());
     const paused = withSubscription(operator, { annotations: { 'weir.dev/paused': 'true' } });
     expect(await offer(new OfferRepair('elsewhere'), operator)).to.eql([[], undefined]);
-    for (const each of [{ ...operator, groups: [] }, paused]) expect(await offer(new OfferRepair('olm'), each)).to.eql([[], undefined]);
+    for (const each of [{ ...operator, groups: [] }, paused])
+      expect(await offer(new OfferRepair('olm'), each)).to.eql([[], undefined]);
   });
 });

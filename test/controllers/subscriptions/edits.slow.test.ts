@@ -12,14 +12,27 @@ describe('What a hop replaces', () => {
 
   it('an edit to a shipped ConfigMap or Secret lasts until the next hop', async () => {
     const login = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { user: 'nobody' } };
-    const options = { objects: [configMap('settings', { level: 'info' }), login], webhooks: [validatingWebhook('app')] };
-    const user = await tenant(cluster, chain('app', ['1.0.0', '2.0.0'], () => options));
-    const values = async () => [(await user.get(ConfigMap, 'settings')).data.level, atob((await user.get(Secret, 'login')).data.user)];
+    const options = {
+      objects: [configMap('settings', { level: 'info' }), login],
+      webhooks: [validatingWebhook('app')],
+    };
+    const user = await tenant(
+      cluster,
+      chain('app', ['1.0.0', '2.0.0'], () => options),
+    );
+    const values = async () => [
+      (await user.get(ConfigMap, 'settings')).data.level,
+      atob((await user.get(Secret, 'login')).data.user),
+    ];
     const pod = async () => (await user.get(Deployment, 'app')).spec.template;
     await user.subscribe('app', { annotations });
     await user.installed('app', 'app.v1.0.0');
     await user.patch(ConfigMap, 'settings', { data: { level: 'debug' } });
-    await cluster.client.update({ ...login, metadata: { name: 'login', namespace: user.namespace }, stringData: { user: 'admin' } });
+    await cluster.client.update({
+      ...login,
+      metadata: { name: 'login', namespace: user.namespace },
+      stringData: { user: 'admin' },
+    });
 
     await weir.restart();
     await user.patch(Subscription, 'app', { spec: { config: { nodeSelector: { disk: 'ssd' } } } });
@@ -37,7 +50,9 @@ describe('What a hop replaces', () => {
   it("the old version's rights last until the new one has rolled out", async () => {
     const user = await tenant(cluster, chain('slow', ['1.0.0', '2.0.0']));
     const old = async () =>
-      [...(await user.names(Role)), ...(await user.names(RoleBinding))].filter((name) => name.startsWith('slow.v1.0.0-slow'));
+      [...(await user.names(Role)), ...(await user.names(RoleBinding))].filter((name) =>
+        name.startsWith('slow.v1.0.0-slow'),
+      );
     await user.group({ targetNamespaces: [user.namespace] });
     await user.subscribe('slow', { annotations });
     await user.installed('slow', 'slow.v1.0.0');

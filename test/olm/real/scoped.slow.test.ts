@@ -33,21 +33,33 @@ describeWithOlm("Under an OperatorGroup's service account, beside the real OLM",
         await cluster.client.create({
           apiVersion: 'v1',
           kind: 'Secret',
-          metadata: { namespace: user.namespace, name: 'token', annotations: { 'kubernetes.io/service-account.name': 'scoped' } },
+          metadata: {
+            namespace: user.namespace,
+            name: 'token',
+            annotations: { 'kubernetes.io/service-account.name': 'scoped' },
+          },
           type: 'kubernetes.io/service-account-token',
           stringData: { token },
         });
         await user.subscribe(pkg, { sourceNamespace: 'olm' });
         const isInstalled = await eventually(
           async () => {
-            const statuses = [...(await user.list(ClusterServiceVersion)), ...(await user.list(InstallPlan))].map(({ status }) => status);
+            const statuses = [...(await user.list(ClusterServiceVersion)), ...(await user.list(InstallPlan))].map(
+              ({ status }) => status,
+            );
             const succeeded = statuses.some((status) => status?.phase === 'Succeeded');
-            expect(succeeded || JSON.stringify(statuses).includes('forbidden'), `${pkg}: ${JSON.stringify(statuses)}`).to.equal(true);
+            expect(
+              succeeded || JSON.stringify(statuses).includes('forbidden'),
+              `${pkg}: ${JSON.stringify(statuses)}`,
+            ).to.equal(true);
             return [succeeded];
           },
           { timeout: 120_000 },
         );
-        return [...isInstalled, (await cluster.client.get(CustomResourceDefinition, { name: crdNameOf(pkg) })) !== undefined];
+        return [
+          ...isInstalled,
+          (await cluster.client.get(CustomResourceDefinition, { name: crdNameOf(pkg) })) !== undefined,
+        ];
       }),
     );
 
@@ -62,7 +74,9 @@ describeWithOlm("Under an OperatorGroup's service account, beside the real OLM",
     try {
       expect(await outcomes('weir')).to.eql(Object.values(cases).map(({ installs }) => [installs, installs]));
       for (const by of ['olm', 'weir'])
-        expect((await cluster.client.get(ClusterRole, { name: `${crdNameOf(`whole-${by}`)}-v1-view` })).rules[0].verbs).to.eql(['get', 'list', 'watch']);
+        expect(
+          (await cluster.client.get(ClusterRole, { name: `${crdNameOf(`whole-${by}`)}-v1-view` })).rules[0].verbs,
+        ).to.eql(['get', 'list', 'watch']);
 
       // What OLM installed is taken over, and its CRD with it.
       await eventually(async () => {
