@@ -3,7 +3,17 @@ import { eventually } from '../support/index.js';
 import { toEast, useHubAndAgent } from './fleet.js';
 import { slices, type Installation } from './installation.js';
 import { current, useFirstRelease } from './releases.js';
-import { configMap, filesOn, imageOf, installOperator, publishOperator, removeAll, shop, uidsOf } from './workloads.js';
+import {
+  apartFromOlmParity,
+  configMap,
+  filesOn,
+  imageOf,
+  installOperator,
+  publishOperator,
+  removeAll,
+  shop,
+  uidsOf,
+} from './workloads.js';
 
 for (const [earlier, later] of [
   ['hub', 'agent'],
@@ -39,6 +49,12 @@ for (const [earlier, later] of [
       return { onHub, onAgent, deliveries };
     }
 
+    const apartFromOperator = ({ onHub, onAgent, deliveries }) => ({
+      onHub: apartFromOlmParity(onHub),
+      onAgent: apartFromOlmParity(onAgent),
+      deliveries: deliveries.filter(([name]) => !name.includes('hooks')),
+    });
+
     async function upgradeChangesNothing(side) {
       await roundTrip();
       const stored = await inventory();
@@ -47,7 +63,9 @@ for (const [earlier, later] of [
       await agent.kubectl(['patch', 'secret', 'shop', '-p', '{"stringData":{"password":"edited"}}']);
       await eventually(async () => expect((await agent.get('secret', 'shop')).data.password).to.equal(btoa('open')));
       await roundTrip();
-      expect(await inventory()).to.eql(stored);
+      // Only a new hub renders the operator again.
+      const comparable = side === 'hub' ? apartFromOperator : (all) => all;
+      expect(comparable(await inventory())).to.eql(comparable(stored));
     }
 
     async function changeAndPrune(files: string, image: string, versions: string[]) {

@@ -2,7 +2,17 @@ import { expect } from 'chai';
 import { eventually, useCluster, useControllerManager } from '../support/index.js';
 import { Installation, showLogsOnFailure, slices } from './installation.js';
 import { current, useFirstRelease } from './releases.js';
-import { configMap, filesOn, imageOf, installOperator, publishOperator, removeAll, shop, uidsOf } from './workloads.js';
+import {
+  apartFromOlmParity,
+  configMap,
+  filesOn,
+  imageOf,
+  installOperator,
+  publishOperator,
+  removeAll,
+  shop,
+  uidsOf,
+} from './workloads.js';
 
 // The tests are one story, and run in order.
 describe('An upgrade from the first release, on one cluster', function () {
@@ -33,17 +43,19 @@ describe('An upgrade from the first release, on one cluster', function () {
   after(() => weir?.stop());
   showLogsOnFailure(() => [weir]);
 
-  it('deletes, makes and changes nothing', async () => {
+  it('deletes, makes and changes nothing, but for what brings the operator up to OLM', async () => {
+    const isAsStored = async () =>
+      expect(apartFromOlmParity(await weir.inventory())).to.eql(apartFromOlmParity(stored));
     await weir.install(current);
     // Each repair shows that the new version has been through that set.
     await weir.kubectl(['patch', 'secret', 'shop', '-p', '{"stringData":{"password":"edited"}}']);
     await weir.kubectl(['patch', 'configmap', 'note', '-p', '{"data":{"value":"edited"}}']);
     await weir.kubectl(['patch', 'clusterrole', 'things.hooks.example.com-v1-edit', '-p', '{"rules":[]}']);
-    await eventually(async () => expect(await weir.inventory()).to.eql(stored));
+    await eventually(isAsStored);
     await weir.setIsReady('shop');
     await weir.operatorIsAt('hooks', '1.0.0');
     await weir.idle();
-    expect(await weir.inventory()).to.eql(stored);
+    await isAsStored();
   });
 
   it('prunes an object of a kind that only the first release had recorded', async () => {

@@ -63,5 +63,19 @@ export async function removeAll(weir: Installation, target = weir) {
   });
 }
 
+/**
+ * An inventory in which the operator's set, CSV and Deployment count by their UIDs alone, without the Role and binding of
+ * its OperatorCondition. The first release gave an operator less than OLM does, and that is made up for once.
+ */
+export const apartFromOlmParity = (inventory: Record<string, string>) =>
+  Object.fromEntries(
+    Object.entries(inventory)
+      .filter(([name]) => !name.endsWith('-operator-condition'))
+      .map(([name, state]) => [
+        name,
+        /^(Deployment|ClusterServiceVersion|ResourceSlice) .*hooks/.test(name) ? state.split(',')[0] : state,
+      ]),
+  );
+
 export const uidsOf = (inventory: Record<string, string>, ...names: string[]) =>
   names.map((name) => inventory[name].split(',')[0]);

@@ -3,9 +3,9 @@ import { Gather, keyOf, type Client, type Context, type Unstructured } from '../
 import { isBareStandIn, type Bundle } from '../../olm/catalog/bundle.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { Refusal } from '../../olm/refusal.js';
-import { parseCsv } from '../../olm/render/csv.js';
+import { isAbridged, parseCsv } from '../../olm/render/csv.js';
 import { propertiesAnnotation, propertiesOf } from '../../olm/render/properties.js';
-import type { Offer } from '../../olm/resolve/offers.js';
+import { offerOf, type Offer } from '../../olm/resolve/offers.js';
 import { releaseOf } from '../../olm/resolve/requirements.js';
 import { identityOf } from '../../slices/identity.js';
 import { partNamesOf, readSet } from '../../slices/set.js';
@@ -31,7 +31,7 @@ export class FetchBundle extends Gather<OperatorRun> {
       const { signal } = context;
       const bundle = offer
         ? await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal)
-        : await this.#fromSet(cluster, signal);
+        : await this.#completed(await this.#fromSet(cluster, signal), run, signal);
       return { bundle: withProperties(bundle, purpose, run.operator) };
     });
     // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
@@ -61,6 +61,16 @@ export class FetchBundle extends Gather<OperatorRun> {
     const csv = parseCsv(bundle.csv);
     const content = digest(JSON.stringify([csv, bundle.objects]));
     return { release: releaseOf(record), csv, shipped: bundle.objects, content, source: { name, namespace } };
+  }
+
+  /** Adds what an abridged CSV lacks, if its catalog can still supply that. None of it changes what is installed. */
+  async #completed(bundle: BundleContent, { subscribed }: OperatorRun, signal: AbortSignal): Promise<BundleContent> {
+    const { csv, release } = bundle;
+    const offer = isAbridged(csv) && subscribed && offerOf(subscribed, release.name);
+    const listed = offer && (await this.#fromCatalog(offer, () => {}, signal).catch(() => undefined));
+    if (!listed) return bundle;
+    const { metadata, spec } = listed.csv;
+    return { ...bundle, csv: { metadata: { ...metadata, ...csv.metadata }, spec: { ...spec, ...csv.spec } } };
   }
 
   /** From the server, since the cache holds no manifests of a set that goes to the fleet. Transforms are undone. */
@@ -98,7 +108,7 @@ function withProperties(bundle: BundleContent, purpose: Candidate['purpose'], op
     hop: [csvOf(operator, release.name)],
     republished: [],
   };
-  const [text = propertiesOf(release)] = holders[purpose].flatMap(
+  const [text = propertiesOf(release, csv)] = holders[purpose].flatMap(
     (holder) => holder?.metadata.annotations?.[propertiesAnnotation] ?? [],
   );
   const annotations = { ...csv.metadata.annotations, [propertiesAnnotation]: text };

@@ -52,13 +52,17 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
       ...(secret && podAnnotationsOf(secret)),
     };
   };
+  const conditionName = getsCondition(operator, cluster.name) ? release.name : undefined;
   const placement: Placement = {
-    ...{ namespace, targets, config, caBundles, podAnnotations, retiring },
-    ...{
-      uniqueNames: true,
-      asV0: true,
-      conditionName: getsCondition(operator, cluster.name) ? csv.metadata.name : undefined,
-    },
+    namespace,
+    targets,
+    config,
+    caBundles,
+    podAnnotations,
+    retiring,
+    conditionName,
+    uniqueNames: true,
+    asV0: true,
   };
 
   const converted = cluster.name ? [] : convertedCrds(csv);
@@ -72,7 +76,7 @@ function renderObjects(operator: Operator, cluster: ClusterState, bundle: Bundle
     return cluster.name ? object : withLabels(object, componentLabels(install));
   };
   const objects = mergeTwins([
-    ...renderUserRoles(csv).map((role) => withLabels(role, managedLabel)),
+    ...renderUserRoles(csv).map((role) => (cluster.name ? role : withLabels(role, managedLabel))),
     ...narrowWebhooks(render(csv, own, placement), csv, namespace).map(labelled),
     ...(cluster.name ? fleetPrerequisites(namespace, secrets) : []),
   ]).map((object) =>

@@ -14,7 +14,10 @@ export interface RenderedCondition {
  * A version's OperatorCondition, and its accounts' right to write that. The Role's name has a suffix that OLM's lacks:
  * a bundle chooses its CSV's name, and must not be able to have just any Role of the namespace overwritten.
  */
-export function renderCondition({ metadata: { name }, spec }: ParsedCsv, namespace: string): RenderedCondition {
+export function renderCondition(
+  { spec }: ParsedCsv,
+  { name, namespace }: { name: string; namespace: string },
+): RenderedCondition {
   const { clusterPermissions, permissions, deployments } = spec.install.spec;
   const named = [...clusterPermissions, ...permissions].flatMap(({ serviceAccountName }) => serviceAccountName || []);
   const serviceAccounts = named.length > 0 ? [...new Set(named)] : ['default'];

@@ -84,7 +84,7 @@ const ParsedCsv = z.object({
     maintainers: passedOn(z.array(z.object({ name: z.string(), email: z.string() }).partial())),
     labels: passedOn(textMap),
     skips: passedOn(z.array(z.string())),
-    relatedImages: passedOn(z.array(z.object({ name: text, image: text }))),
+    relatedImages: z.array(z.object({ name: text, image: text })).catch([]),
     installModes: list(z.object({ type: z.string(), supported: z.boolean().default(false) })),
     customresourcedefinitions: z.object({ owned: apis, required: apis }).prefault({}),
     apiservicedefinitions: z.object({ owned: list(opaque()) }).prefault({}),
@@ -119,6 +119,11 @@ export function parseCsv(manifest: Pick<Unstructured, 'metadata'>): ParsedCsv {
   if (result.success) return result.data;
   const { path, message } = result.error.issues[0]!;
   throw invalidBundle(manifest.metadata.name, `its ${path.join('.')} is wrong (${message})`);
+}
+
+/** Whether the first release recorded this one. That kept only what decides the install. */
+export function isAbridged({ spec }: ParsedCsv): boolean {
+  return !('relatedImages' in spec);
 }
 
 export function invalidBundle(name: string, fault: string): Refusal {

@@ -28,7 +28,7 @@ export function provideCondition(
   exists: boolean,
   rights: readonly KubeObject[],
 ): Write[][] {
-  const { condition, role, binding } = renderCondition(rendered.csv, namespace);
+  const { condition, role, binding } = renderCondition(rendered.csv, { name: release.name, namespace });
   const labels = olmLabel(namespace, release.package);
   const repair = (wanted: Unstructured, field: string): Write[] => {
     const present = rights.find(({ kind, metadata }) => kind === wanted.kind && metadata.name === wanted.metadata.name);

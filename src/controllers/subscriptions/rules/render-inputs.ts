@@ -1,6 +1,7 @@
 import { canonicalJson, digest } from '../../../formats/digest.js';
 import { Refusal } from '../../../olm/refusal.js';
-import type { ParsedCsv } from '../../../olm/render/csv.js';
+import { isAbridged, type ParsedCsv } from '../../../olm/render/csv.js';
+import { findSource } from '../../../olm/resolve/offers.js';
 import { certificatesFor, fingerprintOf } from './certificates.js';
 import type { Operator } from './operator.js';
 import type { ClusterState, RenderInputs } from './run.js';
@@ -15,6 +16,11 @@ const edition = 2;
  */
 export function getsCondition({ servesConditions = false }: Operator, cluster: string | undefined): boolean {
   return servesConditions && cluster === undefined;
+}
+
+function isListed({ subscription, catalogs, package: pkg }: Operator, { metadata }: ParsedCsv): boolean {
+  const catalog = subscription && findSource(subscription, catalogs)?.catalog;
+  return catalog?.packages.get(pkg)?.bundles.has(metadata.name) ?? false;
 }
 
 /** Throws a `Refusal` if the namespace's OperatorGroups allow no install. */
@@ -32,7 +38,10 @@ export function inputsFor(
   // The digest is compared with those that earlier releases stored. So a new input is left out wherever it has no effect.
   const narrowed = needsNarrowing(csv) || undefined;
   const hasCondition = getsCondition(operator, name) || undefined;
+  // An abridged CSV is completed when its catalog turns up, and that has to be written though no object changes.
+  const abridged = isAbridged(csv) ? { listed: isListed(operator, csv) } : undefined;
   const all = {
+    abridged,
     edition,
     hasCondition,
     cluster: name,
