@@ -33,7 +33,7 @@ export function renderBundle(): Subject<OperatorRun> {
 }
 
 /** The objects that install a bundle on one cluster: under OLM v1's names, with the rights, pods and labels of OLM v0. */
-function renderObjects(operator: Operator, cluster: ClusterState, bundle: BundleContent): RenderedBundle {
+export function renderObjects(operator: Operator, cluster: ClusterState, bundle: BundleContent): RenderedBundle {
   const { release, csv, shipped } = bundle;
   const inputs = inputsFor(operator, cluster, csv);
   const { scope, config, certificates } = inputs;
