@@ -57,7 +57,6 @@ describe('What an operator gets, as under OLM', () => {
     expect(spec).to.eql({ conditions: [notUpgradeable], serviceAccounts: ['busy'], ...edits });
 
     await user.delete(OperatorCondition, name);
-    await user.annotate('busy', { note: 'x' });
     await eventually(async () => expect((await user.get(OperatorCondition, name)).spec.deployments).to.eql(['busy']));
   });
 
@@ -90,7 +89,7 @@ describe('What an operator gets, as under OLM', () => {
     expect(await left()).to.eql([]);
   });
 
-  it('keeps its edits to its own CSV', async () => {
+  it('keeps its edits to its own CSV, also when its config and its targets change', async () => {
     const name = 'vain.v1.0.0';
     const user = await tenant(cluster, [bundle('vain', '1.0.0', { annotations: { 'alm-examples': '[]' } })]);
     await user.subscribe('vain');
@@ -105,6 +104,13 @@ describe('What an operator gets, as under OLM', () => {
     );
     await user.patch(Subscription, 'vain', { spec: { config: { env: [{ name: 'A', value: '1' }] } } });
     await eventually(async () => expect(await envOf(user, 'vain')).to.have.length(2));
+    await user.group({ targetNamespaces: [user.namespace] });
+    await eventually(async () =>
+      expect((await user.get(ClusterServiceVersion, name)).metadata.annotations).to.include({
+        'olm.operatorGroup': 'group',
+        'olm.targetNamespaces': user.namespace,
+      }),
+    );
     await user.installed('vain', name);
     const after = (await user.get(ClusterServiceVersion, name)).metadata;
     expect([after.generation, after.annotations['alm-examples']]).to.eql([metadata.generation, '[{}]']);
@@ -127,6 +133,42 @@ describe('What an operator gets, as under OLM', () => {
       'first',
       'first.v1.0.0',
     ]);
+  });
+
+  it("keeps its condition's Role when another package's CSV has the same name", async () => {
+    const name = 'twin.v1.0.0';
+    const copy = bundle('copy', '1.0.0');
+    copy.entry.name = copy.csv.metadata.name = name;
+    const user = await tenant(cluster, [bundle('twin', '1.0.0'), copy]);
+    await user.subscribe('twin');
+    await user.installed('twin', name);
+    const rights = () => Promise.all([Role, RoleBinding].map((kind) => user.get(kind, `${name}-operator-condition`)));
+    const before = await rights();
+    await user.subscribe('copy');
+    await user.raised('copy', 'InstallPlanFailed', /twin\.v1\.0\.0/);
+    expect(await rights()).to.eql(before);
+  });
+
+  it('runs though its names are too long for labels', async () => {
+    const pkg = 'long'.repeat(15);
+    const name = `${pkg}.v1.0.0`;
+    const user = await tenant(cluster, [bundle(pkg, '1.0.0')]);
+    await user.subscribe(pkg);
+    await user.installed(pkg, name);
+    await writeCondition(user, pkg, name);
+    const { labels } = (await user.get(Deployment, pkg)).metadata;
+    expect(labels).to.include.keys('olm.managed', `operators.coreos.com/${pkg}.${user.namespace.slice(0, 2)}`);
+    expect(labels).not.to.include.keys('olm.owner');
+  });
+
+  it('loses its OperatorCondition when it moves to a fleet', async () => {
+    const user = await tenant(cluster, [bundle('mover', '1.0.0')]);
+    await user.subscribe('mover');
+    await user.installed('mover', 'mover.v1.0.0');
+    await writeCondition(user, 'mover', 'mover.v1.0.0');
+    await user.annotate('mover', { 'weir.dev/clusters': 'east' });
+    await user.gone(OperatorCondition, 'mover.v1.0.0');
+    await user.gone(Role, 'mover.v1.0.0-operator-condition');
   });
 
   it('is not told of an OperatorCondition while that kind is not served', async () => {

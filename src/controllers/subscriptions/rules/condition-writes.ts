@@ -2,19 +2,23 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KubeObject, Unstructured, Write } from '../../../index.js';
 import { annotations, conditionLabel } from '../../../olm/names.js';
 import { conditionNameOf, renderCondition } from '../../../olm/render/condition.js';
+import { clusterOf } from '../../../slices/set.js';
 import { OperatorCondition } from '../../../types/olm/index.js';
+import { csvOf } from './health.js';
 import { withLabels } from './olm-labels.js';
 import { isDeleted, type Installed, type Operator } from './operator.js';
 import { annotate, olmLabel } from './records.js';
 import type { OperatorRun } from './run.js';
 import { deletions } from './writes.js';
 
-/** The version whose OperatorCondition is looked after. A fleet's operators have none, since the hub could not read it. */
+/**
+ * The version whose OperatorCondition is looked after. A fleet's operators have none, since the hub could not read it.
+ * Two packages may give their CSVs one name, and the condition of that name goes with the CSV, or they would take turns.
+ */
 export function versionWithCondition({ operator, clusters }: OperatorRun): Installed | undefined {
-  const local = clusters.find(({ name }) => name === undefined);
-  return operator.servesConditions && local?.head && !isDeleted(local.head) && !local.paused
-    ? local.installed
-    : undefined;
+  const { head, installed, paused } = clusters.find(({ name }) => name === undefined) ?? {};
+  if (!operator.servesConditions || !head || isDeleted(head) || paused) return undefined;
+  return installed && csvOf(operator, installed.release.name) ? installed : undefined;
 }
 
 /**
@@ -53,10 +57,14 @@ export function isUninstalled({ operator, removalRequests }: OperatorRun): boole
   return removalRequests.length > 0 && operator.heads.length === 0;
 }
 
+function hasMovedToFleet({ operator, clusters }: OperatorRun): boolean {
+  return clusters.length > 0 && clusters.every(({ name }) => name) && operator.heads.every(clusterOf);
+}
+
 /** An earlier version's pods may run until the installed one is ready, however many hops have failed in between. */
 export function removeConditions(run: OperatorRun, rights: readonly KubeObject[]): Write[][] {
   const local = run.clusters.find(({ name, paused }) => name === undefined && !paused)?.installed;
-  if (!isUninstalled(run) && !local?.state.ready) return [];
+  if (!isUninstalled(run) && !hasMovedToFleet(run) && !local?.state.ready) return [];
   const old = rights.filter((each) => conditionNameOf(each) !== local?.release.name);
   const [roles, bindings] = [old.filter(isRole), old.filter((each) => !isRole(each))];
   const { apiVersion, kind } = OperatorCondition;

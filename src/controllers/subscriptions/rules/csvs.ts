@@ -9,6 +9,7 @@ import { operatorOf } from './records.js';
 import { patchMetadata } from './writes.js';
 
 const olmFinalizer = 'operators.coreos.com/csv-cleanup';
+const groupAnnotations = ['olm.operatorGroup', 'olm.targetNamespaces'];
 const isForeign = (name: string): boolean => name !== finalizer && name !== olmFinalizer;
 
 /** Whether a cluster has moved on from this version to one that is not ready yet. */
@@ -79,15 +80,24 @@ function deletion(csv: ClusterServiceVersion): Write {
 }
 
 /**
- * Gives a CSV its whole content, once for each change of that. So what an operator edits in its own stays, and the two
+ * Gives a CSV its bundle's content, once for each change of that. So what an operator edits in its own stays, and the two
  * never take turns. One that OLM made has more than Weir records, and keeps its spec.
  */
 function completion(present: ClusterServiceVersion, wanted: ClusterServiceVersion): Write[] {
-  const stamp = digest(canonicalJson(wanted));
+  const { labels, annotations: notes = {} } = wanted.metadata;
+  const content = Object.entries(notes).filter(([name]) => !groupAnnotations.includes(name));
+  const stamp = digest(canonicalJson([labels, Object.fromEntries(content), wanted.spec]));
   const stored = present.metadata.labels?.[recordLabel];
-  if (stored === stamp) return [];
-  const { labels, annotations: notes } = wanted.metadata;
+  if (stored === stamp) return followGroup(present, notes);
   const metadata = { labels: { ...labels, [recordLabel]: stamp }, annotations: notes };
   const isOlms = stored === undefined && present.spec.install.spec !== undefined;
   return [{ verb: 'patch', object: present, patch: { metadata, ...(!isOlms && { spec: wanted.spec }) } }];
+}
+
+/** These change with the OperatorGroup, which is no reason to undo an edit to the rest. */
+function followGroup(present: ClusterServiceVersion, wanted: Record<string, string>): Write[] {
+  const changes = groupAnnotations
+    .filter((name) => present.metadata.annotations?.[name] !== wanted[name])
+    .map((name) => [name, wanted[name] ?? null] as const);
+  return changes.length > 0 ? [patchMetadata(present, { annotations: Object.fromEntries(changes) })] : [];
 }
