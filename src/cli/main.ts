@@ -14,6 +14,8 @@ const commands = new Map<string, () => Promise<{ command: Command }>>([
   ['agent', () => import('./agent.js')],
   ['status', () => import('./status.js')],
   ['packages', () => import('./packages.js')],
+  ['migrate', () => import('./migrate.js')],
+  ['return-to-olm', () => import('./return-to-olm.js')],
   ['slice', () => import('./slice.js')],
   ['catalog', () => import('./catalog.js')],
   ['render', () => import('./render.js')],

@@ -1,0 +1,80 @@
+import { scopeOf, type Scope } from '../../controllers/subscriptions/rules/group.js';
+import { activeSubscription } from '../../controllers/subscriptions/rules/operator.js';
+import { operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
+import { isLeftByOlm, olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
+import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
+import { kind, KindNotServedError, Namespace, parseKey, type Client, type KubeObject } from '../../index.js';
+import type { Refusal } from '../../olm/refusal.js';
+import { CatalogSource, ClusterServiceVersion, OperatorGroup, Subscription } from '../../types/olm/index.js';
+import { PackageManifest } from '../../types/olm/package-manifest.js';
+
+/** What a cluster that OLM has served holds, as far as a takeover depends on it. */
+export interface Survey {
+  readonly operators: readonly SurveyedOperator[];
+  /** The ClusterServiceVersions that name no package, such as those applied by hand. */
+  readonly unpackaged: readonly ClusterServiceVersion[];
+  readonly catalogs: readonly CatalogSource[];
+  readonly groups: readonly OperatorGroup[];
+  /** Whether PackageManifests come from OLM's package server. */
+  readonly hasPackageServer: boolean;
+}
+
+/** One package in one namespace that Weir has not taken over. */
+export interface SurveyedOperator {
+  readonly key: string;
+  /** It has no ClusterServiceVersion if OLM has not installed it yet. */
+  readonly install: OlmInstall;
+  readonly subscription: Subscription | undefined;
+  /** Every Subscription of its namespace, its own among them. */
+  readonly neighbours: readonly Subscription[];
+  readonly scope: Scope | Refusal;
+}
+
+const ApiService = kind<KubeObject & { spec?: { service?: object } }>({
+  group: 'apiregistration.k8s.io',
+  version: 'v1',
+  kind: 'APIService',
+  scope: 'Cluster',
+});
+
+/** Only gets and lists. */
+export async function surveyOlm(client: Client, namespace: string | undefined): Promise<Survey> {
+  const [subscriptions, csvs, groups, catalogs, namespaces, packageApi] = await Promise.all([
+    client.list(Subscription, { namespace }),
+    client.list(ClusterServiceVersion, { namespace, labelSelector: `!${olmMarks.copiedFrom}` }),
+    client.list(OperatorGroup, { namespace }),
+    client.list(CatalogSource),
+    client.list(Namespace, { metadataOnly: true }),
+    client.get(ApiService, { name: `${PackageManifest.version}.${PackageManifest.group}` }),
+  ]).catch((error: unknown) => {
+    if (!(error instanceof KindNotServedError)) throw error;
+    throw new Error(`OLM is not installed in this cluster: ${error.message}`);
+  });
+  if (namespace && !namespaces.some(({ metadata }) => metadata.name === namespace))
+    throw new Error(`There is no namespace ${namespace}.`);
+
+  const keys = new Set([...subscriptions.map(subscribedBy), ...csvs.flatMap((csv) => operatorOfCsv(csv) ?? [])]);
+  const operators: SurveyedOperator[] = [];
+  for (const key of [...keys].sort()) {
+    const { namespace = '', name } = parseKey(key);
+    const isHere = ({ metadata }: KubeObject): boolean => metadata.namespace === namespace;
+    const own = csvs.filter((csv) => operatorOfCsv(csv) === key);
+    if (own.length > 0 && !own.some(isLeftByOlm)) continue;
+    operators.push({
+      key,
+      install: await readOlmInstall(client, { namespace, package: name, csvs: own.filter(isLeftByOlm) }),
+      subscription: activeSubscription(subscriptions.filter((each) => subscribedBy(each) === key)),
+      neighbours: subscriptions.filter(isHere),
+      scope: scopeOf(groups.filter(isHere), () => namespaces),
+    });
+  }
+  const isUsed = ({ metadata }: CatalogSource): boolean =>
+    subscriptions.some(({ spec }) => spec.source === metadata.name && spec.sourceNamespace === metadata.namespace);
+  return {
+    operators,
+    unpackaged: csvs.filter((csv) => !operatorOfCsv(csv)),
+    catalogs: namespace ? catalogs.filter(isUsed) : catalogs,
+    groups,
+    hasPackageServer: packageApi?.spec?.service !== undefined,
+  };
+}

@@ -1,0 +1,40 @@
+import { Command } from 'commander';
+import { Client } from '../index.js';
+import { kubeconfigFlags } from '../runtime/command.js';
+import { plain } from './plain.js';
+import { handBack } from './return-to-olm/hand-back.js';
+import { obstaclesTo } from './return-to-olm/obstacles.js';
+import { readHoldings } from './return-to-olm/read.js';
+
+interface Options {
+  kubeconfig?: string;
+  context?: string;
+  dryRun?: boolean;
+}
+
+export const command: Command = kubeconfigFlags(new Command('return-to-olm'))
+  .description('Hand every operator of the cluster back to OLM, as it runs. Stop Weir first, and start OLM afterwards')
+  .option('--dry-run', 'only say whether that is possible')
+  .action(async ({ kubeconfig, context, dryRun }: Options) => {
+    const client = new Client({ kubeconfig, context });
+    try {
+      await returnToOlm(client, dryRun);
+    } finally {
+      await client.close();
+    }
+  });
+
+async function returnToOlm(client: Client, dryRun = false): Promise<void> {
+  const { operators, controllers } = await readHoldings(client);
+  // A dry run is for asking ahead, while Weir still runs.
+  const obstacles = obstaclesTo({ operators, controllers: dryRun ? [] : controllers });
+  if (obstacles.length > 0)
+    throw new Error(['Nothing was written, because:', ...obstacles.map((each) => `- ${plain(each)}`)].join('\n'));
+
+  for (const operator of operators) {
+    if (!dryRun) await handBack(client, operator.key);
+    console.log(plain(`${operator.key} ${dryRun ? 'can be' : 'is'} returned to OLM`));
+  }
+  if (operators.length === 0) console.log('Weir holds no operator here.');
+  else if (!dryRun) console.log('Start OLM now. Until then, nothing looks after these operators.');
+}

@@ -1,0 +1,93 @@
+import { expect } from 'chai';
+import { previewOf } from '../../src/cli/migrate/preview.js';
+import { surveyOlm } from '../../src/cli/migrate/survey.js';
+import { Deployment } from '../../src/index.js';
+import { ClusterServiceVersion } from '../../src/types/olm/index.js';
+import { installAsOlm } from '../controllers/subscriptions/takeover/left-by-olm.js';
+import { everything, idOf, takenOver } from '../controllers/subscriptions/takeover/support.js';
+import { bundle, chain, configMap, validatingWebhook } from '../olm/support/bundles.js';
+import { startController, tenant } from '../olm/support/weir.js';
+import { runWeir, useCluster } from '../support/index.js';
+
+const port = { containerPort: 443 };
+
+describe('weir migrate', () => {
+  const cluster = useCluster('weir');
+  before(() => void cluster.plane.rollOutDeployments());
+  const migrate = (kubeconfig, ...args) => runWeir(['migrate', '--kubeconfig', kubeconfig, ...args]);
+  const previewIn = async ({ namespace }) =>
+    (await surveyOlm(cluster.client, namespace)).operators.map((each) => previewOf(each, Date.now()));
+
+  it('foretells what a takeover then makes, removes and restarts', async () => {
+    const options = { crd: ['v1'], webhooks: [validatingWebhook('told', port)], objects: [configMap('told')] };
+    const bundles = [bundle('told', '1.0.0', options)];
+    const [user, target] = [await tenant(cluster, bundles), await cluster.namespace()];
+    await installAsOlm(cluster, user, bundles[0], { targets: [target] });
+    const idsNow = async () =>
+      (await everything(cluster.client)).map(idOf).filter((id) => !/^InstallPlan|-operator-condition$/.test(id));
+    const [before, [{ outcome, changes }]] = [await idsNow(), await previewIn(user)];
+    const { template } = (await user.get(Deployment, 'told')).spec;
+
+    const weir = await startController(cluster.kubeconfig, { namespace: user.namespace });
+    await takenOver(cluster.client).finally(() => weir.stop());
+    const after = await idsNow();
+    expect(outcome).to.equal('taken over');
+    expect(changes.made.map(idOf)).to.have.members(after.filter((id) => !before.includes(id)));
+    expect(changes.removed.map(idOf)).to.have.members(before.filter((id) => !after.includes(id)));
+    expect([changes.restarted, changes.reset]).to.eql([[], []]);
+    expect((await user.get(Deployment, 'told')).spec.template).to.eql(template);
+    expect(await previewIn(user)).to.eql([]);
+  });
+
+  it('names an edit that would be undone, and a certificate that would be replaced', async () => {
+    const [edited, expired] = [
+      bundle('edited', '1.0.0'),
+      bundle('old', '1.0.0', { webhooks: [validatingWebhook('old', port)] }),
+    ];
+    const user = await tenant(cluster, [edited, expired]);
+    await installAsOlm(cluster, user, edited);
+    await installAsOlm(cluster, user, expired, { expires: Date.now() - 1000 });
+    await cluster.kubectl(['-n', user.namespace, 'set', 'image', 'deployment/edited', 'manager=example.com/hotfix']);
+    const [first, second] = (await previewIn(user)).map(({ changes }) => changes);
+    expect(first.reset.map(({ paths }) => paths)).to.eql([['.spec.template.spec.containers[0].image']]);
+    expect([first.restarted, second.restarted]).to.eql([['edited'], ['old']]);
+  });
+
+  it('prints each operator, and what would not carry over, with reads alone', async () => {
+    const [auto] = chain('auto', ['1.0.0', '2.0.0']);
+    const served = {
+      apiservicedefinitions: { owned: [{ group: 'a.example.com', version: 'v1', kind: 'A', name: 'as' }] },
+    };
+    const refused = bundle('api', '1.0.0', { spec: served });
+    const user = await tenant(cluster, [auto, refused]);
+    const { namespace } = user;
+    await installAsOlm(cluster, user, auto);
+    await installAsOlm(cluster, user, refused);
+    await user.subscribe('later', { installPlanApproval: 'Manual' });
+    const { csv } = bundle('by-hand', '1.0.0');
+    await cluster.client.create({ ...csv, metadata: { name: 'by-hand', namespace } });
+    const status = { phase: 'Failed', message: 'it \u001b[2Jbroke' };
+    await user.patch(ClusterServiceVersion, 'auto.v1.0.0', { status }, { subresource: 'status' });
+
+    const relay = await cluster.plane.relay();
+    const { code, stdout, stderr } = await migrate(relay.kubeconfig, '-n', namespace);
+    expect([code, stderr]).to.eql([0, '']);
+    expect(new Set(relay.requests.map(({ method }) => method))).to.eql(new Set(['GET']));
+    for (const text of [
+      `${namespace}/api: left as it is, at api.v1.0.0`,
+      'it owns an API service',
+      `${namespace}/auto: taken over, at auto.v1.0.0\n  Restarts  nothing\n  Keeps     Deployment ${namespace}/auto`,
+      'It is Failed under OLM: it ?[2Jbroke',
+      'the Manual Subscription later holds back its whole namespace',
+      `${namespace}/later: installed from its catalog`,
+      `ClusterServiceVersion ${namespace}/by-hand came from no catalog`,
+      'Once OLM stops: 1 left as it is, 1 taken over, 1 installed from its catalog. Nothing was written.',
+    ])
+      expect(stdout).to.include(text);
+  });
+
+  it('refuses a namespace that does not exist', async () => {
+    const { code, stderr } = await migrate(cluster.kubeconfig, '-n', 'typo');
+    expect([code, stderr]).to.eql([1, 'weir: There is no namespace typo.\n']);
+  });
+});
