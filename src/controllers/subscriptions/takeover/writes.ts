@@ -1,11 +1,12 @@
 import type { KubeObject, Secret, Unstructured, Write } from '../../../index.js';
 import { annotations, certificateLabel, finalizer } from '../../../olm/names.js';
 import { crdsAmong, isCrd } from '../../../olm/render/shipped.js';
+import { identityOf } from '../../../slices/identity.js';
 import { markOf } from '../../../slices/mark.js';
 import type { InstallPlan } from '../../../types/olm/index.js';
 import { authorityHashOf, type CertificateRequest } from '../rules/certificates.js';
 import { isDeleted, type Operator } from '../rules/operator.js';
-import { operatorOf, releaseOn } from '../rules/records.js';
+import { operatorOf, releaseOn, renderRecordOn } from '../rules/records.js';
 import { deletions, patchMetadata } from '../rules/writes.js';
 import type { Takeover } from './decide.js';
 import { inheritedFields, olmLabelsOn } from './fields.js';
@@ -30,14 +31,15 @@ export function keptCertificate({ generated }: Takeover, request: CertificateReq
  */
 export function sweepWrites(takeover: Takeover, operator: Operator): Write[][] {
   const { shipped, generated, replaced } = takeover;
+  // The set's status may be from before an object lost its mark, so what it lists counts as Weir's too.
+  const listed = new Set(operator.heads.flatMap((head) => renderRecordOn(head)?.objects ?? []).map(identityOf));
   const isKept = (object: KubeObject): boolean => {
     const { labels = {}, name } = object.metadata;
     const isDefaultAccount = object.kind === 'ServiceAccount' && name === 'default';
     const isCondition =
       object.kind === 'OperatorCondition' && operator.heads.some((head) => releaseOn(head)?.name === name);
-    return (
-      markOf(object) !== undefined || certificateLabel in labels || isCrd(object) || isDefaultAccount || isCondition
-    );
+    const isWeirs = markOf(object) !== undefined || listed.has(identityOf(object)) || certificateLabel in labels;
+    return isWeirs || isCrd(object) || isDefaultAccount || isCondition;
   };
   const writes = [
     ...[...shipped, ...generated, ...replaced].filter(isKept).flatMap((object) => release(object, takeover)),
