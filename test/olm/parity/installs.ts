@@ -101,8 +101,8 @@ export function podOf({ spec: { template } }) {
     env: hashOf(template.spec.containers.map(({ env, envFrom }) => [env, envFrom])),
     mounts: hashOf([template.spec.volumes, template.spec.containers.map(({ volumeMounts }) => volumeMounts)]),
     annotations: hashOf(annotations),
-    // Their order is the catalog server's.
-    properties: hashOf(JSON.parse(text).properties.map(canonicalJson).sort()),
+    // Their order is the catalog server's, and OLM repeats one that the server spells in two ways.
+    properties: hashOf([...new Set(JSON.parse(text).properties.map(canonicalJson))].sort()),
     whole: hashOf({ ...template, metadata: { ...template.metadata, annotations } }),
   };
 }
