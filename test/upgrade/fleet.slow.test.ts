@@ -55,6 +55,14 @@ for (const [earlier, later] of [
       deliveries: deliveries.filter(([name]) => !name.includes('hooks')),
     });
 
+    const operator = 'Deployment team/hooks';
+    const generationOf = ({ onAgent }) => Number(/generation (\d+)/.exec(onAgent[operator])[1]);
+    /** An old agent copies a directive that it does not know to the object. Taking it off leaves the pods alone. */
+    const apartFromGeneration = ({ onAgent, ...rest }) => ({
+      ...rest,
+      onAgent: { ...onAgent, [operator]: onAgent[operator].replace(/generation \d+/, '') },
+    });
+
     async function upgradeChangesNothing(side) {
       await roundTrip();
       const stored = await inventory();
@@ -63,9 +71,12 @@ for (const [earlier, later] of [
       await agent.kubectl(['patch', 'secret', 'shop', '-p', '{"stringData":{"password":"edited"}}']);
       await eventually(async () => expect((await agent.get('secret', 'shop')).data.password).to.equal(btoa('open')));
       await roundTrip();
+      const now = await inventory();
       // Only a new hub renders the operator again.
-      const comparable = side === 'hub' ? apartFromOperator : (all) => all;
-      expect(comparable(await inventory())).to.eql(comparable(stored));
+      const comparable = side === 'hub' ? apartFromOperator : apartFromGeneration;
+      expect(comparable(now)).to.eql(comparable(stored));
+      const writes = side === 'hub' || earlier === 'hub' ? 1 : 0;
+      expect(generationOf(now) - generationOf(stored)).to.equal(writes);
     }
 
     async function changeAndPrune(files: string, image: string, versions: string[]) {
