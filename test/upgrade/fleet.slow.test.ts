@@ -49,9 +49,9 @@ for (const [earlier, later] of [
       return { onHub, onAgent, deliveries };
     }
 
-    const apartFromOperator = ({ onHub, onAgent, deliveries }) => ({
+    const apartFromOperator = ({ onHub, onAgent, deliveries }, stored) => ({
       onHub: apartFromOlmParity(onHub),
-      onAgent: apartFromOlmParity(onAgent),
+      onAgent: apartFromOlmParity(onAgent, stored.onAgent),
       deliveries: deliveries.filter(([name]) => !name.includes('hooks')),
     });
 
@@ -74,7 +74,7 @@ for (const [earlier, later] of [
       const now = await inventory();
       // Only a new hub renders the operator again.
       const comparable = side === 'hub' ? apartFromOperator : apartFromGeneration;
-      expect(comparable(now)).to.eql(comparable(stored));
+      expect(comparable(now, stored)).to.eql(comparable(stored, stored));
       const writes = side === 'hub' || earlier === 'hub' ? 1 : 0;
       expect(generationOf(now) - generationOf(stored)).to.equal(writes);
     }

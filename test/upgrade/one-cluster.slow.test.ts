@@ -45,7 +45,7 @@ describe('An upgrade from the first release, on one cluster', function () {
 
   it('deletes, makes and changes nothing, but for what brings the operator up to OLM', async () => {
     const isAsStored = async () =>
-      expect(apartFromOlmParity(await weir.inventory())).to.eql(apartFromOlmParity(stored));
+      expect(apartFromOlmParity(await weir.inventory(), stored)).to.eql(apartFromOlmParity(stored));
     await weir.install(current);
     // Each repair shows that the new version has been through that set.
     await weir.kubectl(['patch', 'secret', 'shop', '-p', '{"stringData":{"password":"edited"}}']);

@@ -64,13 +64,13 @@ export async function removeAll(weir: Installation, target = weir) {
 }
 
 /**
- * An inventory in which the operator's set, CSV and Deployment count by their UIDs alone, without the Role and binding of
- * its OperatorCondition. The first release gave an operator less than OLM does, and that is made up for once.
+ * An inventory in which the operator's set, CSV and Deployment count by their UIDs alone, without the roles and bindings that
+ * it has gained since `earlier`. The first release gave an operator less than OLM does, and that is made up for once.
  */
-export const apartFromOlmParity = (inventory: Record<string, string>) =>
+export const apartFromOlmParity = (inventory: Record<string, string>, earlier = inventory) =>
   Object.fromEntries(
     Object.entries(inventory)
-      .filter(([name]) => !name.endsWith('-operator-condition'))
+      .filter(([name]) => name in earlier || !/^(Cluster)?Role(Binding)? \w*\/hooks\.v/.test(name))
       .map(([name, state]) => [
         name,
         /^(Deployment|ClusterServiceVersion|ResourceSlice) .*hooks/.test(name) ? state.split(',')[0] : state,

@@ -53,7 +53,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(new ReadTakeover(client))
     .to(new vertices.FetchBundle(catalogs, client))
     .to(adoptRunningVersion())
-    .to(vertices.renderBundle())
+    .to(vertices.renderBundle(options.defaultServiceAccount))
     .to(transforms)
     .to(new vertices.CheckRights(client, { globalNamespace, defaultServiceAccount: options.defaultServiceAccount }))
     .to(new vertices.CompareProvided(operators, client))

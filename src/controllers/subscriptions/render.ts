@@ -26,14 +26,21 @@ const withImmutableFields = new Set(['Deployment', 'Service', 'RoleBinding', 'Cl
 const ownedKinds = /^(Deployment|(Cluster)?Role(Binding)?|\w+WebhookConfiguration)$/;
 
 /** Turns each candidate's bundle into the objects that install it, with the Subscription's config and the OperatorGroup. */
-export function renderBundle(): Subject<OperatorRun> {
+export function renderBundle(defaultServiceAccount?: string): Subject<OperatorRun> {
   return step('render', (run: OperatorRun) =>
-    forEachCandidate(run, ({ bundle }, cluster) => ({ rendered: renderObjects(run.operator, cluster, bundle!) })),
+    forEachCandidate(run, ({ bundle }, cluster) => ({
+      rendered: renderObjects(run.operator, cluster, bundle!, defaultServiceAccount),
+    })),
   );
 }
 
 /** The objects that install a bundle on one cluster: under OLM v1's names, with the rights, pods and labels of OLM v0. */
-export function renderObjects(operator: Operator, cluster: ClusterState, bundle: BundleContent): RenderedBundle {
+export function renderObjects(
+  operator: Operator,
+  cluster: ClusterState,
+  bundle: BundleContent,
+  defaultServiceAccount?: string,
+): RenderedBundle {
   const { release, csv, shipped } = bundle;
   const inputs = inputsFor(operator, cluster, csv);
   const { scope, config, certificates } = inputs;
@@ -61,6 +68,8 @@ export function renderObjects(operator: Operator, cluster: ClusterState, bundle:
     podAnnotations,
     retiring,
     conditionName,
+    // An account that limits the install may lack these rights, and must not fail it over what the bundle never asked for.
+    reviewsCallers: !(scope.serviceAccount ?? defaultServiceAccount),
     uniqueNames: true,
     asV0: true,
   };

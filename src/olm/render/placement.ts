@@ -15,6 +15,8 @@ export interface Placement {
   readonly uniqueNames?: boolean;
   /** Where OLM v0 and v1 differ in an operator's rights or its pods, follows v0. */
   readonly asV0?: boolean;
+  /** Lets each Deployment that serves webhooks ask the server who a caller is, and what that one may do. */
+  readonly reviewsCallers?: boolean;
   /** The name of the operator's OperatorCondition, if it has one. */
   readonly conditionName?: string | undefined;
   /** By Deployment: the authority, in base64, that its webhooks' callers trust. */

@@ -3,15 +3,20 @@ import { aggregationLabel, type AccessLevel } from '../operator-group.js';
 import type { ParsedCsv, Permission } from './csv.js';
 import { goHash, join } from './names.js';
 import { watchesAll, type Placement } from './placement.js';
+import { servingDeployments } from './webhooks.js';
 
 const apiGroup = 'rbac.authorization.k8s.io';
 const apiVersion = `${apiGroup}/v1`;
 const readNamespaces = { verbs: ['get', 'list', 'watch'], apiGroups: [''], resources: ['namespaces'] };
+const reviewCallers = [
+  { verbs: ['create'], apiGroups: ['authentication.k8s.io'], resources: ['tokenreviews'] },
+  { verbs: ['create'], apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'] },
+];
 
 /** The operator's accounts, and a role and a binding for each of its permissions. */
 export function renderRbac(csv: ParsedCsv, placement: Placement): Unstructured[] {
   const { permissions, clusterPermissions } = csv.spec.install.spec;
-  const { namespace, uniqueNames, asV0 } = placement;
+  const { namespace, uniqueNames, asV0, reviewsCallers } = placement;
   // An operator elects its leader and reads its settings in its own namespace, whichever it watches.
   const targets = [...new Set([...placement.targets, ...(asV0 ? [namespace] : [])])];
 
@@ -35,13 +40,20 @@ export function renderRbac(csv: ParsedCsv, placement: Placement): Unstructured[]
   );
   return [
     ...accounts.map((name) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } })),
-    ...clusterPermissions.flatMap((permission) => grant(permission)),
+    ...[...clusterPermissions, ...(reviewsCallers ? reviewPermissions(csv) : [])].flatMap((each) => grant(each)),
     ...permissions.flatMap((permission) =>
       watchesAll(placement)
         ? grant({ ...permission, rules: [...permission.rules, readNamespaces] })
         : targets.flatMap((target) => grant(permission, target)),
     ),
   ];
+}
+
+/** OLM v0 grants these unasked, so some bundles that guard their metrics with them do not list them. */
+function reviewPermissions(csv: ParsedCsv): Permission[] {
+  return csv.spec.install.spec.deployments
+    .filter(({ name }) => servingDeployments(csv).includes(name))
+    .map(({ spec }) => ({ serviceAccountName: spec.template.spec?.serviceAccountName ?? '', rules: reviewCallers }));
 }
 
 /** OLM v0's roles that let a namespace's admins, editors and viewers use the operator's kinds. */

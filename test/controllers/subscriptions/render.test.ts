@@ -78,6 +78,21 @@ describe('render', () => {
     expect(labels).to.eql({ 'olm.managed': 'true', 'operators.coreos.com/app.team': '' });
   });
 
+  it('lets a webhook server review its callers, unless an account limits the install', async () => {
+    const reviewers = async (webhooks, scope = {}, defaultServiceAccount?) => {
+      const operator = await operatorWith([bundle('app', '1.0.0', { webhooks })], {}, { scope, groups: [{}] });
+      const run = await through(renderBundle(defaultServiceAccount), await inputOf('render', operator));
+      const { objects } = run.emitted.candidates[0].rendered;
+      const role = objects.find(({ rules }) => rules?.some(({ resources }) => resources.includes('tokenreviews')));
+      return role && objects.find(({ roleRef }) => roleRef?.name === role.metadata.name).subjects;
+    };
+    const webhooks = [validatingWebhook('app')];
+    expect(await reviewers(webhooks)).to.eql([{ kind: 'ServiceAccount', name: 'app', namespace: 'team' }]);
+    expect(await reviewers([])).to.equal(undefined);
+    expect(await reviewers(webhooks, { serviceAccount: 'installer' })).to.equal(undefined);
+    expect(await reviewers(webhooks, {}, 'tenant')).to.equal(undefined);
+  });
+
   it('refuses targets that the bundle does not support', async () => {
     const { refusal } = await render({ modes: ['OwnNamespace'] }, {}, { groups: [{}], scope: { targets: [''] } });
     expect(refusal.reason).to.equal('UnsupportedOperatorGroup');

@@ -11,7 +11,6 @@ import { installs, podOf, recordingFile, rightsOf } from './installs.js';
 /** Every right that OLM gives and Weir does not, as in docs/subscriptions.md. Each is for an operator with webhooks. */
 const withheld = {
   own: ['get secrets./CERTIFICATE'],
-  cluster: ['create subjectaccessreviews.authorization.k8s.io', 'create tokenreviews.authentication.k8s.io'],
   'kube-system': ['get', 'list', 'watch'].map((verb) => `${verb} configmaps./extension-apiserver-authentication`),
 };
 
