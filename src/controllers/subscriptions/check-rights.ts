@@ -63,15 +63,17 @@ export class CheckRights extends Subject<OperatorRun> {
     const provides = candidate.offer
       ? isProvidedFor(operator, source, globalNamespace)
       : source.namespace === globalNamespace && scope.serviceAccount;
+    // The first set of an operator that is taken over from OLM is no hop, and writes as much as one.
+    const isNew = isHop(candidate) || !installed;
     const provided: Unstructured[] = [];
     const unmet: Need[] = [];
     for (const object of objects) {
       const isProvidable = provides && mayBeProvided(object, csv);
-      const lacking = isProvidable || isHop(candidate) ? await review.toWrite(object, objects) : [];
+      const lacking = isProvidable || isNew ? await review.toWrite(object, objects) : [];
       if (isProvidable && lacking.length > 0) provided.push(object);
       else unmet.push(...lacking);
     }
-    if (!isHop(candidate)) return listing(candidate, provided);
+    if (!isNew) return listing(candidate, provided);
 
     for (const { metadata } of certificates.due)
       unmet.push(

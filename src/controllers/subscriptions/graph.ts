@@ -50,7 +50,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(new vertices.FindRunningVersion(client), unlessOlmRuns)
     .to(vertices.resolveOperator(operators, options.timeouts))
     .to(new vertices.OfferRepair(globalNamespace))
-    .to(new ReadTakeover(client))
+    .to(new ReadTakeover(operators, client))
     .to(new vertices.FetchBundle(catalogs, client))
     .to(adoptRunningVersion())
     .to(vertices.renderBundle(options.defaultServiceAccount))

@@ -8,29 +8,46 @@ import { setIdOf } from '../../slices/identity.js';
 import { setLabel } from '../../slices/names.js';
 import { clusterOf } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
-import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
-import { OperatorCondition } from '../../types/olm/index.js';
+import type { InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
+import { ClusterServiceVersion, OperatorCondition } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { OrphanRequests } from '../orphan-requests.js';
 import { Renames } from './renames.js';
 import { scopeOf } from './rules/group.js';
 import { isApplied } from './rules/health.js';
-import { activeSubscription, headName, isDeleted, type Operator, type OtherOperators } from './rules/operator.js';
+import {
+  activeSubscription,
+  headName,
+  isDeleted,
+  newest,
+  type Operator,
+  type OtherOperators,
+} from './rules/operator.js';
 import { plansOf } from './rules/plans.js';
 import { inputs, ReadTracker } from './rules/read-tracker.js';
 import { convertedBy, operatorKey, operatorOf, operatorOfCsv, releaseOn, subscribedBy } from './rules/records.js';
 import { standsBy } from './rules/subscriptions.js';
-import { olmMarks } from './takeover/marks.js';
+import { alongsideIn, isLeftByOlm, olmMarks } from './takeover/marks.js';
+import { releaseLeftByOlm } from './takeover/release.js';
 import type { OperatorWatches } from './watches.js';
 
-/** The package and the APIs that a head or a plan offers, each as `namespace/name`. For a package, that is its operator's key. */
+/** The release of a head, of a plan, or of a ClusterServiceVersion that is still OLM's. */
+function releaseIn(object: KubeObject): Release | undefined {
+  if (!ClusterServiceVersion.matches(object)) return releaseOn(object);
+  return operatorOfCsv(object) ? releaseLeftByOlm(object) : undefined;
+}
+
+const ownerOf = (object: KubeObject): string | undefined =>
+  ClusterServiceVersion.matches(object) ? operatorOfCsv(object) : operatorOf(object);
+
+/** The package and the APIs that a release offers, each as `namespace/name`. For a package, that is its operator's key. */
 function offeredBy(object: KubeObject): string[] {
-  const release = releaseOn(object);
+  const release = releaseIn(object);
   return release ? [release.package, ...release.provides].map((name) => `${object.metadata.namespace}/${name}`) : [];
 }
 
 function requiredBy(object: KubeObject): string[] {
-  const required = releaseOn(object)?.requires.flatMap(packagesAndApisOf) ?? [];
+  const required = releaseIn(object)?.requires.flatMap(packagesAndApisOf) ?? [];
   return required.map((name) => `${object.metadata.namespace}/${name}`);
 }
 
@@ -78,8 +95,8 @@ export class OperatorIndex implements Syncable, OtherOperators {
     this.#orphaning = [subscriptions, csvs, slices].map((informer) => new OrphanRequests(informer));
     this.#groups = groups.cache.index(({ metadata }) => metadata.namespace);
     this.#renames = new Renames(watched);
-    this.#offering = [slices.cache.index(offeredBy), plans.cache.index(offeredBy)];
-    this.#requiring = [slices.cache.index(requiredBy), plans.cache.index(requiredBy)];
+    this.#offering = [slices.cache.index(offeredBy), plans.cache.index(offeredBy), csvs.cache.index(offeredBy)];
+    this.#requiring = [slices.cache.index(requiredBy), plans.cache.index(requiredBy), csvs.cache.index(requiredBy)];
     this.#installsOf = slices.cache.index((head) => (clusterOf(head) ? undefined : releaseOn(head)?.package));
   }
 
@@ -192,10 +209,23 @@ export class OperatorIndex implements Syncable, OtherOperators {
     return this.watched.crds.cache.get(name) !== undefined;
   }
 
+  formerCsvs({ key, namespace }: Operator, crds: readonly string[]): string[] {
+    const isFormer = (name: string): boolean => {
+      const csv = this.watched.csvs.cache.get({ namespace, name });
+      return !csv || (operatorOf(csv) === key && !isLeftByOlm(csv));
+    };
+    return crds.flatMap((name) => {
+      const crd = this.watched.crds.cache.get(name);
+      const former = (crd ? alongsideIn(namespace, crd) : []).map(({ csv }) => csv).filter(isFormer);
+      if (former.length > 0) this.#reads.record(key, inputs.crd(name));
+      return former;
+    });
+  }
+
   neighbourhood({ key: self, namespace, catalogs }: Operator, cluster: string | undefined): Neighbourhood {
     const find = (name: string, indexes: Index<KubeObject>[], ...also: string[]): Neighbour[] => {
       const found = indexes.flatMap((index) =>
-        index.get(`${namespace}/${name}`).flatMap((each) => operatorOf(each) ?? []),
+        index.get(`${namespace}/${name}`).flatMap((each) => ownerOf(each) ?? []),
       );
       const keys = [...new Set([...also, ...found])].filter((key) => key !== self);
       this.#reads.record(self, `${namespace}/${name}`, ...keys);
@@ -231,6 +261,13 @@ export class OperatorIndex implements Syncable, OtherOperators {
     const approved = plan?.spec.approved && plan.status?.phase !== 'Failed' ? releaseOn(plan) : undefined;
     // A Subscription has one condition for all of a fleet's clusters, so there the approval has to do.
     const standingBy = subscription && (cluster || standsBy(subscription)) ? approved : undefined;
-    return { subscription, installed: release, approved, standingBy, applied };
+    const left = head || cluster ? [] : this.#csvs.get(key).filter(isLeftByOlm);
+    return {
+      subscription,
+      installed: release ?? newest(left.flatMap((csv) => releaseLeftByOlm(csv) ?? [])),
+      approved,
+      standingBy,
+      applied: applied || left.some(({ status }) => status?.phase === 'Succeeded'),
+    };
   }
 }

@@ -12,6 +12,7 @@ import type { OperatorIndex } from './operator-index.js';
 import { inputs } from './rules/read-tracker.js';
 import { convertedBy, operatorOf, operatorOfCsv, subscribedBy } from './rules/records.js';
 import { failureOn, standsBy } from './rules/subscriptions.js';
+import { isLeftByOlm } from './takeover/marks.js';
 import type { OperatorWatches } from './watches.js';
 
 type Trigger<T = KubeObject> = OperatorFunction<Change<T>, string>;
@@ -46,6 +47,10 @@ export function wireTriggers(
   const onCrd: Trigger = toKeys((crd) =>
     operators.readersOf(inputs.crd(crd.metadata.name)).concat(convertedBy(crd) ?? []),
   );
+  // Until an operator has a set, its neighbours know it by OLM's ClusterServiceVersion.
+  const onCsv: Trigger = toKeys((csv) =>
+    isLeftByOlm(csv) ? operators.affectedBy(csv, operatorOfCsv(csv)) : operatorOfCsv(csv),
+  );
   // An OperatorCondition has the name of its ClusterServiceVersion.
   const onCondition: Trigger = toKeys((condition) => {
     const csv = csvs.cache.synced ? csvs.cache.get(condition.metadata) : undefined;
@@ -59,7 +64,7 @@ export function wireTriggers(
   for (const informer of new Set([subscriptions, shard.subscriptions])) informer.to(queue, onSubscription);
   for (const informer of new Set([slices, shard.slices])) informer.to(queue, setChanged(), toAffected);
   plans.to(queue, editedOrWiped(), toAffected);
-  csvs.to(queue, phaseChanged(), toKeys(operatorOfCsv));
+  csvs.to(queue, phaseChanged(), onCsv);
   conditions.to(queue, onCondition);
   groups.to(queue, editedOrWiped(), onGroup);
   certificates.to(queue, toAffected);

@@ -9,7 +9,7 @@ import type { Constraint } from '../../../olm/catalog/model.js';
 import { annotations } from '../../../olm/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
-import { packageOn } from '../takeover/marks.js';
+import { olmMarks, packageOn } from '../takeover/marks.js';
 import type { Difference } from './difference.js';
 
 const StoredConstraint: z.ZodType<Constraint> = z.lazy(() => {
@@ -121,15 +121,19 @@ export function olmLabel(namespace: string, pkg: string): Record<string, string>
   return /^[a-z\d][\w.-]*$/i.test(name) ? { [olmLabelPrefix + name]: '' } : {};
 }
 
-/** As `operatorOf`, and for a ClusterServiceVersion that OLM left behind, by its properties or else by OLM's label. */
+/**
+ * As `operatorOf`, and for a ClusterServiceVersion that OLM left behind, by its properties or else by OLM's label. One that
+ * was applied by hand has neither, and is left alone until it is deleted, when somebody has to do the work of OLM's finalizer.
+ */
 export function operatorOfCsv(csv: KubeObject): string | undefined {
-  const { namespace, labels = {} } = csv.metadata;
+  const { name, namespace, labels = {}, deletionTimestamp, finalizers } = csv.metadata;
   if ('olm.copiedFrom' in labels) return undefined;
   const own = operatorOf(csv);
   if (own) return own;
   const label = Object.keys(labels).find((key) => key.startsWith(olmLabelPrefix) && key.endsWith(`.${namespace}`));
   const pkg = packageOn(csv) ?? label?.slice(olmLabelPrefix.length, label.lastIndexOf('.'));
-  return pkg && operatorKey(namespace, pkg);
+  if (pkg) return operatorKey(namespace, pkg);
+  return deletionTimestamp && finalizers?.includes(olmMarks.finalizer) ? operatorKey(namespace, name) : undefined;
 }
 
 export function annotate(object: Unstructured, added: Record<string, string>): Unstructured {

@@ -1,11 +1,9 @@
 import { digest } from '../../../formats/digest.js';
 import type { Unstructured } from '../../../index.js';
-import { recordOf } from '../../../olm/catalog/properties.js';
 import { listOf, orRefusal, Refusal } from '../../../olm/refusal.js';
-import { invalidBundle, parseCsv } from '../../../olm/render/csv.js';
+import { parseCsv } from '../../../olm/render/csv.js';
 import { assertModeSupported, defaultTargets } from '../../../olm/render/placement.js';
 import { assertInstallable } from '../../../olm/render/validate.js';
-import { releaseOf, type Release } from '../../../olm/resolve/requirements.js';
 import { markOf } from '../../../slices/mark.js';
 import type { ClusterServiceVersion, Subscription } from '../../../types/olm/index.js';
 import type { Scope } from '../rules/group.js';
@@ -13,8 +11,9 @@ import { newest, versionOf } from '../rules/operator.js';
 import type { BundleContent } from '../rules/run.js';
 import { unfoundedClaims } from './evidence.js';
 import { manifestOf } from './fields.js';
-import { olmMarks, propertiesOn } from './marks.js';
+import { olmMarks } from './marks.js';
 import type { OlmInstall } from './read.js';
+import { releaseFrom } from './release.js';
 import { sortObjects, type OlmObjects } from './sort.js';
 
 /** What a takeover does with one operator. With no `running` version, it is installed from its catalog as any other. */
@@ -24,8 +23,9 @@ export interface Takeover extends OlmObjects {
   readonly running?: ClusterServiceVersion;
   /** That version, as it runs. The first set is rendered from it, with no catalog and no approval. */
   readonly bundle?: BundleContent;
-  /** Why there is no bundle. The operator is left as it is, unless `catalogMayHelp` and its catalog has that version. */
+  /** Why there is no bundle. The operator is left as it is, unless its catalog can stand in. */
   readonly refusal?: Refusal;
+  /** Whether the fault is in what OLM left, so that the catalog's own bundle may be free of it. */
   readonly catalogMayHelp?: boolean;
 }
 
@@ -52,8 +52,10 @@ export function decideTakeover(install: OlmInstall, { scope, subscription }: Tak
 
 /** In the middle of an upgrade, that is the new version only once OLM has rewritten a Deployment. */
 function runningOf({ csvs }: OlmInstall, objects: readonly Unstructured[]): ClusterServiceVersion | undefined {
+  const isStillOlms = (deployment: Unstructured): boolean =>
+    !markOf(deployment) || deployment.metadata.ownerReferences !== undefined;
   const owners = objects
-    .filter((each) => each.kind === 'Deployment' && (!markOf(each) || each.metadata.ownerReferences))
+    .filter((each) => each.kind === 'Deployment' && isStillOlms(each))
     .flatMap(({ metadata }) => metadata.labels?.[olmMarks.owner] ?? metadata.ownerReferences?.map(({ name }) => name));
   const running = csvs.filter(({ metadata }) => owners.includes(metadata.name));
   return newest(running.map((csv) => ({ ...versionOf(csv), csv })))?.csv;
@@ -85,15 +87,4 @@ function bundleOf(
   const source = { name: subscription?.spec.source ?? '', namespace: subscription?.spec.sourceNamespace ?? '' };
   const content = digest(JSON.stringify([csv, shipped]));
   return { release: releaseFrom(running, install.package), csv, shipped, content, source };
-}
-
-function releaseFrom(csv: ClusterServiceVersion, pkg: string): Release {
-  const { name, version } = versionOf(csv);
-  const identity = { type: 'olm.package', value: { packageName: pkg, version } };
-  const others = propertiesOn(csv).filter(({ type }) => type !== identity.type);
-  try {
-    return releaseOf(recordOf({ name, package: pkg }, [identity, ...others]));
-  } catch (error) {
-    throw invalidBundle(name, (error as Error).message);
-  }
 }

@@ -4,7 +4,8 @@ import { withoutNulls } from '../../../olm/render/csv.js';
 import { isCrd } from '../../../olm/render/shipped.js';
 import type { ManagedFields } from '../../../types/object.js';
 import { fieldsOf, isWhole, ownManager, valueAt, type FieldSet } from '../../slices/rules/managed-fields.js';
-import { olmMarks } from './marks.js';
+import { alongsideIn, olmMarks } from './marks.js';
+import { csvNamesOf, type OlmOperator } from './read.js';
 import { isRbac } from './sort.js';
 
 const olmManagers = new Set(['olm', 'catalog', 'olm.install']);
@@ -30,6 +31,9 @@ function pick(value: unknown, fields: FieldSet, all: FieldSet): unknown {
   });
 }
 
+/** Weir has OLM's share of an object that two operators ship, once the first of them is taken over. */
+const isInstallers = (manager: ManagedFields): boolean => isOlms(manager) || ownManager([manager]) !== undefined;
+
 /**
  * The manifest that a shipped object was made from: the fields that OLM wrote. What others have added since stays theirs,
  * so no hop removes it, and no value that they put in a Secret reaches a slice. A CRD or a role is of use only whole.
@@ -37,31 +41,36 @@ function pick(value: unknown, fields: FieldSet, all: FieldSet): unknown {
 export function manifestOf(live: Unstructured): Unstructured {
   const { apiVersion, kind, metadata, status, ...body } = live;
   const { managedFields = [] } = metadata;
-  const [fields, all] = [managedFields.filter(isOlms), managedFields].map((managers) => union(managers.map(fieldsOf)));
-  const {
-    metadata: written,
-    status: _,
-    ...owned
-  } = (isWhole(fields!) ? {} : pick(live, fields!, all!)) as Partial<Unstructured>;
+  const fields = union(managedFields.filter(isInstallers).map(fieldsOf));
+  const written = isWhole(fields) ? {} : pick(live, fields, union(managedFields.map(fieldsOf)));
+  const { metadata: { labels, annotations } = {}, status: _, ...content } = written as Partial<Unstructured>;
   const shippedOf = (entries: Record<string, string> = {}): Record<string, string> =>
-    Object.fromEntries(Object.entries(entries).filter(([key]) => !isAddedByOlm(key)));
+    Object.fromEntries(Object.entries(entries).filter(([key]) => !isAddedByInstaller(key)));
   return withoutNulls({
     apiVersion,
     kind,
-    metadata: { name: metadata.name, labels: shippedOf(written?.labels), annotations: shippedOf(written?.annotations) },
-    ...(isCrd(live) || isRbac(live) ? body : owned),
+    metadata: { name: metadata.name, labels: shippedOf(labels), annotations: shippedOf(annotations) },
+    ...(isCrd(live) || isRbac(live) ? body : content),
     ...('aggregationRule' in body && { rules: undefined }),
   });
 }
 
-function isAddedByOlm(key: string): boolean {
-  return bookkeeping.test(key) || key.startsWith(olmMarks.alongside) || key.startsWith('operators.coreos.com/');
+function isAddedByInstaller(key: string): boolean {
+  const prefixes = [olmMarks.alongside, 'operators.coreos.com/', 'weir.dev/'];
+  return bookkeeping.test(key) || prefixes.some((prefix) => key.startsWith(prefix));
 }
 
-/** The labels by which OLM keeps track of an object, less those that Weir sets too. */
-export function olmLabelsOn({ metadata }: KubeObject): string[] {
-  const own = fieldsOf(ownManager(metadata.managedFields ?? []))['f:metadata']?.['f:labels'];
-  return Object.keys(metadata.labels ?? {}).filter((key) => bookkeeping.test(key) && !own?.[`f:${key}`]);
+/** The labels and annotations by which OLM keeps track of an object, less those that Weir sets too. */
+export function olmKeysOn(object: KubeObject, install: OlmOperator): Record<'labels' | 'annotations', string[]> {
+  const { labels = {}, managedFields = [] } = object.metadata;
+  const own = fieldsOf(ownManager(managedFields))['f:metadata'];
+  const csvs = csvNamesOf(install);
+  return {
+    labels: Object.keys(labels).filter((key) => bookkeeping.test(key) && !own?.['f:labels']?.[`f:${key}`]),
+    annotations: alongsideIn(install.namespace, object)
+      .filter(({ key, csv }) => csvs.includes(csv) && !own?.['f:annotations']?.[`f:${key}`])
+      .map(({ key }) => key),
+  };
 }
 
 /**

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Properties } from '../../../olm/catalog/properties.js';
 import type { Property } from '../../../olm/catalog/model.js';
 import { annotations } from '../../../olm/names.js';
-import { keyOf, type KubeObject, type OwnerReference } from '../../../types/object.js';
+import type { KubeObject, OwnerReference } from '../../../types/object.js';
 
 /** How OLM marks what it makes. */
 export const olmMarks = {
@@ -38,15 +38,16 @@ export function packageOn(csv: KubeObject): string | undefined {
   return z.object({ packageName: z.string().regex(/^[^/]+$/) }).safeParse(identity?.value).data?.packageName;
 }
 
-/** Whether an annotation of a CRD says that OLM installed it with one of these ClusterServiceVersions. */
-export function isAlongside([key, value]: [string, string], csvs: readonly KubeObject[]): boolean {
-  return key.startsWith(olmMarks.alongside) && csvs.some(({ metadata }) => keyOf(metadata) === value);
+/** The annotations by which a CRD says that OLM installed it in this namespace: each one's key, and the CSV that it names. */
+export function alongsideIn(namespace: string, { metadata }: KubeObject): { key: string; csv: string }[] {
+  return Object.entries(metadata.annotations ?? {})
+    .filter(([key, value]) => key.startsWith(olmMarks.alongside) && value.startsWith(`${namespace}/`))
+    .map(([key, value]) => ({ key, csv: value.slice(namespace.length + 1) }));
 }
 
 /** Whether an owner is one of these ClusterServiceVersions, its copy, or its OperatorCondition. They share a name. */
-export function refersTo({ kind, name }: OwnerReference, csvs: readonly KubeObject[]): boolean {
-  const isOlms = kind === 'ClusterServiceVersion' || kind === 'OperatorCondition';
-  return isOlms && csvs.some(({ metadata }) => metadata.name === name);
+export function refersTo({ kind, name }: OwnerReference, csvs: readonly string[]): boolean {
+  return (kind === 'ClusterServiceVersion' || kind === 'OperatorCondition') && csvs.includes(name);
 }
 
 /** OLM makes a CRD the owner of its user roles, and spells the kind in lower case. */

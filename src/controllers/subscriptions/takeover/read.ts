@@ -1,7 +1,7 @@
 import { CustomResourceDefinition, kind, KindNotServedError, kindOf, Role, RoleBinding } from '../../../index.js';
 import type { Client, Kind, KubeObject, Unstructured } from '../../../index.js';
 import { ClusterServiceVersion, InstallPlan } from '../../../types/olm/index.js';
-import { isAlongside, olmMarks } from './marks.js';
+import { alongsideIn, olmMarks } from './marks.js';
 
 /** One package in one namespace, and those of its ClusterServiceVersions that are still OLM's. */
 export interface OlmOperator {
@@ -9,6 +9,12 @@ export interface OlmOperator {
   readonly package: string;
   /** Two, if OLM stopped in the middle of an upgrade. */
   readonly csvs: readonly ClusterServiceVersion[];
+  /** The names of those that are gone or are Weir's, and that OLM's objects may still bear. */
+  readonly formerCsvs?: readonly string[];
+}
+
+export function csvNamesOf({ csvs, formerCsvs = [] }: Pick<OlmOperator, 'csvs' | 'formerCsvs'>): string[] {
+  return [...csvs.map(({ metadata }) => metadata.name), ...formerCsvs];
 }
 
 export interface OlmInstall extends OlmOperator {
@@ -24,6 +30,7 @@ const kinds = Object.entries({
   'apps/v1': 'Deployment',
   'rbac.authorization.k8s.io/v1': 'Role RoleBinding ClusterRole ClusterRoleBinding',
   'admissionregistration.k8s.io/v1': 'MutatingWebhookConfiguration ValidatingWebhookConfiguration',
+  'apiregistration.k8s.io/v1': 'APIService',
   'networking.k8s.io/v1': 'NetworkPolicy',
   'policy/v1': 'PodDisruptionBudget',
   'scheduling.k8s.io/v1': 'PriorityClass',
@@ -41,7 +48,7 @@ const OperatorSummary = kind({ group: 'operators.coreos.com', version: 'v1', kin
 /** Reads from the server, and writes nothing. */
 export async function readOlmInstall(
   client: Pick<Client, 'get' | 'list'>,
-  { namespace, package: pkg, csvs: named }: OlmOperator,
+  { namespace, package: pkg, csvs: named, formerCsvs = [] }: OlmOperator,
   signal?: AbortSignal,
 ): Promise<OlmInstall> {
   // A cache may hold only a summary of each.
@@ -52,14 +59,16 @@ export async function readOlmInstall(
   const get = (each: Kind, name: string): Promise<KubeObject | []> =>
     client.get(each, { name }, { signal }).then((found) => found ?? [], noneIfNotServed);
   const readCrds = async (): Promise<KubeObject[]> => {
-    const own = (await list(CustomResourceDefinition, { metadataOnly: true })).filter(({ metadata }) =>
-      Object.entries(metadata.annotations ?? {}).some((note) => isAlongside(note, csvs)),
+    const names = csvNamesOf({ csvs, formerCsvs });
+    const own = (await list(CustomResourceDefinition, { metadataOnly: true })).filter((crd) =>
+      alongsideIn(namespace, crd).some(({ csv }) => names.includes(csv)),
     );
     return (await Promise.all(own.map(({ metadata }) => get(CustomResourceDefinition, metadata.name)))).flat();
   };
 
   // Older releases of OLM have no such label.
-  const managed = csvs.every(({ metadata }) => metadata.labels?.[olmMarks.managed]) ? olmMarks.managed : undefined;
+  const isLabelled = formerCsvs.length === 0 && csvs.every(({ metadata }) => metadata.labels?.[olmMarks.managed]);
+  const managed = isLabelled ? olmMarks.managed : undefined;
   const copied = `${olmMarks.copiedFrom}=${namespace}`;
   const [plans, ...found] = await Promise.all([
     client.list(InstallPlan, { namespace, signal }),
@@ -71,7 +80,7 @@ export async function readOlmInstall(
     readCrds(),
   ]);
   const objects = new Map(found.flat().map((object) => [object.metadata.uid, object as Unstructured]));
-  return { namespace, package: pkg, csvs, plans, objects: [...objects.values()] };
+  return { namespace, package: pkg, csvs, formerCsvs, plans, objects: [...objects.values()] };
 }
 
 function noneIfNotServed(error: unknown): [] {

@@ -1,13 +1,14 @@
-import { RoleBinding, type KubeObject, type Unstructured } from '../../../index.js';
+import { keyOf, RoleBinding, type KubeObject, type Unstructured } from '../../../index.js';
 import { orRefusal, Refusal } from '../../../olm/refusal.js';
 import { parseCsv } from '../../../olm/render/csv.js';
 import { serviceName } from '../../../olm/render/names.js';
-import { servingDeployments } from '../../../olm/render/webhooks.js';
 import { isCrd, mayBeShipped } from '../../../olm/render/shipped.js';
+import { servingDeployments } from '../../../olm/render/webhooks.js';
 import { markOf } from '../../../slices/mark.js';
+import { headName } from '../rules/operator.js';
 import { operatorOf } from '../rules/records.js';
 import { olmMarks, refersTo, refersToCrd } from './marks.js';
-import type { OlmInstall } from './read.js';
+import { csvNamesOf, type OlmInstall } from './read.js';
 
 /** What OLM made for one operator, by what becomes of it. */
 export interface OlmObjects {
@@ -19,84 +20,152 @@ export interface OlmObjects {
   readonly replaced: readonly Unstructured[];
 }
 
-const delegatorSuffix = '-system:auth-delegator';
+/** Undefined for an object that is not this operator's. */
+type Fate = keyof OlmObjects | undefined;
 
-/**
- * Whoever writes a ClusterServiceVersion chooses its name and content. So an object outside its namespace counts only if
- * the object itself names that namespace, which takes the right to write there, or if one that does vouches for the install.
- */
-export function sortObjects({ namespace, csvs, plans, objects }: OlmInstall): OlmObjects {
-  const names = csvs.map(({ metadata }) => metadata.name);
-  const labelOf = ({ metadata }: KubeObject, label: string): string => metadata.labels?.[label] ?? '';
-  const namesOwner = (object: KubeObject): boolean => names.includes(labelOf(object, olmMarks.owner));
-  const isLabelled = (object: KubeObject): boolean =>
-    namesOwner(object) && labelOf(object, olmMarks.ownerNamespace) === namespace;
-  const isOwned = (object: KubeObject): boolean =>
-    isLabelled(object) || (object.metadata.ownerReferences ?? []).some((owner) => refersTo(owner, csvs));
-  const namesOf = (test: (object: KubeObject) => boolean): string[] =>
-    objects.filter(test).map(({ metadata }) => metadata.name);
+/** For a Service that serves webhooks, OLM makes three things under its name and one of these. */
+export const serviceSuffixes = { certificate: '-cert', delegator: '-system:auth-delegator', reader: '-auth-reader' };
 
-  const crds = namesOf(isCrd);
-  const services = namesOf((each) => each.kind === 'Deployment' && isOwned(each)).map((name) => `${name}-service`);
-  const webhookServices = csvs.flatMap(servicesOf);
-  const delegators = namesOf((each) => each.kind === 'ClusterRoleBinding' && isLabelled(each));
-  const isVouchedFor =
-    crds.length > 0 || objects.some((each) => !each.metadata.namespace && isLabelled(each) && !markOf(each));
-  // OLM leaves no owner on a shipped role or binding, so only its plan tells whose it is.
-  const steps = plans.flatMap(({ status }) => status?.plan ?? []).filter(({ resolving }) => names.includes(resolving));
-  const isPlanned = (object: KubeObject): boolean =>
-    labelOf(object, olmMarks.managed) === 'true' &&
-    steps.some(({ resource }) => resource.kind === object.kind && resource.name === object.metadata.name);
-  /** A generated name begins with that of the ClusterServiceVersion, cut to make room for a hash. */
-  const isGrant = (object: KubeObject): boolean =>
-    isRbac(object) && isLabelled(object) && names.some((name) => object.metadata.name.startsWith(name.slice(0, 20)));
-
-  const inOwnNamespace = (object: Unstructured): keyof OlmObjects | undefined => {
-    const { kind, metadata } = object;
-    if (kind === 'Secret' && services.some((service) => metadata.name === `${service}-cert`)) return 'generated';
-    if (operatorOf(object) && kind !== 'Secret') return undefined;
-    if (!isOwned(object)) return isPlanned(object) ? 'shipped' : undefined;
-    if (isGrant(object) || (isRbac(object) && names.includes(metadata.name))) return 'replaced';
-    if (metadata.name.endsWith('-service-cert')) return isRbac(object) ? 'replaced' : 'generated';
-    const isGenerated =
-      (kind === 'Service' && webhookServices.includes(metadata.name)) ||
-      (kind === 'ServiceAccount' && metadata.name === 'default');
-    return isGenerated || !mayBeShipped(object) ? 'generated' : 'shipped';
-  };
-  const inCluster = (object: Unstructured): keyof OlmObjects | undefined => {
-    const { kind, metadata } = object;
-    if (isCrd(object)) return 'shipped';
-    if (kind === 'Operator' || isGrant(object)) return 'replaced';
-    if (isLabelled(object))
-      return mayBeShipped(object) && !metadata.name.endsWith(delegatorSuffix) ? 'shipped' : 'replaced';
-    if (metadata.ownerReferences?.some((owner) => refersToCrd(owner) && crds.includes(owner.name))) return 'generated';
-    const isAnothers = labelOf(object, olmMarks.ownerNamespace) !== '';
-    return isVouchedFor && !isAnothers && (namesOwner(object) || isPlanned(object)) ? 'shipped' : undefined;
-  };
-  const isCopy = (object: KubeObject): boolean =>
-    labelOf(object, olmMarks.copiedFrom) === namespace &&
-    (isRbac(object) ? namesOwner(object) : names.includes(object.metadata.name));
-  const isAuthReader = (object: KubeObject): boolean =>
-    RoleBinding.matches(object) &&
-    object.metadata.namespace === 'kube-system' &&
-    delegators.includes(object.metadata.name.replace(/-auth-reader$/, delegatorSuffix)) &&
-    (object.subjects ?? []).every((subject) => subject.namespace === namespace);
-
-  const sorted: Record<keyof OlmObjects, Unstructured[]> = { shipped: [], generated: [], replaced: [] };
-  for (const object of objects) {
-    const place = object.metadata.namespace;
-    const sort = !place ? inCluster : place === namespace ? inOwnNamespace : () => undefined;
-    const fate = isCopy(object) || isAuthReader(object) ? 'replaced' : sort(object);
-    if (fate) sorted[fate].push(object);
-  }
-  return sorted;
+export function sortObjects(install: OlmInstall): OlmObjects {
+  const sorter = new Sorter(install);
+  const having = (fate: Fate): Unstructured[] => install.objects.filter((object) => sorter.fateOf(object) === fate);
+  return { shipped: having('shipped'), generated: having('generated'), replaced: having('replaced') };
 }
 
 export function isRbac({ apiVersion }: KubeObject): boolean {
   return apiVersion === RoleBinding.apiVersion;
 }
 
-function servicesOf(csv: KubeObject): string[] {
+/**
+ * Whoever writes a ClusterServiceVersion chooses its name and content. So an object outside its namespace counts only if
+ * the object itself names that namespace, which takes the right to write there, or if one that does vouches for the install.
+ */
+class Sorter {
+  readonly #csvs: string[];
+  readonly #crds: string[];
+  /** The names of the certificates' Secrets, which their Roles and bindings have too. */
+  readonly #certificates: string[];
+  readonly #webhookServices: string[];
+  readonly #delegators: string[];
+  readonly #isVouchedFor: boolean;
+
+  constructor(private readonly install: OlmInstall) {
+    const { objects, csvs } = install;
+    const namesOf = (kind: string, test: (object: KubeObject) => boolean = () => true): string[] =>
+      objects.filter((each) => each.kind === kind && test(each)).map(({ metadata }) => metadata.name);
+    this.#csvs = csvNamesOf(install);
+    this.#crds = namesOf('CustomResourceDefinition');
+    this.#webhookServices = csvs.flatMap(webhookServicesOf);
+    const deployments = namesOf('Deployment', (each) => this.#isOwned(each) || this.#isInSet(each));
+    this.#certificates = deployments.map((name) => serviceName(name) + serviceSuffixes.certificate);
+    this.#delegators = namesOf('ClusterRoleBinding', (each) => this.#isLabelled(each));
+    this.#isVouchedFor =
+      this.#crds.length > 0 ||
+      objects.some((each) => !each.metadata.namespace && this.#isLabelled(each) && !markOf(each));
+  }
+
+  fateOf(object: Unstructured): Fate {
+    const { namespace } = object.metadata;
+    if (labelOf(object, olmMarks.copiedFrom)) return this.#isOwnCopy(object) ? 'replaced' : undefined;
+    if (this.#isAuthReader(object)) return 'replaced';
+    if (namespace && namespace !== this.install.namespace) return undefined;
+    const fate = namespace ? this.#inOwnNamespace(object) : this.#inCluster(object);
+    // The set may have adopted an object that has lost OLM's marks, and still has its field managers.
+    return fate ?? (this.#isInSet(object) ? 'generated' : undefined);
+  }
+
+  #inOwnNamespace(object: Unstructured): Fate {
+    const { kind, metadata } = object;
+    const { name } = metadata;
+    if (this.#certificates.includes(name) && kind === 'Secret') return 'generated';
+    if (operatorOf(object)) return undefined;
+    if (this.#certificates.includes(name) && isRbac(object) && isManaged(object)) return 'replaced';
+    if (kind === 'OperatorCondition') return this.#csvs.includes(name) ? 'replaced' : undefined;
+    if (!this.#isOwned(object)) return isRbac(object) && this.#isPlanned(object) ? 'shipped' : undefined;
+
+    const isForCondition = isRbac(object) && this.#csvs.includes(name);
+    if (this.#isGrant(object) || isForCondition) return 'replaced';
+    // OLM makes a certificate before the Deployment that serves it.
+    if (name.endsWith(`-service${serviceSuffixes.certificate}`)) return isRbac(object) ? 'replaced' : 'generated';
+    const isGenerated =
+      (kind === 'Service' && this.#webhookServices.includes(name)) || (kind === 'ServiceAccount' && name === 'default');
+    return isGenerated || !mayBeShipped(object) ? 'generated' : 'shipped';
+  }
+
+  #inCluster(object: Unstructured): Fate {
+    const { name, ownerReferences = [] } = object.metadata;
+    // Only the operator's own CRDs and Operator have been read.
+    if (isCrd(object)) return 'shipped';
+    if (object.kind === 'Operator' || this.#isGrant(object)) return 'replaced';
+    if (this.#isLabelled(object))
+      return mayBeShipped(object) && !name.endsWith(serviceSuffixes.delegator) ? 'shipped' : 'replaced';
+    if (ownerReferences.some((owner) => refersToCrd(owner) && this.#crds.includes(owner.name))) return 'generated';
+    const isAnothers = labelOf(object, olmMarks.ownerNamespace) !== undefined;
+    return this.#isVouchedFor && !isAnothers && (this.#namesOwner(object) || this.#isPlanned(object))
+      ? 'shipped'
+      : undefined;
+  }
+
+  #namesOwner(object: KubeObject): boolean {
+    return this.#csvs.includes(labelOf(object, olmMarks.owner) ?? '');
+  }
+
+  #isLabelled(object: KubeObject): boolean {
+    return this.#namesOwner(object) && labelOf(object, olmMarks.ownerNamespace) === this.install.namespace;
+  }
+
+  #isOwned(object: KubeObject): boolean {
+    const { ownerReferences = [] } = object.metadata;
+    return this.#isLabelled(object) || ownerReferences.some((owner) => refersTo(owner, this.#csvs));
+  }
+
+  #isInSet(object: KubeObject): boolean {
+    const { namespace, package: pkg } = this.install;
+    return markOf(object)?.set === keyOf({ namespace, name: headName(pkg, undefined) });
+  }
+
+  /** OLM leaves no owner on a shipped role or binding, so only its plan tells whose it is. */
+  #isPlanned(object: KubeObject): boolean {
+    if (!isManaged(object)) return false;
+    return this.install.plans
+      .flatMap(({ status }) => status?.plan ?? [])
+      .filter(({ resolving }) => this.#csvs.includes(resolving))
+      .some(({ resource }) => resource.kind === object.kind && resource.name === object.metadata.name);
+  }
+
+  /** A role or binding for the CSV's permissions. Its name begins with the CSV's, cut to make room for a hash. */
+  #isGrant(object: KubeObject): boolean {
+    const isNamed = this.#csvs.some((csv) => object.metadata.name.startsWith(csv.slice(0, 20)));
+    return isRbac(object) && isNamed && this.#isLabelled(object);
+  }
+
+  /** A ClusterServiceVersion, Role or binding in a target namespace. */
+  #isOwnCopy(object: KubeObject): boolean {
+    if (labelOf(object, olmMarks.copiedFrom) !== this.install.namespace) return false;
+    return isRbac(object) ? this.#namesOwner(object) : this.#csvs.includes(object.metadata.name);
+  }
+
+  /** This binding has no mark of its operator, and is known by its twin. */
+  #isAuthReader(object: KubeObject): boolean {
+    const { name, namespace } = object.metadata;
+    return (
+      RoleBinding.matches(object) &&
+      namespace === 'kube-system' &&
+      this.#delegators.some((twin) => twin.replace(serviceSuffixes.delegator, serviceSuffixes.reader) === name) &&
+      (object.subjects ?? []).every((subject) => subject.namespace === this.install.namespace)
+    );
+  }
+}
+
+function labelOf({ metadata }: KubeObject, label: string): string | undefined {
+  return metadata.labels?.[label];
+}
+
+function isManaged(object: KubeObject): boolean {
+  return labelOf(object, olmMarks.managed) === 'true';
+}
+
+function webhookServicesOf(csv: KubeObject): string[] {
   const parsed = orRefusal(() => parseCsv(csv));
   return parsed instanceof Refusal ? [] : servingDeployments(parsed).map(serviceName);
 }

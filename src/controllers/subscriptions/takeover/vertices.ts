@@ -1,8 +1,9 @@
 import { Gather, step, type Client, type Context, type Subject, type Write } from '../../../index.js';
 import { annotations } from '../../../olm/names.js';
+import { isCrd } from '../../../olm/render/shipped.js';
 import { isPaused } from '../../../slices/set.js';
 import type { CertificateRequest } from '../rules/certificates.js';
-import { isDeleted, isOrphaned } from '../rules/operator.js';
+import { isDeleted, isOrphaned, type Operator } from '../rules/operator.js';
 import { goingAhead, isHop } from '../rules/run.js';
 import type { Candidate, ClusterState, OperatorRun, PlannedRun } from '../rules/run.js';
 import { decideTakeover, type Takeover } from './decide.js';
@@ -10,19 +11,28 @@ import { isLeftByOlm } from './marks.js';
 import { readOlmInstall } from './read.js';
 import { discardWrites, keptCertificate, sweepWrites } from './writes.js';
 
+export interface FormerCsvs {
+  /** The versions that OLM installed these CRDs with in the operator's namespace, and whose CSVs are gone or are Weir's. */
+  formerCsvs(operator: Operator, crds: readonly string[]): string[];
+}
+
 const localOf = (clusters: readonly ClusterState[]): ClusterState | undefined => clusters.find(({ name }) => !name);
 
 /** Reads what OLM left of an operator, and keeps it at its version until that is taken over. Any other passes untouched. */
 export class ReadTakeover extends Gather<OperatorRun> {
-  constructor(private readonly client: Pick<Client, 'get' | 'list'>) {
+  constructor(
+    private readonly index: FormerCsvs,
+    private readonly client: Pick<Client, 'get' | 'list'>,
+  ) {
     super('read what OLM left');
   }
 
   protected async read(run: OperatorRun, { signal, log }: Context): Promise<OperatorRun> {
     const { operator } = run;
     const { subscription } = operator;
+    if (subscription?.metadata.annotations?.[annotations.clusters] !== undefined) return run;
     const csvs = operator.csvs.filter(isLeftByOlm);
-    if (csvs.length === 0 || subscription?.metadata.annotations?.[annotations.clusters] !== undefined) return run;
+    if (csvs.length === 0) return this.#withRemains(run, signal);
 
     const { state } = localOf(run.clusters)?.installed ?? {};
     const isApplying = state && (!state.current || state.reason === 'Progressing');
@@ -30,24 +40,43 @@ export class ReadTakeover extends Gather<OperatorRun> {
     if (isApplying || (subscription && isPaused(subscription))) return waiting;
     const install = await readOlmInstall(this.client, { ...operator, csvs }, signal).catch((error: Error) => error);
     if (install instanceof Error) {
+      // With no Subscription, there is no status to show it on.
       if (!subscription) throw install;
       return withLocal(waiting, { error: install });
     }
 
     const takeover = decideTakeover(install, operator);
     if (isUninstall(run)) return { ...run, takeover };
+    if (takeover.refusal && !state && !subscription) log.warn(takeover.refusal.message);
     // OLM deletes the old version's ClusterServiceVersion at the end of an upgrade, and that asks for no uninstall.
-    const staying = { ...run, takeover, removalRequests: [] };
-    if (state) return takeover.running || state.applied ? withoutHops(staying) : staying;
-    if (!takeover.running) return staying;
-    if (takeover.bundle) return withoutHops(staying);
-
-    const isSame = ({ offer }: Candidate): boolean => offer?.record.name === takeover.running!.metadata.name;
-    const candidates = takeover.catalogMayHelp ? run.candidates.filter(isSame) : [];
-    if (candidates.length > 0) return { ...staying, candidates };
-    if (!subscription) log.warn(takeover.refusal!.message);
-    return withLocal({ ...staying, candidates }, { unresolved: takeover.refusal });
+    return keptAtItsVersion({ ...run, takeover, removalRequests: [] }, takeover);
   }
+
+  /** Weir's first release upgraded an operator of OLM's and left the rest behind, with no ClusterServiceVersion to show it. */
+  async #withRemains(run: OperatorRun, signal: AbortSignal): Promise<OperatorRun> {
+    const { operator } = run;
+    const { state, rendered } = localOf(run.clusters)?.installed ?? {};
+    if (!state?.applied || isUninstall(run)) return run;
+    const crds = rendered!.objects.filter(isCrd).map(({ metadata }) => metadata.name);
+    const formerCsvs = this.index.formerCsvs(operator, crds);
+    if (formerCsvs.length === 0) return run;
+    const install = await readOlmInstall(this.client, { ...operator, csvs: [], formerCsvs }, signal);
+    return { ...run, takeover: decideTakeover(install, operator) };
+  }
+}
+
+/** Drops the hops that would change what runs while it is still OLM's. */
+function keptAtItsVersion(run: OperatorRun, { running, refusal, catalogMayHelp, install }: Takeover): OperatorRun {
+  const installed = localOf(run.clusters)?.installed;
+  // Nothing runs, so a hop may finish what OLM began, or mend a set that fails.
+  if (!running && !installed?.state.applied) return run;
+  if (installed || !refusal) return withoutHops(run);
+
+  // The catalog can stand in with the version that runs, or with the one that OLM had begun to replace it with.
+  const isOlms = ({ offer }: Candidate): boolean =>
+    install.csvs.some(({ metadata }) => metadata.name === offer?.record.name);
+  const candidates = catalogMayHelp ? run.candidates.filter(isOlms) : [];
+  return candidates.length > 0 ? { ...run, candidates } : withLocal({ ...run, candidates }, { unresolved: refusal });
 }
 
 function isUninstall({ operator, leaving, removalRequests }: OperatorRun): boolean {
@@ -95,11 +124,15 @@ export function planTakeoverWrites(): Subject<PlannedRun> {
     const local = localOf(run.clusters);
     const due = (local && goingAhead(local)?.rendered?.certificates.due) ?? [];
     const stages = own.map((stage) => stage.map((write) => withKeptCertificate(write, due, takeover)));
-    const isInPlace = local?.installed?.state.applied && !local.paused && !local.update && !isDeleted(local.head!);
     // The run's own writes may be making what stands in for something of OLM's, so they go first.
     const isIdle = stages.flat().length === 0 && !run.error;
-    return { ...run, stages: isInPlace && isIdle ? sweepWrites(takeover, operator) : stages };
+    return { ...run, stages: local && isInPlace(local) && isIdle ? sweepWrites(takeover, operator) : stages };
   });
+}
+
+/** Whether the set is applied, and is known to be as this release renders it. An older one may lack rights that OLM gave. */
+function isInPlace({ installed, head, paused, update, error }: ClusterState): boolean {
+  return installed?.state.applied === true && !isDeleted(head!) && !paused && !update && !error;
 }
 
 function withKeptCertificate(write: Write, due: readonly CertificateRequest[], takeover: Takeover): Write {

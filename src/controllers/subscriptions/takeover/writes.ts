@@ -2,15 +2,17 @@ import type { KubeObject, Secret, Unstructured, Write } from '../../../index.js'
 import { annotations, certificateLabel, finalizer } from '../../../olm/names.js';
 import { crdsAmong, isCrd } from '../../../olm/render/shipped.js';
 import { identityOf } from '../../../slices/identity.js';
-import { markOf } from '../../../slices/mark.js';
+import { markFields, markOf } from '../../../slices/mark.js';
 import type { InstallPlan } from '../../../types/olm/index.js';
 import { authorityHashOf, type CertificateRequest } from '../rules/certificates.js';
 import { isDeleted, type Operator } from '../rules/operator.js';
 import { operatorOf, releaseOn, renderRecordOn } from '../rules/records.js';
 import { deletions, patchMetadata } from '../rules/writes.js';
 import type { Takeover } from './decide.js';
-import { inheritedFields, olmLabelsOn } from './fields.js';
-import { isAlongside, olmMarks, refersTo, refersToCrd } from './marks.js';
+import { inheritedFields, olmKeysOn } from './fields.js';
+import { olmMarks, refersTo, refersToCrd } from './marks.js';
+import { csvNamesOf, type OlmInstall } from './read.js';
+import { serviceSuffixes } from './sort.js';
 
 /** OLM's certificate, as the Secret that Weir asks for. The pods serve it, and OLM's webhook configurations trust it. */
 export function keptCertificate({ generated }: Takeover, request: CertificateRequest): Secret | undefined {
@@ -30,19 +32,19 @@ export function keptCertificate({ generated }: Takeover, request: CertificateReq
  * it has replaced is deleted.
  */
 export function sweepWrites(takeover: Takeover, operator: Operator): Write[][] {
-  const { shipped, generated, replaced } = takeover;
+  const { shipped, generated, replaced, install } = takeover;
+  const [installed] = operator.heads.flatMap((head) => releaseOn(head)?.name ?? []);
   // The set's status may be from before an object lost its mark, so what it lists counts as Weir's too.
   const listed = new Set(operator.heads.flatMap((head) => renderRecordOn(head)?.objects ?? []).map(identityOf));
   const isKept = (object: KubeObject): boolean => {
     const { labels = {}, name } = object.metadata;
     const isDefaultAccount = object.kind === 'ServiceAccount' && name === 'default';
-    const isCondition =
-      object.kind === 'OperatorCondition' && operator.heads.some((head) => releaseOn(head)?.name === name);
+    const isCondition = object.kind === 'OperatorCondition' && name === installed;
     const isWeirs = markOf(object) !== undefined || listed.has(identityOf(object)) || certificateLabel in labels;
     return isWeirs || isCrd(object) || isDefaultAccount || isCondition;
   };
   const writes = [
-    ...[...shipped, ...generated, ...replaced].filter(isKept).flatMap((object) => release(object, takeover)),
+    ...[...shipped, ...generated, ...replaced].filter(isKept).flatMap((object) => release(object, install, installed)),
     ...deletions(replaced.filter((object) => !isKept(object))),
   ];
   return inOrder(writes, takeover, operator);
@@ -61,45 +63,67 @@ export function discardWrites(takeover: Takeover, operator: Operator): Write[][]
   return inOrder(writes, takeover, operator);
 }
 
-/** An object goes before those by which it is found, and before its owner, so a run that is cut off loses track of none. */
+/**
+ * An object goes before those by which it is found, and before its owner, so a run that is cut off loses track of none.
+ * All are found by the ClusterServiceVersions, or where those have gone by the CRDs.
+ */
 function inOrder(writes: readonly Write[], { install }: Takeover, operator: Operator): Write[][] {
-  const stageOf = ({ object: { kind, metadata } }: Write): number => {
-    if (kind.endsWith('WebhookConfiguration') || kind === 'Secret' || metadata.name.endsWith('-auth-reader')) return 0;
-    return kind === 'CustomResourceDefinition' || kind === 'ClusterServiceVersion' ? 2 : 1;
-  };
+  const at = (stage: Stage): Write[] => writes.filter(({ object }) => stageOf(object) === stage);
   return [
-    ...[0, 1, 2].map((stage) => writes.filter((write) => stageOf(write) === stage)),
-    install.plans.flatMap((plan) => leavePlan(plan, install.csvs, operator)),
+    at('callers and attachments'),
+    at('others'),
+    at('copies'),
+    install.plans.flatMap((plan) => leavePlan(plan, csvNamesOf(install), operator)),
+    at('CRDs'),
     install.csvs.map((csv) => claim(csv, operator)),
   ];
 }
 
-function release(object: Unstructured, { install: { csvs } }: Takeover): Write[] {
-  const { ownerReferences = [], annotations: notes = {} } = object.metadata;
-  const owners = ownerReferences.filter((owner) => !refersTo(owner, csvs) && !refersToCrd(owner));
-  const labels = olmLabelsOn(object);
-  const alongside = Object.entries(notes).flatMap((note) => (isAlongside(note, csvs) ? note[0] : []));
+type Stage = 'callers and attachments' | 'others' | 'copies' | 'CRDs';
+
+/** A caller sends requests to the operator. An attachment is found only by the name of a Deployment or a binding. */
+function stageOf(object: KubeObject): Stage {
+  const { kind, metadata } = object;
+  if (isCrd(object)) return 'CRDs';
+  if (kind === 'ClusterServiceVersion') return 'copies';
+  const isCaller = kind.endsWith('WebhookConfiguration') || kind === 'APIService';
+  const isAttachment = [serviceSuffixes.certificate, serviceSuffixes.reader].some((end) => metadata.name.endsWith(end));
+  return isCaller || isAttachment ? 'callers and attachments' : 'others';
+}
+
+/** Frees an object of OLM's owners, labels and field managers. `installed` is the version that the set has. */
+function release(object: Unstructured, install: OlmInstall, installed: string | undefined): Write[] {
+  const { ownerReferences = [] } = object.metadata;
+  const owners = ownerReferences.filter((owner) => !refersTo(owner, csvNamesOf(install)) && !refersToCrd(owner));
+  const keys = olmKeysOn(object, install);
   const managedFields = inheritedFields(object);
-  if (!managedFields && owners.length === ownerReferences.length && labels.length + alongside.length === 0) return [];
-  const unset = (keys: string[]): object => Object.fromEntries(keys.map((key) => [key, null]));
+  const hasKeys = keys.labels.length + keys.annotations.length > 0;
+  if (!managedFields && !hasKeys && owners.length === ownerReferences.length) return [];
+
+  // If OLM's fields are another version's, they must not wait for the next hop. A mark with no hash brings an apply.
+  const mark = markOf(object);
+  const isOutdated =
+    managedFields && object.kind === 'Deployment' && !ownerReferences.some(({ name }) => name === installed);
+  const reapply = mark && isOutdated ? markFields({ ...mark, hash: undefined }).annotations : {};
+  const unset = (names: string[]): object => Object.fromEntries(names.map((name) => [name, null]));
   return [
     patchMetadata(object, {
       ownerReferences: owners,
-      labels: unset(labels),
-      annotations: unset(alongside),
+      labels: unset(keys.labels),
+      annotations: { ...unset(keys.annotations), ...reapply },
       managedFields,
     }),
   ];
 }
 
 /** One of OLM's plans covers the whole namespace, so the last of its Subscriptions to leave it deletes it. */
-function leavePlan(plan: InstallPlan, csvs: readonly KubeObject[], { subscriptions }: Operator): Write[] {
+function leavePlan(plan: InstallPlan, csvs: readonly string[], { subscriptions }: Operator): Write[] {
   const { ownerReferences = [] } = plan.metadata;
   const owners = ownerReferences.filter(({ uid }) => !subscriptions.some(({ metadata }) => metadata.uid === uid));
   const hasLeft = owners.length < ownerReferences.length;
   if (operatorOf(plan)) return [];
   if (owners.length > 0) return hasLeft ? [patchMetadata(plan, { ownerReferences: owners })] : [];
-  const isNamed = csvs.some(({ metadata }) => plan.spec.clusterServiceVersionNames.includes(metadata.name));
+  const isNamed = csvs.some((name) => plan.spec.clusterServiceVersionNames.includes(name));
   return hasLeft || isNamed ? deletions([plan]) : [];
 }
 
