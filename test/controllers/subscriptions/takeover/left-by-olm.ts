@@ -1,7 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { kindOf } from '../../../../src/index.js';
 import { issueCertificate } from '../../../../src/olm/issue-certificate.js';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '../../../../src/types/olm/index.js';
 import { tenant } from '../../../olm/support/weir.js';
+import { installed, operatorWith, withSubscription } from '../support.js';
 
 const rbac = 'rbac.authorization.k8s.io';
 const managed = { 'olm.managed': 'true' };
@@ -15,6 +17,8 @@ const ownerOf = ({ apiVersion, kind, metadata: { name, uid } }) => ({ apiVersion
  * - `subscription`: its fields, or false for none;
  * - `pending`: OLM has run the InstallPlan and got no further;
  * - `anonymous`: the CSV has no properties, as with an old OLM;
+ * - `byHand`: nor has it OLM's label for its package, since it came from no catalog;
+ * - `group`: more of the OperatorGroup's spec;
  * - `expires`: the date at which the certificate does.
  */
 export async function installAsOlm(cluster, user: Awaited<ReturnType<typeof tenant>>, bundle, options = {}) {
@@ -28,7 +32,15 @@ export async function installAsOlm(cluster, user: Awaited<ReturnType<typeof tena
   const write = (fieldManager) => (object, metadata) =>
     client.create({ ...object, metadata: { ...object.metadata, ...metadata } }, { fieldManager });
   const [olm, catalog] = [write('olm'), write('catalog')];
-  const component = { ...managed, [`operators.coreos.com/${`${bundle.package}.${namespace}`.slice(0, 63)}`]: '' };
+  /** For what an install in another namespace may have made already. */
+  const share = async (as, object, metadata) => {
+    const name = { name: metadata.name ?? object.metadata.name };
+    if (!(await client.get(kindOf(object), name))) return as(object, metadata);
+    const patch = { metadata: { labels: metadata.labels, annotations: metadata.annotations } };
+    return client.patch(kindOf(object), name, patch, { fieldManager: 'catalog' });
+  };
+  const packageLabel = `operators.coreos.com/${`${bundle.package}.${namespace}`.slice(0, 63)}`;
+  const component = { ...managed, ...(!options.byHand && { [packageLabel]: '' }) };
   const ownerLabels = (place = namespace) => ({
     ...managed,
     'olm.owner': name,
@@ -51,12 +63,13 @@ export async function installAsOlm(cluster, user: Awaited<ReturnType<typeof tena
     await bind(as, metadata, { kind, name: metadata.name });
   };
 
-  await user.group({ targetNamespaces: targets });
+  await user.group({ targetNamespaces: targets, ...options.group });
   const annotations = {
     'olm.operatorGroup': 'group',
     'olm.operatorNamespace': namespace,
     'olm.targetNamespaces': targets?.join() ?? '',
-    ...(!options.anonymous && { 'operatorframework.io/properties': JSON.stringify({ properties: bundle.properties }) }),
+    ...(!options.anonymous &&
+      !options.byHand && { 'operatorframework.io/properties': JSON.stringify({ properties: bundle.properties }) }),
   };
   const content = { ...bundle.csv, spec: { ...bundle.csv.spec, replaces: bundle.entry.replaces } };
   const finalizers = ['operators.coreos.com/csv-cleanup'];
@@ -83,7 +96,8 @@ export async function installAsOlm(cluster, user: Awaited<ReturnType<typeof tena
     if (object.kind === 'CustomResourceDefinition') {
       const converter = webhooks.find(({ type }) => type === 'ConversionWebhook');
       const webhook = converter && { clientConfig: clientOf(converter), conversionReviewVersions: ['v1'] };
-      const crd = await catalog(
+      const crd = await share(
+        catalog,
         { ...object, spec: { ...object.spec, conversion: webhook && { strategy: 'Webhook', webhook } } },
         {
           labels: component,
@@ -93,8 +107,9 @@ export async function installAsOlm(cluster, user: Awaited<ReturnType<typeof tena
       const rules = [{ apiGroups: [crd.spec.group], resources: ['things'], verbs: ['*'] }];
       const ownerReferences = [{ ...ownerOf(crd), kind: 'customresourcedefinition' }];
       const role = { name: `${crd.metadata.name}-v1-admin`, labels: managed, ownerReferences };
-      await olm({ apiVersion: `${rbac}/v1`, kind: 'ClusterRole', rules }, role);
-    } else if (object.kind === 'ClusterRole') await catalog(object, { labels: managed });
+      await share(olm, { apiVersion: `${rbac}/v1`, kind: 'ClusterRole', rules }, role);
+    } else if (object.kind === 'ClusterRole') await share(catalog, object, { labels: managed });
+    else if (object.kind === 'PriorityClass') await share(catalog, object, { labels: ownerLabels() });
     else await catalog(object, object.kind === 'Role' ? { namespace, labels: managed } : owned);
   }
 
@@ -224,4 +239,29 @@ async function recordPlan({ client }, user, { package: pkg, csv, objects }, fiel
     { status: { phase: 'Complete', catalogSources: [], plan } },
     { subresource: 'status' },
   );
+}
+
+/**
+ * Leaves what `installAsOlm` made as Weir's first release did: a set for this bundle and a new certificate, applied over
+ * OLM's objects. It claimed OLM's CSV, or after an upgrade deleted it and orphaned what it owned.
+ */
+export async function adoptAsFirstRelease({ client }, user, bundle) {
+  const { namespace } = user;
+  const key = `${namespace}/${bundle.package}`;
+  const [csv] = await user.list(ClusterServiceVersion);
+  const subscription = await user.subscription(bundle.package);
+  const fields = { key, namespace, package: bundle.package, subscription, subscriptions: [subscription] };
+  const scope = { operatorGroup: 'group', targets: [''] };
+  const operator = await operatorWith([bundle], {}, { ...fields, scope, now: Date.now() });
+  const automatic = withSubscription(operator, { installPlanApproval: 'Automatic', sourceNamespace: 'olm' });
+  const { heads, certificates } = await installed(automatic);
+  for (const { metadata, status, ...object } of [...certificates, ...heads])
+    await client.apply({ ...object, metadata: { ...metadata, uid: undefined, generation: undefined } });
+
+  const claim = { annotations: { 'weir.dev/operator': key }, finalizers: ['weir.dev/uninstall'] };
+  const isUpgrade = csv.metadata.name !== bundle.csv.metadata.name;
+  await user.patch(ClusterServiceVersion, csv.metadata.name, { metadata: isUpgrade ? { finalizers: [] } : claim });
+  if (!isUpgrade) return;
+  await client.delete(ClusterServiceVersion, { namespace, name: csv.metadata.name }, { propagation: 'Orphan' });
+  await user.gone(ClusterServiceVersion, csv.metadata.name);
 }

@@ -35,9 +35,12 @@ export async function stillOlms(client) {
     .map(idOf);
 }
 
-/** Waits until nothing is OLM's any more. */
-export const takenOver = (client, timeout = 30_000) =>
-  eventually(async () => void expect((await stillOlms(client)).join('\n')).to.equal(''), { timeout });
+/** Waits until nothing is OLM's any more, or nothing whose kind, namespace or name has `word` in it. */
+export const takenOver = (client, timeout = 30_000, word = '') =>
+  eventually(
+    async () => void expect((await stillOlms(client)).filter((id) => id.includes(word)).join('\n')).to.equal(''),
+    { timeout },
+  );
 
 /**
  * Stands in for an operator's pod: it serves, at its Service's address, the certificate that the Secret holds now, and

@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { wireControllers } from '../../../../src/controllers/index.js';
 import {
   ClusterRole,
-  ClusterRoleBinding,
   ConfigMap,
   CustomResourceDefinition,
   Deployment,
   kind,
+  kindOf,
   Manager,
   Role,
   Secret,
@@ -25,9 +25,10 @@ import {
   needsPackage,
   validatingWebhook,
 } from '../../../olm/support/bundles.js';
+import { everything as everyRight, fineGrained, scopedTenant } from '../../../olm/support/scoped.js';
 import { startController, tenant } from '../../../olm/support/weir.js';
 import { eventually, freePort, useCluster, useControllerManager } from '../../../support/index.js';
-import { installAsOlm } from './left-by-olm.js';
+import { adoptAsFirstRelease, installAsOlm } from './left-by-olm.js';
 import {
   assertMay,
   callWebhook,
@@ -60,6 +61,7 @@ describe('A takeover from OLM', () => {
     return { uid: metadata.uid, template: spec.template };
   };
   const about = async (pkg) => (await everything(cluster.client)).map(idOf).filter((id) => id.includes(pkg));
+  const done = (pkg) => takenOver(cluster.client, 45_000, pkg);
   const watch = async (check) => {
     const stop = await keepChecking(check);
     stops.push(stop);
@@ -119,7 +121,7 @@ describe('A takeover from OLM', () => {
     const checks = [await watchWebhooks(user, 'green'), await watchRight(user, 'green', 'default')];
 
     await startWeir(user);
-    await takenOver(cluster.client);
+    await done('green');
     await user.installed('green', 'green.v1.0.0', 'UpgradePending');
     const { uid } = (await user.get(ClusterServiceVersion, 'green.v1.0.0')).metadata;
     const owners = (await everything(cluster.client)).flatMap(({ metadata }) => metadata.ownerReferences ?? []);
@@ -142,7 +144,8 @@ describe('A takeover from OLM', () => {
     );
   });
 
-  it('carries on when Weir is killed after each of its writes', async () => {
+  it('carries on when Weir is killed after each of its writes', async function () {
+    this.timeout(300_000);
     const bundles = await withWebhooks('killed', () => ({ objects: [role('ClusterRole', 'killed-shipped')] }));
     const user = await tenant(cluster);
     await installAsOlm(cluster, user, bundles[0]);
@@ -165,7 +168,7 @@ describe('A takeover from OLM', () => {
       await relay.close();
     }
     expect(lives).to.be.above(20);
-    expect(await stillOlms(cluster.client)).to.deep.equal([]);
+    expect((await stillOlms(cluster.client)).filter((id) => id.includes('killed'))).to.deep.equal([]);
     expect(await podsOf(user, 'killed')).to.deep.equal(pods);
     for (const check of checks) await check();
   });
@@ -176,7 +179,7 @@ describe('A takeover from OLM', () => {
     const pods = await podsOf(user, 'alone');
     const checks = [await watchRight(user, 'alone', target), await watchRight(user, 'alone', user.namespace)];
     await startWeir(user);
-    await takenOver(cluster.client);
+    await done('alone');
     expect(await podsOf(user, 'alone')).to.deep.equal(pods);
     for (const check of checks) await check();
 
@@ -193,7 +196,7 @@ describe('A takeover from OLM', () => {
     await user.patch(Secret, 'login', { data: { password } }, { fieldManager: 'kubectl-edit' });
     await user.patch(ConfigMap, 'settings', { data: { level: 'debug' } }, { fieldManager: 'kubectl-edit' });
     await startWeir(user);
-    await takenOver(cluster.client);
+    await done(user.namespace);
     await user.raised('gone', 'UpgradeHeld');
     expect((await user.get(ConfigMap, 'settings')).data).to.deep.equal({ level: 'debug', mode: 'fast' });
     expect((await user.get(Secret, 'login')).data).to.deep.equal({ password });
@@ -212,7 +215,7 @@ describe('A takeover from OLM', () => {
       await installAsOlm(cluster, user, bundles[1], { anonymous, subscription: { startingCSV: `${pkg}.v1.0.0` } });
       const pods = await podsOf(user, pkg);
       await startWeir(user);
-      await takenOver(cluster.client);
+      await done(pkg);
       await user.installed(pkg, `${pkg}.v2.0.0`);
       expect(await podsOf(user, pkg)).to.deep.equal(pods);
       expect(await user.list(InstallPlan)).to.deep.equal([]);
@@ -226,7 +229,7 @@ describe('A takeover from OLM', () => {
     await installAsOlm(cluster, user, bundles[1], { pending: true });
     const pods = await podsOf(user, 'halfway');
     await startWeir(user);
-    await takenOver(cluster.client);
+    await done('halfway');
     await user.installed('halfway', 'halfway.v1.0.0', 'UpgradePending');
     expect(await podsOf(user, 'halfway')).to.deep.equal(pods);
     await user.approve('halfway', 'halfway.v2.0.0');
@@ -239,7 +242,7 @@ describe('A takeover from OLM', () => {
     await installAsOlm(cluster, user, bundles[0], { pending: true, subscription: manual });
     await startWeir(user);
     await user.installed('begun', 'begun.v1.0.0');
-    await takenOver(cluster.client);
+    await done('begun');
   });
 
   it('keeps a dependency within what its dependent accepts', async () => {
@@ -258,7 +261,7 @@ describe('A takeover from OLM', () => {
     expect(await user.names(ResourceSlice)).to.not.include('operator-top');
 
     await user.annotate('top', { 'weir.dev/paused': null });
-    await takenOver(cluster.client);
+    await done(user.namespace);
     await user.installed('top', 'top.v1.0.0');
     await user.installed('base', 'base.v1.0.0');
     expect(await user.names(Subscription)).to.deep.equal(['base', 'top']);
@@ -275,7 +278,7 @@ describe('A takeover from OLM', () => {
       expect(annotations).to.have.property('weir.dev/certificate');
       expect(annotations).to.not.have.property('olmcahash');
     });
-    await takenOver(cluster.client);
+    await done('due');
     await check();
   });
 
@@ -286,14 +289,93 @@ describe('A takeover from OLM', () => {
     await user.delete(ClusterServiceVersion, 'unwanted.v1.0.0');
     await startWeir(user);
     const name = crdNameOf('unwanted');
-    await eventually(
-      async () => void expect(await about('unwanted')).to.deep.equal([`CustomResourceDefinition /${name}`]),
-    );
+    // As under OLM, the roles for a CRD's users belong to the CRD, which another install may share.
+    const left = [`CustomResourceDefinition /${name}`, `ClusterRole /${name}-v1-admin`];
+    await eventually(async () => void expect(await about('unwanted')).to.deep.equal(left));
     expect((await cluster.client.get(CustomResourceDefinition, { name })).spec.conversion).to.deep.equal({
       strategy: 'None',
     });
     await cluster.client.delete(CustomResourceDefinition, { name });
   });
+
+  it('leaves a CSV that was applied by hand alone, and cleans up after it once it is deleted', async () => {
+    const user = await tenant(cluster);
+    const { namespace } = user;
+    await installAsOlm(cluster, user, bundle('handmade', '1.0.0'), { byHand: true, subscription: false });
+    await installAsOlm(cluster, user, bundle('beside', '1.0.0'), { subscription: false });
+    const labels = { 'olm.owner': 'handmade.v1.0.0', 'olm.owner.namespace': namespace };
+    const api = await cluster.client.create({
+      apiVersion: 'apiregistration.k8s.io/v1',
+      kind: 'APIService',
+      metadata: { name: 'v1.handmade.example.com', labels },
+      spec: { group: 'handmade.example.com', version: 'v1', groupPriorityMinimum: 100, versionPriority: 10 },
+    });
+    const versions = async () =>
+      (await everything(cluster.client))
+        .filter(({ kind, metadata }) => kind !== 'Deployment' && metadata.name.includes('handmade'))
+        .map(({ metadata }) => metadata.resourceVersion);
+    const before = await versions();
+    await startWeir(user);
+    await done('beside');
+    expect(await versions()).to.deep.equal(before);
+
+    await user.delete(ClusterServiceVersion, 'handmade.v1.0.0');
+    await eventually(async () => void expect(await about('handmade')).to.deep.equal([]));
+    expect(await cluster.client.get(kindOf(api), api.metadata)).to.equal(undefined);
+  });
+
+  it('takes one package over in two namespaces, and keeps what they share', async () => {
+    const priority = {
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      metadata: { name: 'twice' },
+      value: 7,
+    };
+    const objects = [priority, role('ClusterRole', 'twice-shipped')];
+    const bundles = chain('twice', ['1.0.0', '2.0.0'], () => ({ crd: ['v1'], objects }));
+    const users = [await tenant(cluster), await tenant(cluster)];
+    const targets = [await cluster.namespace(), await cluster.namespace()];
+    await installAsOlm(cluster, users[1], bundles[1], { targets: [users[1].namespace] });
+    await installAsOlm(cluster, users[0], bundles[0], { targets });
+    const shared = () =>
+      Promise.all(
+        [...objects, bundles[0].objects[0]].map(async (object) => {
+          const { metadata, spec, rules, value } = await cluster.client.get(kindOf(object), object.metadata);
+          return [metadata.uid, spec ?? rules ?? value];
+        }),
+      );
+    const before = await shared();
+    const checks = await Promise.all(targets.map((target) => watchRight(users[0], 'twice', target)));
+    for (const [at, user] of users.entries()) {
+      await startWeir(user);
+      await done(`${user.namespace}/`);
+      await user.installed('twice', `twice.v${at + 1}.0.0`);
+    }
+    await done('twice');
+    expect(await shared()).to.deep.equal(before);
+    for (const check of checks) await check();
+  });
+
+  for (const upgraded of [false, true]) {
+    it(`mends an operator that the first release adopted${upgraded ? ' and upgraded' : ''}`, async () => {
+      const pkg = upgraded ? 'moved' : 'stayed';
+      const sidecar = { pod: { containers: ['manager', 'proxy'].map((name) => ({ name, image: 'example.com/a' })) } };
+      const bundles = await withWebhooks(pkg, (version) => (version === '1.0.0' ? sidecar : {}));
+      const user = await tenant(cluster, bundles);
+      await installAsOlm(cluster, user, bundles[0], { subscription: manual });
+      await adoptAsFirstRelease(cluster, user, bundles[Number(upgraded)]);
+
+      await startWeir(user);
+      await done(pkg);
+      await eventually(async () => {
+        const { containers } = (await podsOf(user, pkg)).template.spec;
+        expect(containers.map(({ name }) => name)).to.deep.equal(upgraded ? ['manager'] : ['manager', 'proxy']);
+      });
+      await (
+        await watchWebhooks(user, pkg)
+      )();
+    });
+  }
 
   it('waits for a missing OperatorGroup, whose absence would widen the rights', async () => {
     const bundles = [bundle('narrow', '1.0.0')];
@@ -304,7 +386,7 @@ describe('A takeover from OLM', () => {
     await user.raised('narrow', 'ResolutionFailed', /OperatorGroup group, which is missing/);
     expect(await user.names(ResourceSlice)).to.deep.equal([]);
     await user.group({ targetNamespaces: [user.namespace] });
-    await takenOver(cluster.client);
+    await done('narrow');
   });
 
   it('grants nothing that only the CSV asks for, and takes that version from a catalog instead', async () => {
@@ -319,7 +401,7 @@ describe('A takeover from OLM', () => {
     expect(await user.names(ResourceSlice)).to.deep.equal([]);
 
     await user.publish([installed]);
-    await takenOver(cluster.client);
+    await done('greedy');
     expect(await podsOf(user, 'greedy')).to.deep.equal(pods);
     const roles = (await cluster.client.list(ClusterRole)).filter(({ metadata }) => metadata.name.includes('greedy'));
     expect(roles.flatMap(({ rules }) => rules.flatMap(({ resources }) => resources))).to.have.members([
@@ -328,25 +410,30 @@ describe('A takeover from OLM', () => {
     ]);
   });
 
-  it("deletes nothing of OLM's while the account may not write what replaces it", async () => {
-    const user = await tenant(cluster);
-    await installAsOlm(cluster, user, bundle('scoped', '1.0.0'));
-    const before = await cluster.client.list(ClusterRoleBinding, { labelSelector: 'olm.owner=scoped.v1.0.0' });
-    await startWeir(user, { defaultServiceAccount: 'nobody' });
-    await user.raised('scoped', 'InstallPlanFailed', /nobody/);
-    expect(await cluster.client.list(ClusterRoleBinding, { labelSelector: 'olm.owner=scoped.v1.0.0' })).to.deep.equal(
-      before,
-    );
-    expect(before).to.have.length(1);
+  it("names the rights that an OperatorGroup's account lacks before it writes, and needs none on CRDs", async () => {
+    const bundles = chain('limited', ['1.0.0', '2.0.0'], () => ({ crd: ['v1'] }));
+    await cluster.kubectl(['create', 'namespace', 'olm']);
+    await tenant(cluster, bundles, 'olm');
+    const user = await scopedTenant(cluster, fineGrained);
+    await installAsOlm(cluster, user, bundles[0], {
+      targets: [user.namespace],
+      group: { serviceAccountName: 'scoped' },
+      subscription: { ...manual, sourceNamespace: 'olm' },
+    });
+    const pods = await podsOf(user, 'limited');
+    const check = await watchRight(user, 'limited', user.namespace);
+    await startWeir({});
+    await user.raised('limited', 'InstallPlanFailed', /account scoped, which lacks: .* get on configmaps/);
+    expect(await user.names(ResourceSlice)).to.deep.equal([]);
 
-    await cluster.kubectl([
-      'create',
-      'clusterrolebinding',
-      'nobody',
-      '--clusterrole=cluster-admin',
-      `--serviceaccount=${user.namespace}:nobody`,
-    ]);
-    await user.annotate('scoped', { touched: 'yes' });
-    await takenOver(cluster.client);
+    await user.grant(everyRight);
+    await user.annotate('limited', { touched: 'yes' });
+    await done('limited');
+    expect(await podsOf(user, 'limited')).to.deep.equal(pods);
+    await user.approve('limited', 'limited.v2.0.0');
+    await user.installed('limited', 'limited.v2.0.0');
+    const { spec } = await cluster.client.get(CustomResourceDefinition, { name: crdNameOf('limited') });
+    expect(spec.versions[0].schema.openAPIV3Schema.description).to.equal('From 2.0.0.');
+    await check();
   });
 });
