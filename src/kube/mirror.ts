@@ -58,9 +58,13 @@ export class Mirror<T extends KubeObject> {
     for (const key of new Set([...this.cache.objects.keys(), ...this.#ahead.keys(), ...listed.keys()])) {
       const included = (this.#ahead.get(key)?.listsBegun ?? 0) < this.#listsBegun;
       const object = listed.get(key);
+      const shown = this.cache.objects.get(key);
       const old = this.#store(key, object, version, included);
       if (object) changes.push(...difference(old, object));
       else if (old) changes.push({ type: 'deleted', object: old, stale: true });
+      // This process made it, and it was deleted before any watch saw it. Whoever made it believes that it exists.
+      else if (shown && !this.cache.objects.has(key))
+        changes.push({ type: 'added', object: shown }, { type: 'deleted', object: shown, stale: true });
     }
     this.version = version;
     return changes;

@@ -19,6 +19,19 @@ describe('Mirror', () => {
     expect(cache.size).to.equal(0);
   });
 
+  it('reports an object of its own making that was deleted while it had no watch', () => {
+    const mirror = new Mirror(new WritableCache('test', () => {}));
+    const object = { metadata: { name: 'a', uid: 'u', resourceVersion: '5' } };
+    mirror.replace([], '1');
+    mirror.wrote(object.metadata, object);
+    expect(mirror.replace([], '4'), 'a list from before the write').to.eql([]);
+    mirror.listing();
+    expect(mirror.replace([], '6')).to.eql([
+      { type: 'added', object },
+      { type: 'deleted', object, stale: true },
+    ]);
+  });
+
   it('under any order of writes, replies, events and lists: never reads behind its own write, and ends equal to the server', () => {
     const action = fc.record({
       type: fc.constantFrom('write', 'write', 'delete', 'reply', 'reply', 'event', 'event', 'list', 'listed'),
