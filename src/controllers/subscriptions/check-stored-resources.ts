@@ -1,9 +1,9 @@
-import { CustomResourceDefinition, Gather, keyOf } from '../../index.js';
-import type { Client, Context, Hold, KubeObject } from '../../index.js';
+import { Gather, keyOf } from '../../index.js';
+import type { Client, Context, CustomResourceDefinition, Hold, KubeObject } from '../../index.js';
 import { annotations } from '../../olm/names.js';
 import { listOf } from '../../olm/refusal.js';
 import { schemaChanges, type SchemaChange } from '../../olm/schema/changes.js';
-import { crdsChangedBy } from './check.js';
+import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
 import { nextLook } from './rules/recheck.js';
 import { forEachCandidate, isHop, type Candidate, type ClusterState, type OperatorRun } from './rules/run.js';
@@ -22,7 +22,7 @@ interface Findings {
 /** Holds a candidate whose CRDs would erase fields of stored resources, or refuse them. */
 export class CheckStoredResources extends Gather<OperatorRun> {
   constructor(
-    private readonly others: Pick<OtherOperators, 'hasCrd' | 'installsElsewhere'>,
+    private readonly others: Pick<OtherOperators, 'hasCrd'>,
     private readonly client: Pick<Client, 'get' | 'request' | 'as'>,
     private readonly defaultServiceAccount?: string,
   ) {
@@ -36,18 +36,14 @@ export class CheckStoredResources extends Gather<OperatorRun> {
       const findings: Findings = { harmed: new Set(), examples: [] };
       const began = performance.now();
       let unchecked: string | undefined;
-      for (const crd of crdsChangedBy(operator, candidate, this.others)) {
-        const live = await this.client.get(CustomResourceDefinition, crd.metadata, { signal });
+      const reader = this.#readerFor(operator, candidate);
+      for await (const { live, next } of crdsReplacedBy(operator, candidate, this.others, this.client, signal)) {
         try {
-          for (const change of live ? schemaChanges(live, crd) : [])
-            await search(
-              this.#pages(live!, change.version, this.#readerFor(operator, candidate), signal),
-              change,
-              findings,
-            );
+          for (const change of schemaChanges(live, next))
+            await search(this.#pages(live, change.version, reader, signal), change, findings);
         } catch (error) {
           signal.throwIfAborted();
-          unchecked ??= `${crd.metadata.name}, whose resources cannot be checked: ${(error as Error).message}`;
+          unchecked ??= `${live.metadata.name}, whose resources cannot be checked: ${(error as Error).message}`;
         }
       }
       const hold = holdFor(candidate, findings, unchecked);

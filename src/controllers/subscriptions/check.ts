@@ -1,10 +1,11 @@
 import coerce from 'semver/functions/coerce.js';
 import compare from 'semver/functions/compare.js';
-import { ApiError, CustomResourceDefinition, Gather, type Client, type Context } from '../../index.js';
+import { ApiError, Gather, type Client, type Context, type CustomResourceDefinition } from '../../index.js';
 import { listOf, Refusal } from '../../olm/refusal.js';
 import { crdsAmong } from '../../olm/render/shipped.js';
 import { apiName, type Release } from '../../olm/resolve/requirements.js';
 import type { GroupVersionKind } from '../../types/kind.js';
+import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
 import { nextLook } from './rules/recheck.js';
 import { forEachCandidate, isHop, type Candidate, type OperatorRun } from './rules/run.js';
@@ -103,18 +104,18 @@ export class CheckCluster extends Gather<OperatorRun> {
   }
 
   async #checkCrds(operator: Operator, candidate: Candidate, signal: AbortSignal): Promise<void> {
-    const { name } = candidate.bundle!.release;
-    for (const crd of crdsChangedBy(operator, candidate, this.others)) {
+    const { name, version } = candidate.bundle!.release;
+    for await (const { live, next: crd } of crdsReplacedBy(operator, candidate, this.others, this.client, signal)) {
       for (const { namespace, release } of this.others.installsElsewhere(operator)) {
-        const lost = unservedVersion(crd, release);
+        // A higher version that uses the CRD is about to take it.
+        const lost = compare(release.version, version) <= 0 && unservedVersion(crd, release);
         if (!lost) continue;
         throw new Refusal(
           'OwnerConflict',
           `${name} stops serving ${lost} of CRD ${crd.metadata.name}, which ${release.name} in namespace ${namespace} uses; upgrade or remove that first.`,
         );
       }
-      const live = await this.client.get(CustomResourceDefinition, crd.metadata, { signal });
-      const dropped = live?.status?.storedVersions?.filter(
+      const dropped = live.status?.storedVersions?.filter(
         (stored) => !crd.spec?.versions?.some(({ name }) => name === stored),
       );
       if (!dropped?.length) continue;
@@ -125,19 +126,6 @@ export class CheckCluster extends Gather<OperatorRun> {
       );
     }
   }
-}
-
-/** The candidate's CRDs that would replace one on this cluster. The highest version owns them, so a lower one changes none. */
-export function crdsChangedBy(
-  operator: Operator,
-  { bundle, rendered, transformed }: Candidate,
-  others: Pick<OtherOperators, 'hasCrd' | 'installsElsewhere'>,
-): CustomResourceDefinition[] {
-  const crds = crdsAmong(transformed ?? rendered!.objects).filter(({ metadata }) =>
-    others.hasCrd(operator, metadata.name),
-  );
-  const elsewhere = crds.length > 0 ? others.installsElsewhere(operator) : [];
-  return elsewhere.some(({ release }) => compare(release.version, bundle!.release.version) > 0) ? [] : crds;
 }
 
 /** A version of the CRD that the release provides, and that the CRD does not serve. */

@@ -5,9 +5,8 @@ import { invalidBundle, withoutNulls } from '../../olm/render/csv.js';
 import { identityOf } from '../../slices/identity.js';
 import { headAnnotations, manifestAnnotations } from '../../slices/names.js';
 import { packSet } from '../../slices/pack.js';
-import { clusterOf } from '../../slices/set.js';
 import { differenceOf, jsonCopy } from './rules/difference.js';
-import { headName, type Operator } from './rules/operator.js';
+import { setNameOf, type Operator } from './rules/operator.js';
 import { annotate, encodeRenderRecord, type ObjectSummary, type RenderRecord } from './rules/records.js';
 import { forEachCandidate, type Candidate, type OperatorRun } from './rules/run.js';
 
@@ -45,9 +44,7 @@ function pack(operator: Operator, candidate: Candidate): Candidate['packed'] {
     throw invalidBundle(release.name, `${what} is too large to record`);
   }
   try {
-    // A package that was renamed keeps its set.
-    const stored = operator.heads.find((head) => clusterOf(head) === cluster);
-    const name = stored?.metadata.name ?? headName(operator.package, cluster);
+    const name = setNameOf(operator, cluster);
     return { record, set: packSet(objects, { name, namespace, cluster, labels, annotations: records }) };
   } catch (error) {
     throw invalidBundle(release.name, (error as Error).message);

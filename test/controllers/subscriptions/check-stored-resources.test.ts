@@ -1,5 +1,7 @@
 import { expect } from 'chai';
 import { CheckStoredResources } from '../../../src/controllers/subscriptions/index.js';
+import { identityOf } from '../../../src/slices/identity.js';
+import { withMark } from '../../../src/slices/mark.js';
 import { bundle, crdOf } from '../../olm/support/bundles.js';
 import { inputOf, nobodyElse, operatorWith, through, today } from './support.js';
 
@@ -30,7 +32,11 @@ describe('check stored resources', () => {
       'choose hop',
       await operatorWith([bundle('app', '1.0.0', { objects: [closed] })], subscribing),
     );
-    const check = new CheckStoredResources({ ...nobodyElse, hasCrd: () => true }, client, account);
+    const check = new CheckStoredResources(
+      { ...nobodyElse, hasCrd: () => true, installsElsewhere: () => [{ release: { version: '9.0.0' } }] },
+      client,
+      account,
+    );
     return { ...(await through(check, edit(run))).emitted.candidates[0], lists };
   }
 
@@ -60,6 +66,22 @@ describe('check stored resources', () => {
       const { hold, lists } = await checked(options);
       expect([hold, lists]).to.deep.equal([undefined, []]);
     }
+  });
+
+  it('leaves a CRD unchecked only if it is kept at a higher version of the package, by another set or by Weir', async () => {
+    const crd = crdOf('app');
+    const marked = (set, name, version) => withMark(crd, { set, id: identityOf(crd), shared: { name, version } });
+    const provided = (by) => ({ ...crd, metadata: { ...crd.metadata, annotations: { 'weir.dev/provided': by } } });
+    for (const [live, isHeld] of [
+      [marked('other/operator-app', 'app', '9.0.0'), false],
+      [provided('app@9.0.0'), false],
+      [crd, true],
+      [provided('app@0.9.0'), true],
+      [marked('other/operator-app', 'app', '0.9.0'), true],
+      [marked('team/operator-giver', 'giver', '9.0.0'), true],
+      [marked('team/operator-app', 'app', '9.0.0'), true],
+    ])
+      expect((await checked({ live })).hold !== undefined, JSON.stringify(live.metadata)).to.equal(isHeld);
   });
 
   it('takes no acceptance of another hop', async () => {

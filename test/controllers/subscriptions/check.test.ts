@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { CheckCluster } from '../../../src/controllers/subscriptions/index.js';
 import { ApiError } from '../../../src/index.js';
-import { apiOf, bundle, validatingWebhook } from '../../olm/support/bundles.js';
+import { apiOf, bundle, crdOf, validatingWebhook } from '../../olm/support/bundles.js';
 import { inputOf, nobodyElse, operatorWith, through } from './support.js';
 
 describe('check', () => {
@@ -35,7 +35,10 @@ describe('check', () => {
   });
 
   it('refuses to drop a stored version of a CRD, on this cluster only', async () => {
-    const check = checking({ hasCrd: () => true }, { get: async () => ({ status: { storedVersions: ['v1'] } }) });
+    const check = checking(
+      { hasCrd: () => true },
+      { get: async () => ({ ...crdOf('app'), status: { storedVersions: ['v1'] } }) },
+    );
     expect(await refusalOf(check, { crd: ['v2'] })).to.equal('StoredVersionDropped');
     expect(await refusalOf(check, { crd: ['v1', 'v2'] })).to.equal(undefined);
     expect(await refusalOf(check, { crd: ['v2'] }, { annotations: { 'weir.dev/clusters': 'east' } })).to.equal(
@@ -47,7 +50,10 @@ describe('check', () => {
     const holding = checking({ certificateHolder: () => 'other' });
     expect(await refusalOf(holding, { webhooks: [validatingWebhook('app')] })).to.equal('OwnerConflict');
     const release = { version: '1.0.0', provides: [Object.values(apiOf('app')).join('/')] };
-    const sharing = checking({ hasCrd: () => true, installsElsewhere: () => [{ namespace: 'other', release }] });
+    const sharing = checking(
+      { hasCrd: () => true, installsElsewhere: () => [{ namespace: 'other', release }] },
+      { get: async () => crdOf('app') },
+    );
     expect(await refusalOf(sharing, { crd: ['v2'] })).to.equal('OwnerConflict');
   });
 });

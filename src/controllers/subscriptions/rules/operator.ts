@@ -16,7 +16,7 @@ import type { Neighbourhood } from '../../../olm/resolve/dependencies.js';
 import { unsatisfiable } from '../../../olm/resolve/offers.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
 import type { Scope } from './group.js';
-import { renderRecordOn, releaseOn, type RenderRecord } from './records.js';
+import { operatorKey, renderRecordOn, releaseOn, type RenderRecord } from './records.js';
 
 /** One package in one namespace, with everything that the cluster holds about it at one moment. */
 export interface Operator {
@@ -119,6 +119,16 @@ export function headName(pkg: string, cluster: string | undefined): string {
   const plain = dnsName(pkg);
   if (plain === pkg && !cluster) return `operator-${pkg}`;
   return ['operator', plain, cluster, digest(`${pkg}/${cluster ?? ''}`).slice(0, 6)].filter(Boolean).join('-');
+}
+
+/** The name of an operator's set on a cluster. A package that was renamed keeps the set that it had. */
+export function setNameOf({ heads, package: pkg }: Operator, cluster: string | undefined): string {
+  return heads.find((head) => clusterOf(head) === cluster)?.metadata.name ?? headName(pkg, cluster);
+}
+
+/** How the marks on an operator's objects name its set on this cluster. */
+export function localSetKey(operator: Operator): string {
+  return operatorKey(operator.namespace, setNameOf(operator, undefined));
 }
 
 export function dnsName(text: string): string {
