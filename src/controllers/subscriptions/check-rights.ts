@@ -1,12 +1,12 @@
-import { kindOf, mergeOutcomes, parseKey, requeueAfter, Secret, Subject } from '../../index.js';
-import type { Client, Context, KubeObject, Outcome, Unstructured } from '../../index.js';
+import { Gather, kindOf, parseKey, Secret } from '../../index.js';
+import type { Client, Context, KubeObject, Unstructured } from '../../index.js';
 import { Refusal } from '../../olm/refusal.js';
 import { identityOf } from '../../slices/identity.js';
 import { isKept } from '../../slices/kept.js';
 import { Account } from './account.js';
-import { headName, type Operator } from './rules/operator.js';
+import { localSetKey, type Operator } from './rules/operator.js';
 import { asListed, isProvidedFor, mayBeProvided } from './rules/provided.js';
-import { operatorKey } from './rules/records.js';
+import { nextLook } from './rules/recheck.js';
 import { boundRoleOf, describeNeeds, needsToGrant, rightOn, verbsToWrite, type Need } from './rules/rights.js';
 import { forEachCandidate, isHop, type Candidate, type ClusterState, type OperatorRun } from './rules/run.js';
 
@@ -15,17 +15,11 @@ export interface RightsOptions {
   readonly defaultServiceAccount?: string | undefined;
 }
 
-const lacksRights = 'InstallComponentFailed';
-/** No watch tells when a right is granted. */
-const recheckInterval = 10_000;
-
 /**
  * For an operator that is installed as a service account: picks the objects that Weir provides because the account may
  * not write them, and refuses a hop for any other right that it lacks.
  */
-export class CheckRights extends Subject<OperatorRun> {
-  override readonly role = 'lookup';
-
+export class CheckRights extends Gather<OperatorRun> {
   constructor(
     private readonly client: Pick<Client, 'get' | 'discover'> & { as(user: string): Pick<Client, 'request'> },
     private readonly options: RightsOptions,
@@ -33,13 +27,8 @@ export class CheckRights extends Subject<OperatorRun> {
     super('check rights');
   }
 
-  protected async handle(run: OperatorRun, context: Context): Promise<Outcome> {
-    const checked = await forEachCandidate(run, (candidate, cluster) =>
-      this.#check(run.operator, candidate, cluster, context),
-    );
-    const outcome = await this.emit(checked, context);
-    const waits = checked.candidates.some(({ refusal }) => refusal?.reason === lacksRights);
-    return waits ? mergeOutcomes([outcome, requeueAfter(recheckInterval)]) : outcome;
+  protected read(run: OperatorRun, context: Context): Promise<OperatorRun> {
+    return forEachCandidate(run, (candidate, cluster) => this.#check(run.operator, candidate, cluster, context));
   }
 
   async #check(
@@ -57,8 +46,7 @@ export class CheckRights extends Subject<OperatorRun> {
 
     const objects = candidate.transformed ?? untransformed;
     const account = new Account(this.client.as(`system:serviceaccount:${operator.namespace}:${name}`), signal);
-    const set = operatorKey(operator.namespace, headName(operator.package, undefined));
-    const review = new Review(this.client, account, set, signal);
+    const review = new Review(this.client, account, localSetKey(operator), signal);
     // A set that is rendered again from itself goes on leaving those objects alone, also without its OperatorGroup.
     const provides = candidate.offer
       ? isProvidedFor(operator, source, globalNamespace)
@@ -86,10 +74,12 @@ export class CheckRights extends Subject<OperatorRun> {
       if (!stays) unmet.push(...(await review.to(['delete'], old)));
     }
     if (unmet.length === 0) return listing(candidate, provided);
-    throw new Refusal(
-      lacksRights,
+    const refusal = new Refusal(
+      'InstallComponentFailed',
       `${release.name} is forbidden to the service account ${name}, which lacks: ${describeNeeds(unmet)}; grant that, and Weir carries on.`,
     );
+    // No watch tells when a right is granted.
+    return { refusal, recheckAt: nextLook(operator) };
   }
 }
 

@@ -2,7 +2,7 @@ import { ApiError, kindOf, mergeOutcomes, requeueAfter, Subject } from '../../in
 import type { Client, Context, Outcome, Unstructured } from '../../index.js';
 import { isCrd } from '../../olm/render/shipped.js';
 import type { OtherOperators } from './rules/operator.js';
-import { asProvided, isRepair, provisionWrites, type Provision } from './rules/provided.js';
+import { asProvided, isRepair, isSame, provisionWrites, wasWritten, type Provision } from './rules/provided.js';
 import { forEachCandidate, type OperatorRun } from './rules/run.js';
 
 /** Compares each candidate's provided objects with what is live, and adds the writes that they need. A repair ends here. */
@@ -19,12 +19,15 @@ export class CompareProvided extends Subject<OperatorRun> {
   protected async handle(run: OperatorRun, context: Context): Promise<Outcome> {
     const { candidates } = await forEachCandidate(run, async (candidate, { installed }) => {
       const { provided = [], offer, bundle } = candidate;
-      // A bundle that has been published again has not passed the checks that a repair skips.
-      if (!offer || (isRepair(candidate) && bundle!.content !== installed?.rendered.content)) return {};
+      if (!offer) return {};
       // The lookup is what makes a change to the CRD start a run.
       for (const { metadata } of provided.filter(isCrd)) this.others.hasCrd(run.operator, metadata.name);
       const provisions = await Promise.all(provided.map((each) => this.#read(asProvided(each, candidate), context)));
-      return { provisions: provisionWrites(run.operator, candidate, provisions) };
+      // The catalog's bundle may not be the installed one, which was taken over or has been published again since. What is
+      // new in it has not passed the checks that a repair skips.
+      const isOther = isRepair(candidate) && bundle!.content !== installed?.rendered.content;
+      const due = isOther ? provisions.filter((each) => isSame(each) || wasWritten(each)) : provisions;
+      return { provisions: provisionWrites(run.operator, candidate, due) };
     });
     const repair = candidates.find(isRepair);
     const fault = repair?.error ?? repair?.refusal;

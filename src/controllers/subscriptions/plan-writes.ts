@@ -3,7 +3,7 @@ import { clusterOf } from '../../slices/set.js';
 import { clusterOfSecret } from './rules/certificates.js';
 import { csvWrites } from './rules/csvs.js';
 import { installOf, isDeleted } from './rules/operator.js';
-import { plansFor, stalePlans } from './rules/plans.js';
+import { planFor, plansFor, stalePlans } from './rules/plans.js';
 import { inheritance } from './rules/renames.js';
 import { cleanUp, csvsToUninstall, markUninstalled, mayDeleteSet, uninstallDeletions } from './rules/removal.js';
 import { goingAhead, isStopped, isUndecided } from './rules/run.js';
@@ -104,11 +104,19 @@ function oldPlans(run: OperatorRun): Write[] {
   return stalePlans(operator, highest, subscribed && !unknown && !isUndecided(run) ? wanted : undefined);
 }
 
-/** Subscribes to what an approved hop needs, and to what the installed version needs and has lost. */
+/**
+ * Subscribes to what an approved hop needs, and to what the installed version needs and has lost. Under an OperatorGroup's
+ * account that has Weir write the dependency's CRDs, so it takes an approved plan: a set can claim any version.
+ */
 function dependencyWrites({ operator, clusters }: OperatorRun): Write[] {
-  const offers = clusters.flatMap(({ hop, lostDependencies = [] }) =>
-    hop?.approved && hop.packed && !hop.refusal ? hop.dependencies.missing : lostDependencies,
-  );
+  const isScoped = operator.groups.some(({ spec }) => spec?.serviceAccountName);
+  const offers = clusters.flatMap(({ hop, installed, lostDependencies = [] }) => {
+    const [version, needed] =
+      hop?.approved && hop.packed && !hop.refusal
+        ? [hop.offer.record, hop.dependencies.missing]
+        : [installed?.release, lostDependencies];
+    return !isScoped || (version && planFor(operator, version.name)?.spec.approved) ? needed : [];
+  });
   const byPackage = new Map(offers.map((offer) => [offer.record.package, offer]));
   return [...byPackage.values()].map((offer) => ({ verb: 'create', object: dependencySubscription(operator, offer) }));
 }

@@ -3,7 +3,7 @@ import { CheckRights } from '../../../src/controllers/subscriptions/check-rights
 import { allows } from '../../../src/controllers/subscriptions/rules/rights.js';
 import { bundle, chain, configMap, validatingWebhook } from '../../olm/support/bundles.js';
 import { everything, fineGrained, scoped } from '../../olm/support/scoped.js';
-import { inputOf, installed, operatorWith, through, withSubscription } from './support.js';
+import { inputOf, installed, operatorWith, through, today, withSubscription } from './support.js';
 
 /** A server that grants `rules` in the namespace `team`, and `wide` everywhere. `other` is an authoriser besides RBAC. */
 function serverWith({ rules = [], wide = [], live = [], other = undefined }) {
@@ -24,9 +24,9 @@ function serverWith({ rules = [], wide = [], live = [], other = undefined }) {
 
 async function check(operator, server, options = {}) {
   const vertex = new CheckRights(serverWith(server), { globalNamespace: 'olm', ...options });
-  const { emitted, outcome } = await through(vertex, await inputOf('pack set', operator));
+  const { emitted } = await through(vertex, await inputOf('pack set', operator));
   const [candidate] = emitted.candidates;
-  return { ...candidate, outcome, message: candidate.refusal?.message };
+  return { ...candidate, message: candidate.refusal?.message };
 }
 
 const app = (options = {}, fields = scoped) => operatorWith([bundle('app', '1.0.0', options)], {}, fields);
@@ -70,13 +70,13 @@ describe('check rights', () => {
 
   it('names every missing right at once, and asks again in a while', async () => {
     const operator = await app({ objects: [configMap('settings')], webhooks: [validatingWebhook('app')] });
-    const { message, outcome } = await check(operator, { rules: fineGrained });
+    const { message, recheckAt } = await check(operator, { rules: fineGrained });
     expect(message)
       .to.include('get/create/patch on configmaps in team')
       .and.include('create/patch on secrets in team')
       .and.include('validatingwebhookconfigurations.admissionregistration.k8s.io cluster-wide')
       .and.match(/either escalate\/bind on roles\S+ in team.*, or .*get on configmaps in team/);
-    expect(outcome).to.eql({ type: 'requeue', after: 10_000 });
+    expect(recheckAt).to.equal(today + 2000);
   });
 
   it('takes escalate and bind in place of the rights that are granted, and neither alone', async () => {

@@ -75,9 +75,14 @@ describe('compare provided', () => {
     expect(await compare(undefined, { purpose: 'installed' })).to.eql([]);
   });
 
-  it('writes nothing that was read from a set, and repairs nothing from a bundle that has changed', async () => {
+  it('writes nothing that was read from a set, nor anything new from a bundle that is not the installed one', async () => {
     expect(await compare(edited, { purpose: 'installed', offer: undefined })).to.eql([]);
-    expect(await compare(edited, { purpose: 'installed', content: 'another' })).to.eql([]);
+    const other = { purpose: 'installed', content: 'another', plan: { approved: true } };
+    const labels = { 'operators.coreos.com/app.team': '' };
+    for (const live of [undefined, owned('team/operator-app', 'app', '2.0.0'), crd({ labels })])
+      expect(await compare(live, other)).to.eql([]);
+    for (const live of [edited, crd({ labels }, 'From 2.0.0.')])
+      expect(await compare(live, other)).to.eql(['CustomResourceDefinition']);
   });
 });
 

@@ -1,7 +1,9 @@
 import { expect } from 'chai';
 import { planOperatorWrites } from '../../../src/controllers/subscriptions/index.js';
+import { planName } from '../../../src/controllers/subscriptions/rules/plans.js';
 import { step } from '../../../src/index.js';
 import { bundle, conversionWebhook, crdOf, needsPackage } from '../../olm/support/bundles.js';
+import { scoped } from '../../olm/support/scoped.js';
 import { deleted, inputOf, installed, notReady, operatorWith, through, withSubscription } from './support.js';
 
 describe('plan writes', () => {
@@ -24,6 +26,20 @@ describe('plan writes', () => {
     const bundles = [bundle('app', '1.0.0', { properties: [needsPackage('db', '1.x')] }), bundle('db', '1.0.0')];
     const operator = await operatorWith(bundles, { annotations: { 'weir.dev/clusters': 'east,west' } });
     expect(await writesFor(operator)).to.deep.equal(['create InstallPlan', 'create Subscription']);
+  });
+
+  it("under an OperatorGroup's account, subscribes only to the dependencies of a version whose plan is approved", async () => {
+    const app = bundle('app', '1.0.0', { properties: [needsPackage('db', '1.x')] });
+    const fresh = await operatorWith([app, bundle('db', '1.0.0')], { installPlanApproval: 'Manual' }, scoped);
+    const { heads, csvs } = await installed(await operatorWith([bundle('app', '1.0.0')], {}, scoped));
+    const release = { package: 'app', name: 'app.v1.0.0', version: '1.0.0', provides: [] };
+    heads[0].metadata.annotations['weir.dev/release'] = JSON.stringify({ ...release, requires: [{}] });
+    const metadata = { name: planName(fresh, 'app.v1.0.0'), ownerReferences: [{ uid: 'subscription' }] };
+    for (const claimed of [{ heads, csvs }, { csvs }]) {
+      expect(await writesFor({ ...fresh, ...claimed })).not.to.include('create Subscription');
+      const plans = [{ metadata, spec: { approved: true } }];
+      expect(await writesFor({ ...fresh, ...claimed, plans })).to.include('create Subscription');
+    }
   });
 
   it("gives each cluster's step a sequence of its own", async () => {

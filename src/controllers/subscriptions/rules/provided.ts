@@ -16,9 +16,9 @@ import { providedAnnotations } from '../../../slices/names.js';
 import { enoPrefix, providedShare } from '../../../slices/rules.js';
 import { compareShares, unserved } from '../../slices/rules/comparison.js';
 import { neverAVersion } from '../../slices/rules/writes.js';
-import { headName, type Operator } from './operator.js';
+import { localSetKey, type Operator } from './operator.js';
 import { planFor } from './plans.js';
-import { annotate, olmLabel, operatorKey } from './records.js';
+import { annotate, olmLabel } from './records.js';
 import { isHop, type Candidate } from './run.js';
 
 // A provided object is one that Weir writes with its own rights, for an operator whose account may not. The set lists it
@@ -71,6 +71,17 @@ export interface Provision {
   readonly result: Unstructured | undefined;
 }
 
+/** Whether the live object has this content already. */
+export function isSame({ live, result }: Provision): boolean {
+  return live !== undefined && result !== undefined && isDeepStrictEqual(contentOf(result), contentOf(live));
+}
+
+/** Whether this content is the last that Weir wrote to the live object. */
+export function wasWritten({ object, live }: Provision): boolean {
+  const hashOf = ({ metadata }: KubeObject): unknown => metadata.annotations?.[providedAnnotations.hash];
+  return live !== undefined && hashOf(live) === hashOf(object);
+}
+
 /** The writes for a candidate's provided objects. Throws a `Refusal` if it needs a CRD that is not its to write. */
 export function provisionWrites(operator: Operator, candidate: Candidate, provisions: readonly Provision[]): Write[] {
   const isForeign = ({ live }: Provision): boolean =>
@@ -93,7 +104,8 @@ export function provisionWrites(operator: Operator, candidate: Candidate, provis
 }
 
 /** Whether to write the object, or else why the operator cannot do with it. */
-function verdictOn({ object, live, result }: Provision, operator: Operator, candidate: Candidate): boolean | string {
+function verdictOn(provision: Provision, operator: Operator, candidate: Candidate): boolean | string {
+  const { object, live } = provision;
   const { name, version } = candidate.bundle!.release;
   // A head can claim any version. Only a plan shows that the Subscription led to this one, and that it was approved.
   const isPlanned = isHop(candidate) && candidate.needsPlan;
@@ -102,12 +114,12 @@ function verdictOn({ object, live, result }: Provision, operator: Operator, cand
       'which is absent, and no approved InstallPlan has that version; restore the CRD, or let the account create it';
     return isPlanned || planFor(operator, name)?.spec.approved === true || unplanned;
   }
-  const isSame = result !== undefined && isDeepStrictEqual(contentOf(result), contentOf(live));
+  const same = isSame(provision);
   const owner = ownerOf(live, operator);
   if (owner?.name !== operator.package) {
     const whose = owner ? `belongs to the package ${owner.name}` : 'was not installed for this package';
     const remedy = `to hand it over, annotate it with ${providedAnnotations.by}=${operator.package}@0.0.0`;
-    return isSame ? false : `which differs and ${whose}; ${owner?.set ? 'remove that operator first' : remedy}`;
+    return same ? false : `which differs and ${whose}; ${owner?.set ? 'remove that operator first' : remedy}`;
   }
 
   const order =
@@ -118,17 +130,15 @@ function verdictOn({ object, live, result }: Provision, operator: Operator, cand
       ? `whose version ${lacking} is not served by ${owner.name} ${owner.version}; choose a later version`
       : false;
   }
-  const isOwnSet = owner.set === operatorKey(operator.namespace, headName(operator.package, undefined));
+  const isOwnSet = owner.set === localSetKey(operator);
   // That set would put its own manifest back.
   if (owner.set && !isOwnSet)
-    return isSame || order === 0 ? false : `which the set ${owner.set} keeps at ${owner.version}; upgrade that first`;
+    return same || order === 0 ? false : `which the set ${owner.set} keeps at ${owner.version}; upgrade that first`;
 
-  const hashOf = ({ metadata }: KubeObject): unknown => metadata.annotations?.[providedAnnotations.hash];
-  const wasWritten = hashOf(live) === hashOf(object);
-  if (isPlanned) return !(isSame && wasWritten && order === 0);
+  if (isPlanned) return !(same && wasWritten(provision) && order === 0);
   // With no plan, Weir only keeps up what is there already.
-  if (wasWritten) return !isSame;
-  return order === undefined ? isSame : order === 0 && (isOwnSet || candidate.purpose === 'republished');
+  if (wasWritten(provision)) return !same;
+  return order === undefined ? same : order === 0 && (isOwnSet || candidate.purpose === 'republished');
 }
 
 /** The package that an object was installed for: by a set, as a provided object, or by OLM, which records no version. */
