@@ -103,11 +103,14 @@ function troublesOf(run: OperatorRun, refusedWrite: Error | undefined): Pick<Mea
   const troubles = clusters.map((cluster) => {
     const conditions = progressConditions({ ...run, clusters: [cluster] }, refusedWrite);
     const pending = conditions.find(({ type, reason }) => type === 'InstallPlanPending' && reason !== 'Installing');
+    const { paused, queued, installed, hop, noUpgrade } = cluster;
+    // A channel or a range that leaves no upgrade is the user's own choice.
+    const blocked = noUpgrade?.reason === 'RequiredByDependent' ? noUpgrade : undefined;
     const sample = (reason: string | undefined): Sample[] =>
       reason ? [[{ operator: run.operator.key, cluster: cluster.name ?? '', reason }, 1]] : [];
     return {
       failing: sample(conditions.find(({ type }) => type.endsWith('Failed'))?.reason),
-      waiting: sample(cluster.paused && cluster.queued ? 'Paused' : cluster.installed && pending?.reason),
+      waiting: sample(paused && queued ? 'Paused' : installed && (pending ?? hop?.hold ?? blocked)?.reason),
     };
   });
   return { failing: troubles.flatMap(({ failing }) => failing), waiting: troubles.flatMap(({ waiting }) => waiting) };

@@ -14,6 +14,9 @@ describe('The metrics of an operator on a fleet', () => {
     { name: 'silent', installed, health: { failure: { reason: 'ClusterSilent', message: '' } } },
     { name: 'held', installed, hop: { hold: { reason: 'ChangeFreeze', message: '' } } },
     { name: 'paused', installed, paused: true, queued },
+    { name: 'needed', installed, noUpgrade: { reason: 'RequiredByDependent', message: '' } },
+    { name: 'needy', installed, hop: { hold: { reason: 'Installing', message: '' } } },
+    { name: 'pinned', installed, noUpgrade: { reason: 'VersionOutOfRange', message: '' } },
     { name: 'new', hop: { hold: { reason: 'RequiresApproval', message: '' } } },
   ];
   const run = { operator: { key: 'team/a', csvs: [], subscriptions: [] }, clusters, attempts: [] };
@@ -30,6 +33,8 @@ describe('The metrics of an operator on a fleet', () => {
       'weir_operator_failing{operator="team/a",cluster="silent",reason="ClusterSilent"} 1',
       'weir_operator_upgrade_waiting{operator="team/a",cluster="held",reason="ChangeFreeze"} 1',
       'weir_operator_upgrade_waiting{operator="team/a",cluster="paused",reason="Paused"} 1',
+      'weir_operator_upgrade_waiting{operator="team/a",cluster="needed",reason="RequiredByDependent"} 1',
+      'weir_operator_upgrade_waiting{operator="team/a",cluster="needy",reason="Installing"} 1',
     ]);
     expect(await series(true, run, { ...run, clusters: clusters.slice(0, 1) })).to.eql([]);
   });
