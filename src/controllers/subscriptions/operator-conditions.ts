@@ -1,4 +1,16 @@
-import { distinctUntilChanged, EMPTY, filter, map, mergeMap, switchMap, using } from 'rxjs';
+import {
+  distinctUntilChanged,
+  EMPTY,
+  filter,
+  firstValueFrom,
+  from,
+  map,
+  mergeMap,
+  race,
+  switchMap,
+  timer,
+  using,
+} from 'rxjs';
 import { RetryQueue, step, toKey } from '../../index.js';
 import type { Change, Informer, KubeObject, Manager, ObjectName, Output, StatusUpdate, Subject } from '../../index.js';
 import { findCondition, setCondition } from '../../types/conditions.js';
@@ -6,10 +18,13 @@ import { OperatorCondition } from '../../types/olm/index.js';
 import type { OlmPresence } from '../olm-presence.js';
 import type { OperatorWatches } from './watches.js';
 
+/** Without this wait, a restart would ask the server for each operator's condition. */
+const longestWait = 5000;
+
 export interface ConditionWatch {
   readonly changes: Output<Change<KubeObject>>;
-  /** Finds nothing until the cache has filled. */
-  readonly get: (name: ObjectName) => OperatorCondition | undefined;
+  /** Waits a moment for the cache to fill, and finds nothing if it does not. */
+  readonly get: (name: ObjectName) => Promise<OperatorCondition | undefined>;
 }
 
 /**
@@ -53,7 +68,11 @@ export function wireOperatorConditions(
   const find = (key: string): OperatorCondition | undefined => (olm.isRunning() ? undefined : cache()?.get(key));
   queue.to(mirrorConditions(find, () => manager.date())).to(observers.status);
 
-  return { changes, get: (name) => cache()?.get(name) };
+  const get: ConditionWatch['get'] = async (name) => {
+    if (informer && !cache()) await firstValueFrom(race(from(informer.settled), timer(longestWait, scheduler)));
+    return cache()?.get(name);
+  };
+  return { changes, get };
 }
 
 /** As under OLM, `observedGeneration` in the status tells an operator that its condition has been seen. */

@@ -10,8 +10,8 @@ import { inSequence } from './rules/writes.js';
 export interface ConditionLookups {
   /** An operator's Roles and bindings for its conditions. */
   rightsOf(operator: string): KubeObject[];
-  /** Undefined also while the cache is still filling. */
-  cached(name: ObjectName): KubeObject | undefined;
+  /** Undefined also while the cache cannot be filled. */
+  cached(name: ObjectName): Promise<KubeObject | undefined>;
 }
 
 /**
@@ -31,7 +31,7 @@ export class PlanConditions extends Gather<PlannedRun> {
     const rights = this.lookups.rightsOf(operator.key);
     const installed = versionWithCondition(run);
     const name = installed && { namespace: operator.namespace, name: installed.release.name };
-    const found = name && (this.lookups.cached(name) ?? (await this.#fromServer(name, signal)));
+    const found = name && ((await this.lookups.cached(name)) ?? (await this.#fromServer(name, signal)));
     if (found instanceof Error) return { ...run, error: found };
     const provided = installed ? provideCondition(operator, installed, found !== undefined, rights) : [];
     const removed = removeConditions(run, rights).filter(({ length }) => length > 0);

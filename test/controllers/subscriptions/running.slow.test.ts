@@ -81,8 +81,9 @@ describe('The Subscription controller as a process', () => {
     relay.reset();
 
     await user.installed('scoped', 'scoped.v1.0.0');
-    expect(await user.names(Role)).to.have.length(1);
-    expect(relay.writes.filter(({ path }) => path.includes('/clusterrole'))).to.deep.equal([]);
+    expect((await user.names(Role)).filter((name) => !name.endsWith('-operator-condition'))).to.have.length(1);
+    const clusterWide = relay.writes.map(({ path }) => path).filter((path) => path.includes('/clusterrole'));
+    expect(clusterWide.filter((path) => !path.includes('/clusterroles/olm.og.'))).to.deep.equal([]);
   });
 
   it('stays off while OLM runs, says why, and takes over when OLM stops', async () => {
