@@ -14,7 +14,8 @@ export type {
 export type { Refusal } from '../olm/refusal.js';
 export type { ParsedCsv } from '../olm/render/csv.js';
 export type { Version } from '../olm/resolve/channel.js';
-export type { Dependencies, Neighbour, Neighbourhood } from '../olm/resolve/dependencies.js';
+export type { Dependencies } from '../olm/resolve/dependencies.js';
+export type { Neighbour, Neighbourhood } from '../olm/resolve/neighbourhood.js';
 export type { Offer, SubscribedPackage } from '../olm/resolve/offers.js';
 export type { Range } from '../olm/resolve/range.js';
 export type { Release } from '../olm/resolve/requirements.js';

@@ -2,7 +2,7 @@ import { parseKey, type Index, type KubeObject, type Secret, type Syncable } fro
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { annotations } from '../../olm/names.js';
 import { selectsNamespaces } from '../../olm/operator-group.js';
-import type { Neighbour, Neighbourhood } from '../../olm/resolve/dependencies.js';
+import type { Neighbour, Neighbourhood } from '../../olm/resolve/neighbourhood.js';
 import { packagesAndApisOf, type Release } from '../../olm/resolve/requirements.js';
 import { setIdOf } from '../../slices/identity.js';
 import { setLabel } from '../../slices/names.js';

@@ -1,5 +1,5 @@
 import { orRefusal } from '../refusal.js';
-import type { Neighbour, Neighbourhood } from './dependencies.js';
+import type { Neighbour, Neighbourhood } from './neighbourhood.js';
 import { subscribedPackage, upgrades } from './offers.js';
 import { releaseOf, type Release } from './requirements.js';
 

@@ -2,7 +2,7 @@ import compare from 'semver/functions/compare.js';
 import { orRefusal, Refusal } from '../../../olm/refusal.js';
 import type { Version } from '../../../olm/resolve/channel.js';
 import { blockingDependent, dependenciesOf, firstThatWorks } from '../../../olm/resolve/dependencies.js';
-import type { Neighbourhood } from '../../../olm/resolve/dependencies.js';
+import type { Neighbourhood } from '../../../olm/resolve/neighbourhood.js';
 import { firstInstalls, offerOf, unsatisfiable, upgrades, whyNoUpgrade } from '../../../olm/resolve/offers.js';
 import type { Offer, SubscribedPackage } from '../../../olm/resolve/offers.js';
 import { releaseOf } from '../../../olm/resolve/requirements.js';

@@ -12,7 +12,7 @@ import type { CatalogView } from '../../../olm/catalog/catalogs.js';
 import { annotations } from '../../../olm/names.js';
 import type { Refusal } from '../../../olm/refusal.js';
 import type { Version } from '../../../olm/resolve/channel.js';
-import type { Neighbourhood } from '../../../olm/resolve/dependencies.js';
+import type { Neighbourhood } from '../../../olm/resolve/neighbourhood.js';
 import { unsatisfiable } from '../../../olm/resolve/offers.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
 import type { Scope } from './group.js';
