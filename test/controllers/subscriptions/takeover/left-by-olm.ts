@@ -3,7 +3,6 @@ import { kindOf } from '../../../../src/index.js';
 import { issueCertificate } from '../../../../src/olm/issue-certificate.js';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '../../../../src/types/olm/index.js';
 import { tenant } from '../../../olm/support/weir.js';
-import { installed, operatorWith, withSubscription } from '../support.js';
 
 const rbac = 'rbac.authorization.k8s.io';
 const managed = { 'olm.managed': 'true' };
@@ -239,29 +238,4 @@ async function recordPlan({ client }, user, { package: pkg, csv, objects }, fiel
     { status: { phase: 'Complete', catalogSources: [], plan } },
     { subresource: 'status' },
   );
-}
-
-/**
- * Leaves what `installAsOlm` made as Weir's first release did: a set for this bundle and a new certificate, applied over
- * OLM's objects. It claimed OLM's CSV, or after an upgrade deleted it and orphaned what it owned.
- */
-export async function adoptAsFirstRelease({ client }, user, bundle) {
-  const { namespace } = user;
-  const key = `${namespace}/${bundle.package}`;
-  const [csv] = await user.list(ClusterServiceVersion);
-  const subscription = await user.subscription(bundle.package);
-  const fields = { key, namespace, package: bundle.package, subscription, subscriptions: [subscription] };
-  const scope = { operatorGroup: 'group', targets: [''] };
-  const operator = await operatorWith([bundle], {}, { ...fields, scope, now: Date.now() });
-  const automatic = withSubscription(operator, { installPlanApproval: 'Automatic', sourceNamespace: 'olm' });
-  const { heads, certificates } = await installed(automatic);
-  for (const { metadata, status, ...object } of [...certificates, ...heads])
-    await client.apply({ ...object, metadata: { ...metadata, uid: undefined, generation: undefined } });
-
-  const claim = { annotations: { 'weir.dev/operator': key }, finalizers: ['weir.dev/uninstall'] };
-  const isUpgrade = csv.metadata.name !== bundle.csv.metadata.name;
-  await user.patch(ClusterServiceVersion, csv.metadata.name, { metadata: isUpgrade ? { finalizers: [] } : claim });
-  if (!isUpgrade) return;
-  await client.delete(ClusterServiceVersion, { namespace, name: csv.metadata.name }, { propagation: 'Orphan' });
-  await user.gone(ClusterServiceVersion, csv.metadata.name);
 }

@@ -28,7 +28,7 @@ import {
 import { everything as everyRight, fineGrained, scopedTenant } from '../../../olm/support/scoped.js';
 import { startController, tenant } from '../../../olm/support/weir.js';
 import { eventually, freePort, useCluster, useControllerManager } from '../../../support/index.js';
-import { adoptAsFirstRelease, installAsOlm } from './left-by-olm.js';
+import { installAsOlm } from './left-by-olm.js';
 import {
   assertMay,
   callWebhook,
@@ -48,7 +48,9 @@ describe('A takeover from OLM', () => {
   const cluster = useCluster('weir');
   useControllerManager(cluster);
   const stops = [];
-  before(() => void cluster.plane.rollOutDeployments());
+  const broken = 'example.com/failed:1.0.0';
+  const filter = ({ spec }) => spec.template.spec.containers[0].image !== broken;
+  before(() => void cluster.plane.rollOutDeployments({ filter }));
   afterEach(() => Promise.all(stops.splice(0).map((stop) => stop())));
 
   const startWeir = async ({ namespace }, options = {}) => {
@@ -236,6 +238,36 @@ describe('A takeover from OLM', () => {
     await user.installed('halfway', 'halfway.v2.0.0');
   });
 
+  it('goes on to the new version when OLM stopped after writing a CRD that has a conversion webhook', async () => {
+    const sidecar = { pod: { containers: ['manager', 'proxy'].map((name) => ({ name, image: 'example.com/a' })) } };
+    const bundles = await withWebhooks('onward', (version) => (version === '1.0.0' ? sidecar : {}));
+    const user = await tenant(cluster, bundles);
+    await installAsOlm(cluster, user, bundles[0], { subscription: manual });
+    await installAsOlm(cluster, user, bundles[1], { pending: true });
+    const spec = { conversion: { strategy: 'None', webhook: null } };
+    await cluster.client.patch(CustomResourceDefinition, { name: crdNameOf('onward') }, { spec });
+    const check = await watchWebhooks(user, 'onward');
+    await startWeir(user);
+    await done('onward');
+    await user.installed('onward', 'onward.v2.0.0');
+    await eventually(async () => (await podsOf(user, 'onward')).template.spec.containers.length === 1);
+    const { conversion } = (await cluster.client.get(CustomResourceDefinition, { name: crdNameOf('onward') })).spec;
+    expect(conversion.strategy).to.equal('Webhook');
+    await check();
+  });
+
+  it('takes over a version that has failed, and upgrades it to one that works', async () => {
+    const bundles = chain('failed', ['1.0.0', '2.0.0']);
+    const user = await tenant(cluster, bundles);
+    await installAsOlm(cluster, user, bundles[0]);
+    const failure = { phase: 'Failed', reason: 'InstallCheckFailed', lastTransitionTime: '2020-01-01T00:00:00Z' };
+    const status = { ...failure, conditions: [failure] };
+    await user.patch(ClusterServiceVersion, 'failed.v1.0.0', { status }, { subresource: 'status' });
+    await startWeir(user, { timeouts: { install: 1000, failure: 0 } });
+    await user.installed('failed', 'failed.v2.0.0');
+    await done('failed');
+  });
+
   it('finishes an install that OLM had only begun', async () => {
     const bundles = [bundle('begun', '1.0.0')];
     const user = await tenant(cluster, bundles);
@@ -355,27 +387,6 @@ describe('A takeover from OLM', () => {
     expect(await shared()).to.deep.equal(before);
     for (const check of checks) await check();
   });
-
-  for (const upgraded of [false, true]) {
-    it(`mends an operator that the first release adopted${upgraded ? ' and upgraded' : ''}`, async () => {
-      const pkg = upgraded ? 'moved' : 'stayed';
-      const sidecar = { pod: { containers: ['manager', 'proxy'].map((name) => ({ name, image: 'example.com/a' })) } };
-      const bundles = await withWebhooks(pkg, (version) => (version === '1.0.0' ? sidecar : {}));
-      const user = await tenant(cluster, bundles);
-      await installAsOlm(cluster, user, bundles[0], { subscription: manual });
-      await adoptAsFirstRelease(cluster, user, bundles[Number(upgraded)]);
-
-      await startWeir(user);
-      await done(pkg);
-      await eventually(async () => {
-        const { containers } = (await podsOf(user, pkg)).template.spec;
-        expect(containers.map(({ name }) => name)).to.deep.equal(upgraded ? ['manager'] : ['manager', 'proxy']);
-      });
-      await (
-        await watchWebhooks(user, pkg)
-      )();
-    });
-  }
 
   it('waits for a missing OperatorGroup, whose absence would widen the rights', async () => {
     const bundles = [bundle('narrow', '1.0.0')];
