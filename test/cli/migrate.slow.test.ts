@@ -1,8 +1,9 @@
 import { expect } from 'chai';
+import { clusterNotes } from '../../src/cli/migrate/cluster-notes.js';
 import { previewOf } from '../../src/cli/migrate/preview.js';
 import { surveyOlm } from '../../src/cli/migrate/survey.js';
 import { Deployment } from '../../src/index.js';
-import { ClusterServiceVersion } from '../../src/types/olm/index.js';
+import { CatalogSource, ClusterServiceVersion } from '../../src/types/olm/index.js';
 import { installAsOlm } from '../controllers/subscriptions/takeover/left-by-olm.js';
 import { everything, idOf, takenOver } from '../controllers/subscriptions/takeover/support.js';
 import { bundle, chain, configMap, validatingWebhook } from '../olm/support/bundles.js';
@@ -84,6 +85,23 @@ describe('weir migrate', () => {
       'Once OLM stops: 1 left as it is, 1 taken over, 1 installed from its catalog. Nothing was written.',
     ])
       expect(stdout).to.include(text);
+  });
+
+  it('says what a catalog, a group and a version that has gone would lose or leave', async () => {
+    const user = await tenant(cluster);
+    const { namespace } = user;
+    await user.group({ staticProvidedAPIs: true });
+    const spec = { sourceType: 'grpc', image: '127.0.0.1:1/catalog', grpcPodConfig: { priorityClassName: 'high' } };
+    const { apiVersion, kind } = CatalogSource;
+    await cluster.client.create({ apiVersion, kind, metadata: { namespace, name: 'pod' }, spec });
+    await cluster.kubectl(['create', 'clusterrole', 'stale', '--verb=get', '--resource=pods']);
+    await cluster.kubectl(['label', 'clusterrole', 'stale', 'olm.owner=gone.v1']);
+    expect(clusterNotes(await surveyOlm(cluster.client, undefined))).to.include.members([
+      'ClusterRole stale is left from gone.v1, which has gone. Weir does not remove it.',
+      `CatalogSource ${namespace}/pod: Weir's own pod pulls 127.0.0.1:1/catalog and its bundles, without the nodes' mirrors, CAs or logins.`,
+      `CatalogSource ${namespace}/pod gets no pod, so grpcPodConfig's priorityClassName will have no effect.`,
+      `OperatorGroup ${namespace}/group has staticProvidedAPIs, which Weir does not enforce.`,
+    ]);
   });
 
   it('refuses a namespace that does not exist', async () => {

@@ -1,3 +1,4 @@
+import { olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
 import { keyOf } from '../../index.js';
 import { originOf } from '../../olm/catalog/source.js';
 import { listOf } from '../../olm/refusal.js';
@@ -6,7 +7,7 @@ import { PackageManifest } from '../../types/olm/package-manifest.js';
 import type { Survey } from './survey.js';
 
 /** What would not carry over, and belongs to no one operator. */
-export function clusterNotes({ unpackaged, catalogs, groups, hasPackageServer }: Survey): string[] {
+export function clusterNotes({ unpackaged, abandoned, catalogs, groups, hasPackageServer }: Survey): string[] {
   const packageServer =
     `OLM's APIService v1.${PackageManifest.group} hides Weir's PackageManifests, and blocks the deletion of namespaces ` +
     'once its server has gone; delete it after stopping OLM.';
@@ -14,6 +15,10 @@ export function clusterNotes({ unpackaged, catalogs, groups, hasPackageServer }:
     ...unpackaged.map(
       ({ metadata }) =>
         `ClusterServiceVersion ${keyOf(metadata)} came from no catalog, so Weir leaves it alone, and nothing renews its certificates.`,
+    ),
+    ...abandoned.map(
+      ({ kind, metadata }) =>
+        `${kind} ${metadata.name} is left from ${metadata.labels?.[olmMarks.owner]}, which has gone. Weir does not remove it.`,
     ),
     ...catalogs.flatMap((catalog) => [...notesOnCatalog(catalog)]),
     ...groups

@@ -3,7 +3,8 @@ import { activeSubscription } from '../../controllers/subscriptions/rules/operat
 import { operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
 import { isLeftByOlm, olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
 import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
-import { kind, KindNotServedError, Namespace, parseKey, type Client, type KubeObject } from '../../index.js';
+import { ClusterRole, ClusterRoleBinding, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';
+import type { Client, KubeObject } from '../../index.js';
 import type { Refusal } from '../../olm/refusal.js';
 import { CatalogSource, ClusterServiceVersion, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { PackageManifest } from '../../types/olm/package-manifest.js';
@@ -13,6 +14,8 @@ export interface Survey {
   readonly operators: readonly SurveyedOperator[];
   /** The ClusterServiceVersions that name no package, such as those applied by hand. */
   readonly unpackaged: readonly ClusterServiceVersion[];
+  /** The ClusterRoles and bindings that only a version which has gone shipped. OLM never removes those. */
+  readonly abandoned: readonly KubeObject[];
   readonly catalogs: readonly CatalogSource[];
   readonly groups: readonly OperatorGroup[];
   /** Whether PackageManifests come from OLM's package server. */
@@ -73,8 +76,19 @@ export async function surveyOlm(client: Client, namespace: string | undefined): 
   return {
     operators,
     unpackaged: csvs.filter((csv) => !operatorOfCsv(csv)),
+    abandoned: namespace ? [] : await abandonedBesides(client, csvs),
     catalogs: namespace ? catalogs.filter(isUsed) : catalogs,
     groups,
     hasPackageServer: packageApi?.spec?.service !== undefined,
   };
+}
+
+/** On what a bundle ships, OLM names the owner and leaves out its namespace. */
+async function abandonedBesides(client: Client, csvs: readonly KubeObject[]): Promise<KubeObject[]> {
+  const selection = { labelSelector: `${olmMarks.owner},!${olmMarks.ownerNamespace}`, metadataOnly: true };
+  const lists = await Promise.all(
+    [ClusterRole, ClusterRoleBinding].map((kind) => client.list<KubeObject>(kind, selection)),
+  );
+  const names = new Set(csvs.map(({ metadata }) => metadata.name));
+  return lists.flat().filter(({ metadata }) => !names.has(metadata.labels![olmMarks.owner]!));
 }
