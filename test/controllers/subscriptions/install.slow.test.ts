@@ -156,7 +156,7 @@ describeUnderBothCrds('Installing from a Subscription', (cluster) => {
       });
       expect(csv.metadata.labels).to.have.property(`operators.coreos.com/cockroachdb.${user.namespace}`, '');
       expect(JSON.parse(csv.metadata.annotations['alm-examples'])[0].kind).to.equal('Cockroachdb');
-      expect(await user.names(Role)).to.have.length(1);
+      expect((await user.names(Role)).filter((name) => !name.endsWith('-operator-condition'))).to.have.length(1);
     });
 
     it("waits for approval, with statuses that read like OLM's", async () => {

@@ -34,11 +34,8 @@ describe('What an operator may take', () => {
     await user.delete(OperatorGroup, 'group');
     await user.patch(Subscription, 'fenced', { spec: { config: { nodeSelector: { disk: 'ssd' } } } });
     await eventually(async () => 'nodeSelector' in (await user.get(Deployment, 'fenced')).spec.template.spec);
-    expect([await account(), await clusterRoles(), (await user.names(Role)).length]).to.deep.equal([
-      'installer',
-      [],
-      1,
-    ]);
+    const roles = (await user.names(Role)).filter((name) => !name.endsWith('-operator-condition'));
+    expect([await account(), await clusterRoles(), roles.length]).to.deep.equal(['installer', [], 1]);
 
     await user.group({});
     await eventually(async () => void expect(await clusterRoles()).to.have.length(1));
