@@ -33,7 +33,10 @@ export function previewOf(operator: SurveyedOperator, now: number): Preview {
 
 const isManual = ({ spec }: Subscription): boolean => spec.installPlanApproval === 'Manual';
 
-function* notesOn({ subscription, neighbours, scope }: SurveyedOperator, takeover: Takeover): Generator<string> {
+function* notesOn(
+  { subscription, neighbours, scope }: SurveyedOperator,
+  takeover: Takeover,
+): Generator<string, void, void> {
   const { running, install } = takeover;
   if (!(scope instanceof Refusal) && scope.serviceAccount)
     yield `Weir writes it as the account ${scope.serviceAccount}, which needs more rights than under OLM. The Subscription will name any that it lacks.`;

@@ -16,7 +16,7 @@ export function obstaclesTo({ operators, controllers }: Holdings): string[] {
   return [...running, ...operators.flatMap((each) => [...obstaclesOf(each)].map((text) => `${each.key} ${text}.`))];
 }
 
-function* obstaclesOf({ key, subscriptions, csvs, groups, heads }: HeldOperator): Generator<string> {
+function* obstaclesOf({ key, subscriptions, csvs, groups, heads }: HeldOperator): Generator<string, void, void> {
   if (heads.some(clusterOf) || subscriptions.some(({ metadata }) => metadata.annotations?.[annotations.clusters]))
     return yield 'is on a fleet, and OLM would install it on this cluster; have Weir uninstall it first';
   if (groups.length !== 1)
