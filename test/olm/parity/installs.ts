@@ -29,7 +29,7 @@ export async function installs() {
     for (const [index, version] of readdirSync(dataPath('olm/bundles', pkg)).sort().entries()) {
       const folder = dataPath('olm/bundles', pkg, version);
       const bundle = await readBundleFolder(folder);
-      for (const { type: mode } of (bundle.csv.spec as any).installModes.filter(({ supported }) => supported)) {
+      for (const { type: mode } of bundle.csv.spec.installModes.filter(({ supported }) => supported)) {
         const places = { namespace: own, namespaces: { own, first, second }, targets: modes[mode] };
         const id = `${pkg} ${version} ${mode}`;
         all.push({ id, pkg, index, mode, folder, bundle, ...places, config: index % 2 ? undefined : config });

@@ -16,7 +16,7 @@ const [dependent, dependency] = ['rabbitmq-messaging-topology-operator', 'rabbit
 describeWithOlm('What the real OLM gives each bundle', (cluster, olm) => {
   async function observe(round) {
     const kinds = [ClusterRole, ClusterRoleBinding, Role, RoleBinding];
-    const rbac = (await Promise.all(kinds.map((kind) => cluster.client.list<any>(kind)))).flat();
+    const rbac = (await Promise.all(kinds.map((kind) => cluster.client.list(kind)))).flat();
     const found = {};
     for (const install of round) {
       const { id, namespace, bundle } = install;
