@@ -142,9 +142,9 @@ function verdictOn(provision: Provision, operator: Operator, candidate: Candidat
 }
 
 /** The package that an object was installed for: by a set, as a provided object, or by OLM, which records no version. */
-function ownerOf(
+export function ownerOf(
   live: KubeObject,
-  { namespace, package: pkg }: Operator,
+  { namespace, package: pkg }: Pick<Operator, 'namespace' | 'package'>,
 ): { name: string; version?: string; set?: string } | undefined {
   const mark = markOf(live);
   if (mark) return mark.shared && { ...mark.shared, set: mark.set };
