@@ -11,17 +11,15 @@ interface Options {
   kubeconfig?: string;
   context?: string;
   namespace?: string;
-  allNamespaces?: boolean;
 }
 
 export const command: Command = kubeconfigFlags(new Command('migrate'))
   .description('Show what a takeover from OLM would do with each operator. It writes nothing, and OLM may be running')
   .option('-n, --namespace <name>', 'only the operators of this namespace', dnsLabel)
-  .option('-A, --all-namespaces', 'those of every namespace, which is the default')
-  .action(async ({ kubeconfig, context, namespace, allNamespaces }: Options) => {
+  .action(async ({ kubeconfig, context, namespace }: Options) => {
     const client = new Client({ kubeconfig, context });
     try {
-      const survey = await surveyOlm(client, allNamespaces ? undefined : namespace);
+      const survey = await surveyOlm(client, namespace);
       const previews = survey.operators.map((operator) => previewOf(operator, Date.now()));
       console.log(reportLines(previews, clusterNotes(survey)).join('\n'));
     } finally {

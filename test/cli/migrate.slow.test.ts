@@ -3,7 +3,7 @@ import { clusterNotes } from '../../src/cli/migrate/cluster-notes.js';
 import { previewOf } from '../../src/cli/migrate/preview.js';
 import { surveyOlm } from '../../src/cli/migrate/survey.js';
 import { Deployment } from '../../src/index.js';
-import { CatalogSource, ClusterServiceVersion } from '../../src/types/olm/index.js';
+import { CatalogSource, ClusterServiceVersion, Subscription } from '../../src/types/olm/index.js';
 import { installAsOlm } from '../controllers/subscriptions/takeover/left-by-olm.js';
 import { everything, idOf, takenOver } from '../controllers/subscriptions/takeover/support.js';
 import { bundle, chain, configMap, validatingWebhook } from '../olm/support/bundles.js';
@@ -52,6 +52,39 @@ describe('weir migrate', () => {
     const [first, second] = (await previewIn(user)).map(({ changes }) => changes);
     expect(first.reset.map(({ paths }) => paths)).to.eql([['.spec.template.spec.containers[0].image']]);
     expect([first.restarted, second.restarted]).to.eql([['edited'], ['old']]);
+  });
+
+  it('tells apart the operators that are not simply taken over, and lists nothing twice', async () => {
+    const long = 'long'.padEnd(55, 'g');
+    const names = ['claims', 'fleet', 'going', long, 'paused'];
+    await cluster.kubectl(['create', 'namespace', 'the-longest-team']);
+    const user = await tenant(cluster, [bundle('served', '1.0.0')], 'the-longest-team');
+    await user.subscribe('served', { installPlanApproval: 'Manual' });
+    const weir = await startController(cluster.kubeconfig, { namespace: user.namespace });
+    await user.plan('served', 'served.v1.0.0', 'RequiresApproval').finally(() => weir.stop());
+    for (const name of names) await installAsOlm(cluster, user, bundle(name, '1.0.0'), { anonymous: name === long });
+    const clusterPermissions = [
+      { serviceAccountName: 'claims', rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }] },
+    ];
+    await user.patch(ClusterServiceVersion, 'claims.v1.0.0', { spec: { install: { spec: { clusterPermissions } } } });
+    await user.annotate('fleet', { 'weir.dev/clusters': 'east' });
+    await user.annotate('paused', { 'weir.dev/paused': 'true' });
+    await user.delete(Subscription, 'going');
+    await user.delete(ClusterServiceVersion, 'going.v1.0.0');
+
+    const relay = await cluster.plane.relay();
+    const { stdout } = await migrate(relay.kubeconfig, '-n', user.namespace);
+    expect(
+      [...stdout.matchAll(/^[\w-]+\/(\w+: [^,\n]+)/gm)].map(([, line]) => line),
+      stdout,
+    ).to.eql([
+      'claims: left to its catalog',
+      'fleet: left as it is',
+      'going: uninstalled',
+      `${long}: taken over`,
+      'paused: left as it is',
+    ]);
+    expect(relay.requests.filter(({ path }) => /\/deployments(\?|$)/.test(path))).to.have.length(1);
   });
 
   it('prints each operator, and what would not carry over, with reads alone', async () => {

@@ -1,5 +1,9 @@
+import { isDeleted } from '../../controllers/subscriptions/rules/operator.js';
 import { decideTakeover, type Takeover } from '../../controllers/subscriptions/takeover/decide.js';
+import { annotations } from '../../olm/names.js';
 import { orRefusal, Refusal } from '../../olm/refusal.js';
+import { headAnnotations } from '../../slices/names.js';
+import { isPaused } from '../../slices/set.js';
 import type { Subscription } from '../../types/olm/index.js';
 import { changesOf, type Changes } from './changes.js';
 import type { SurveyedOperator } from './survey.js';
@@ -9,7 +13,8 @@ export interface Preview {
   readonly key: string;
   /** The ClusterServiceVersion that runs. */
   readonly running?: string | undefined;
-  readonly outcome: 'taken over' | 'left as it is' | 'installed from its catalog';
+  readonly outcome:
+    'taken over' | 'left as it is' | 'left to its catalog' | 'installed from its catalog' | 'uninstalled';
   readonly changes?: Changes;
   /** Sentences on what would not carry over, and on what would happen next. */
   readonly notes: readonly string[];
@@ -20,15 +25,29 @@ export function previewOf(operator: SurveyedOperator, now: number): Preview {
   const { key, install, subscription, scope } = operator;
   const takeover = decideTakeover(install, operator);
   const running = takeover.running?.metadata.name;
-  const leave = (...notes: string[]): Preview => ({ key, running, outcome: 'left as it is', notes });
-  if (scope instanceof Refusal) return leave(scope.message);
-  if (!running && !subscription) return leave('None of it runs, and it has no Subscription.');
-  if (!running) return { key, outcome: 'installed from its catalog', notes: [...notesOn(operator, takeover)] };
+  const ends = (outcome: Preview['outcome'], ...notes: string[]): Preview => ({ key, running, outcome, notes });
+  if (!subscription && install.csvs.length > 0 && install.csvs.every(isDeleted))
+    return ends('uninstalled', 'Its ClusterServiceVersion is being deleted, and Weir finishes that.');
+  if (subscription?.metadata.annotations?.[annotations.clusters] !== undefined)
+    return ends(
+      'left as it is',
+      `It has ${annotations.clusters}, so Weir installs it there, and takes nothing over here.`,
+    );
+  if (subscription && isPaused(subscription))
+    return ends('left as it is', `Weir waits until ${headAnnotations.paused} is removed from its Subscription.`);
+  if (scope instanceof Refusal) return ends('left as it is', scope.message);
+  if (!running && !subscription) return ends('left as it is', 'None of it runs, and it has no Subscription.');
+  if (!running) return ends('installed from its catalog', ...notesOn(operator, takeover));
 
   const changes = takeover.refusal ?? orRefusal(() => changesOf(operator, takeover, now));
-  if (!(changes instanceof Refusal))
-    return { key, running, outcome: 'taken over', changes, notes: [...notesOn(operator, takeover)] };
-  return leave(changes.message, 'It keeps running, and nothing repairs it, upgrades it or renews its certificate.');
+  if (!(changes instanceof Refusal)) return { ...ends('taken over', ...notesOn(operator, takeover)), changes };
+  const unattended = 'keeps running, and nothing repairs it, upgrades it or renews its certificate.';
+  // Any other fault is the bundle's own, so the catalog's copy has it too.
+  if (subscription && takeover.catalogMayHelp && changes.reason === 'RequirementsNotMet') {
+    const fallback = `If its catalog has this version, Weir installs that over it, which may restart it. If not, it ${unattended}`;
+    return ends('left to its catalog', changes.message, fallback);
+  }
+  return ends('left as it is', changes.message, `It ${unattended}`);
 }
 
 const isManual = ({ spec }: Subscription): boolean => spec.installPlanApproval === 'Manual';
@@ -39,7 +58,7 @@ function* notesOn(
 ): Generator<string, void, void> {
   const { running, install } = takeover;
   if (!(scope instanceof Refusal) && scope.serviceAccount)
-    yield `Weir writes it as the account ${scope.serviceAccount}, which needs more rights than under OLM. The Subscription will name any that it lacks.`;
+    yield `Weir writes it as the account ${scope.serviceAccount}, which needs more rights than under OLM. It waits until the account has them, and the Subscription names those that it lacks.`;
   if (running && running.status?.phase !== 'Succeeded' && install.csvs.length === 1)
     yield `It is ${running.status?.phase ?? 'not started'} under OLM: ${running.status?.message ?? 'no reason is given'}`;
   if (running && install.csvs.length > 1)

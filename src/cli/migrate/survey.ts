@@ -1,10 +1,10 @@
 import { scopeOf, type Scope } from '../../controllers/subscriptions/rules/group.js';
 import { activeSubscription } from '../../controllers/subscriptions/rules/operator.js';
-import { operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
+import { operatorOf, operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
 import { isLeftByOlm, olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
 import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
-import { ClusterRole, ClusterRoleBinding, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';
-import type { Client, KubeObject } from '../../index.js';
+import { ClusterRole, ClusterRoleBinding, keyOf, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';
+import type { Client, Kind, KubeObject } from '../../index.js';
 import type { Refusal } from '../../olm/refusal.js';
 import { CatalogSource, ClusterServiceVersion, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { PackageManifest } from '../../types/olm/package-manifest.js';
@@ -56,16 +56,21 @@ export async function surveyOlm(client: Client, namespace: string | undefined): 
   if (namespace && !namespaces.some(({ metadata }) => metadata.name === namespace))
     throw new Error(`There is no namespace ${namespace}.`);
 
-  const keys = new Set([...subscriptions.map(subscribedBy), ...csvs.flatMap((csv) => operatorOfCsv(csv) ?? [])]);
+  const operatorKeys = new Map(csvs.map((csv) => [csv, operatorOfCsv(csv) ?? subscriberOf(csv, subscriptions)]));
+  const keys = new Set([...subscriptions.map(subscribedBy), ...csvs.flatMap((csv) => operatorKeys.get(csv) ?? [])]);
+  const reader = listingOnce(client);
   const operators: SurveyedOperator[] = [];
   for (const key of [...keys].sort()) {
     const { namespace = '', name } = parseKey(key);
     const isHere = ({ metadata }: KubeObject): boolean => metadata.namespace === namespace;
-    const own = csvs.filter((csv) => operatorOfCsv(csv) === key);
+    const own = csvs.filter((csv) => operatorKeys.get(csv) === key);
     if (own.length > 0 && !own.some(isLeftByOlm)) continue;
+    const install = await readOlmInstall(reader, { namespace, package: name, csvs: own.filter(isLeftByOlm) });
+    const isPlannedByWeir = install.plans.some((plan) => operatorOf(plan) === key);
+    if (own.length === 0 && isPlannedByWeir) continue;
     operators.push({
       key,
-      install: await readOlmInstall(client, { namespace, package: name, csvs: own.filter(isLeftByOlm) }),
+      install,
       subscription: activeSubscription(subscriptions.filter((each) => subscribedBy(each) === key)),
       neighbours: subscriptions.filter(isHere),
       scope: scopeOf(groups.filter(isHere), () => namespaces),
@@ -75,11 +80,34 @@ export async function surveyOlm(client: Client, namespace: string | undefined): 
     subscriptions.some(({ spec }) => spec.source === metadata.name && spec.sourceNamespace === metadata.namespace);
   return {
     operators,
-    unpackaged: csvs.filter((csv) => !operatorOfCsv(csv)),
+    unpackaged: csvs.filter((csv) => !operatorKeys.get(csv)),
     abandoned: namespace ? [] : await abandonedBesides(client, csvs),
     catalogs: namespace ? catalogs.filter(isUsed) : catalogs,
     groups,
     hasPackageServer: packageApi?.spec?.service !== undefined,
+  };
+}
+
+/** One with no properties, and a label that is cut short, is tied to its package only by a Subscription's status. */
+function subscriberOf(csv: KubeObject, subscriptions: readonly Subscription[]): string | undefined {
+  const subscription = subscriptions.find(({ metadata: { namespace }, status }) =>
+    [status?.installedCSV, status?.currentCSV].some(
+      (name) => name && keyOf({ namespace, name }) === keyOf(csv.metadata),
+    ),
+  );
+  return subscription && subscribedBy(subscription);
+}
+
+/** Every operator needs the same lists of the cluster, and of its namespace. */
+function listingOnce(client: Client): Pick<Client, 'get' | 'list'> {
+  const lists = new Map<string, Promise<KubeObject[]>>();
+  return {
+    get: client.get.bind(client),
+    list<T extends KubeObject>(kind: Kind<T>, selection?: Parameters<Client['list']>[1]): Promise<T[]> {
+      const key = JSON.stringify([kind.name, selection]);
+      if (!lists.has(key)) lists.set(key, client.list(kind, selection));
+      return lists.get(key) as Promise<T[]>;
+    },
   };
 }
 
