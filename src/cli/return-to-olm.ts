@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import { Client } from '../index.js';
 import { kubeconfigFlags } from '../runtime/command.js';
+import { messageOf } from '../types/errors.js';
 import { plain } from './plain.js';
 import { handBack } from './return-to-olm/hand-back.js';
 import { obstaclesTo } from './return-to-olm/obstacles.js';
-import { readHoldings } from './return-to-olm/read.js';
+import { readControllers, readOperators } from './return-to-olm/read.js';
 
 interface Options {
   kubeconfig?: string;
@@ -25,14 +26,19 @@ export const command: Command = kubeconfigFlags(new Command('return-to-olm'))
   });
 
 async function returnToOlm(client: Client, dryRun = false): Promise<void> {
-  const { operators, controllers } = await readHoldings(client);
+  const operators = await readOperators(client);
   // A dry run is for asking ahead, while Weir still runs.
-  const obstacles = obstaclesTo({ operators, controllers: dryRun ? [] : controllers });
+  const obstacles = obstaclesTo(operators, dryRun ? [] : await readControllers(client));
   if (obstacles.length > 0)
     throw new Error(['Nothing was written, because:', ...obstacles.map((each) => `- ${plain(each)}`)].join('\n'));
 
   for (const operator of operators) {
-    if (!dryRun) await handBack(client, operator.key);
+    try {
+      if (!dryRun) await handBack(client, operator);
+    } catch (error) {
+      const advice = `${operator.key} is only partly returned; mend this, and run the command again`;
+      throw new Error(plain(`${advice}: ${messageOf(error)}`), { cause: error });
+    }
     console.log(plain(`${operator.key} ${dryRun ? 'can be' : 'is'} returned to OLM`));
   }
   if (operators.length === 0) console.log('Weir holds no operator here.');

@@ -1,10 +1,12 @@
 import { expect } from 'chai';
 import { handBack } from '../../src/cli/return-to-olm/hand-back.js';
-import { Client, Deployment, Role } from '../../src/index.js';
+import { readOperators } from '../../src/cli/return-to-olm/read.js';
+import { encodeRenderRecord, renderRecordOn } from '../../src/controllers/subscriptions/rules/records.js';
+import { Client, CustomResourceDefinition, Deployment, Role } from '../../src/index.js';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '../../src/types/olm/index.js';
 import { ResourceSlice } from '../../src/types/resource-slice.js';
 import { everything, idOf } from '../controllers/subscriptions/takeover/support.js';
-import { chain, configMap, validatingWebhook } from '../olm/support/bundles.js';
+import { bundle, chain, configMap, crdNameOf, crdOf, validatingWebhook } from '../olm/support/bundles.js';
 import { startController, tenant } from '../olm/support/weir.js';
 import { eventually, runWeir, useCluster, useControllerManager } from '../support/index.js';
 
@@ -13,6 +15,7 @@ describe('weir return-to-olm', () => {
   useControllerManager(cluster);
   before(() => void cluster.plane.rollOutDeployments());
   const returnToOlm = (...args) => runWeir(['return-to-olm', '--kubeconfig', cluster.kubeconfig, ...args]);
+  const held = async (key) => (await readOperators(cluster.client)).find((each) => each.key === key);
   const withWeir = async ({ namespace }, work) => {
     const weir = await startController(cluster.kubeconfig, { namespace });
     await work().finally(() => weir.stop());
@@ -85,10 +88,54 @@ describe('weir return-to-olm', () => {
     // Each run gets one write through, besides the one to the Subscription's status that every run begins with.
     let [runs, writes] = [0, 0];
     relay.intercept(({ isWrite, path }) => isWrite && !path.includes('/status') && writes++ > 0, { code: 403 });
-    while (await handBack(client, `${user.namespace}/again`).catch(() => true)) [runs, writes] = [runs + 1, 0];
+    while (await handBack(client, await held(`${user.namespace}/again`)).catch(() => true))
+      [runs, writes] = [runs + 1, 0];
     await client.close();
     expect(runs).to.be.above(15);
     expect([await marked('again'), await user.list(ResourceSlice)]).to.eql([[], []]);
+  });
+
+  it('shares a CRD among two installs with long names, and leaves alone what a head only claims', async () => {
+    const pkg = 'long'.padEnd(55, 'g');
+    const bundles = [bundle(pkg, '1.0.0', { crd: ['v1'] })];
+    const users = [];
+    for (const namespace of ['the-first-team', 'the-second-team']) {
+      await cluster.kubectl(['create', 'namespace', namespace]);
+      users.push(await tenant(cluster, bundles, namespace));
+    }
+    const weir = await startController(cluster.kubeconfig);
+    try {
+      for (const user of users) {
+        await user.group({ targetNamespaces: [user.namespace] });
+        await user.subscribe(pkg);
+        await user.installed(pkg, `${pkg}.v1.0.0`);
+      }
+    } finally {
+      await weir.stop();
+    }
+    const { metadata, ...foreign } = crdOf('foreign');
+    const annotations = { 'weir.dev/provided': 'foreign@1.0.0' };
+    await cluster.client.create({ ...foreign, metadata: { ...metadata, annotations } });
+    const head = await users[0].get(ResourceSlice, `operator-${pkg}`);
+    const record = renderRecordOn(head);
+    record.objects.push({ ...foreign, metadata, digest: '', shipped: true });
+    const forged = { annotations: { 'weir.dev/recipe': encodeRenderRecord(record) } };
+    await users[0].patch(ResourceSlice, head.metadata.name, { metadata: forged });
+
+    for (const user of users) {
+      // The first write takes Weir's annotation off the CSV, and its label is cut.
+      const relay = await cluster.plane.relay();
+      const client = new Client({ kubeconfig: relay.kubeconfig });
+      relay.intercept(({ isWrite, path }) => isWrite && !/\/(status|clusterserviceversions)/.test(path), { code: 403 });
+      await handBack(client, await held(`${user.namespace}/${pkg}`)).catch(() => client.close());
+      await handBack(cluster.client, await held(`${user.namespace}/${pkg}`));
+      const { ownerReferences } = (await user.get(Deployment, pkg)).metadata;
+      expect(ownerReferences.map(({ name }) => name)).to.eql([`${pkg}.v1.0.0`]);
+    }
+    const notesOn = async (name) =>
+      (await cluster.client.get(CustomResourceDefinition, { name: crdNameOf(name) })).metadata.annotations;
+    expect(Object.values(await notesOn(pkg))).to.have.members(users.map((user) => `${user.namespace}/${pkg}.v1.0.0`));
+    expect([await notesOn('foreign'), await marked(pkg)]).to.eql([annotations, []]);
   });
 
   for (const allowed of [1, 8, Infinity]) {
@@ -100,7 +147,7 @@ describe('weir return-to-olm', () => {
       const client = new Client({ kubeconfig: relay.kubeconfig });
       let writes = 0;
       relay.intercept(({ isWrite }) => isWrite && writes++ > allowed, { code: 403 });
-      await handBack(client, `${user.namespace}/${pkg}`).catch(() => {});
+      await handBack(client, await held(`${user.namespace}/${pkg}`)).catch(() => {});
       await client.close();
 
       await withWeir(user, async () => {

@@ -1,37 +1,42 @@
-import { isFailure, Manager, parseKey, type Client } from '../../index.js';
+import { activeSubscription } from '../../controllers/subscriptions/rules/operator.js';
+import { releaseOn } from '../../controllers/subscriptions/rules/records.js';
+import { isFailure, Manager, type Client } from '../../index.js';
 import { Subscription } from '../../types/olm/index.js';
-import { readObjects, readOperators, type HeldOperator } from './read.js';
+import { readObjects, refresh, type HeldOperator } from './read.js';
 import { nextWrites } from './writes.js';
 
 /** One for each step, and the rest for objects that change between a read and a write. */
 const mostRounds = 20;
 
 /** Reads, decides and writes until nothing of the operator is Weir's. */
-export async function handBack(client: Client, key: string): Promise<void> {
+export async function handBack(client: Client, found: HeldOperator): Promise<void> {
   const { observers } = new Manager({ client, log: 'silent' });
+  await forgetPlans(client, found);
   for (let round = 0; round < mostRounds; round++) {
-    const operator = (await readOperators(client, parseKey(key).namespace)).find((each) => each.key === key);
-    if (!operator) return;
-    if (round === 0) await forgetPlans(client, operator);
-    for (const write of nextWrites(operator, await readObjects(client, operator))) {
+    const operator = await refresh(client, found);
+    const writes = nextWrites(operator, await readObjects(client, operator));
+    if (writes.length === 0) return;
+    for (const write of writes) {
       const outcome = await observers[write.verb].notify(write);
-      if (isFailure(outcome))
-        throw new Error(
-          `${key} is only partly returned; mend this, and run the command again: ${outcome.error.message}`,
-        );
+      if (isFailure(outcome)) throw outcome.error;
     }
   }
-  throw new Error(
-    `Something keeps changing ${key}, or a finalizer holds its set; stop Weir, and run the command again.`,
-  );
+  throw new Error('something keeps changing it, as a Weir that still runs would');
 }
 
-/** OLM takes a Subscription whose InstallPlan has gone for stuck, and makes it no other. */
-async function forgetPlans(client: Client, { subscriptions }: HeldOperator): Promise<void> {
-  for (const { metadata, status } of subscriptions.filter((each) => each.status)) {
-    const { installedCSV: currentCSV = null } = status!;
-    const state = currentCSV && 'AtLatestKnown';
-    const settled = { currentCSV, state, installPlanRef: null, installplan: null, conditions: null };
-    await client.patch(Subscription, metadata, { status: settled }, { subresource: 'status' });
+/**
+ * OLM takes a Subscription whose InstallPlan has gone for stuck, and makes it no other. It goes on from the version in
+ * the status, which may lag behind the set.
+ */
+async function forgetPlans(client: Client, { subscriptions, heads }: HeldOperator): Promise<void> {
+  const active = activeSubscription(subscriptions);
+  for (const subscription of subscriptions) {
+    const inSet = subscription === active ? heads[0] && releaseOn(heads[0])?.name : undefined;
+    const name = inSet ?? subscription.status?.installedCSV ?? null;
+    const status = {
+      ...{ installedCSV: name, currentCSV: name, state: name && 'AtLatestKnown' },
+      ...{ installPlanRef: null, installplan: null, conditions: null, lastUpdated: new Date().toISOString() },
+    };
+    await client.patch(Subscription, subscription.metadata, { status }, { subresource: 'status' });
   }
 }
