@@ -91,24 +91,26 @@ describeUnderBothCrds('The life of an installed operator', (cluster) => {
   });
 
   it('has its drift repaired, except while it is paused, which stops upgrades too', async () => {
-    const shipped = () => ({ objects: [configMap('settings', { level: 'info' })] });
+    const shipped = () => ({ pod: { nodeSelector: { disk: 'ssd' } } });
     const user = await running('drift', shipped());
-    const level = async () => (await user.get(ConfigMap, 'settings')).data.level;
-    await user.patch(ConfigMap, 'settings', { data: { level: 'debug' } });
-    await eventually(async () => (await level()) === 'info');
+    const disk = async () => (await user.get(Deployment, 'drift')).spec.template.spec.nodeSelector.disk;
+    const edit = () =>
+      user.patch(Deployment, 'drift', { spec: { template: { spec: { nodeSelector: { disk: 'hdd' } } } } });
+    await edit();
+    await eventually(async () => (await disk()) === 'ssd');
 
     await user.annotate('drift', { 'weir.dev/paused': 'true' });
     await user.raised('drift', 'Paused');
     await eventually(async () => JSON.stringify(await user.get(ResourceSlice, 'operator-drift')).includes('Paused'));
     expect(argoHealth(await user.subscription('drift'))).to.deep.equal(everywhere('Healthy'));
-    await user.patch(ConfigMap, 'settings', { data: { level: 'debug' } });
+    await edit();
     await user.publish(chain('drift', ['1.0.0', '2.0.0'], shipped));
     await user.installed('drift', 'drift.v1.0.0', 'UpgradeAvailable');
-    expect([await level(), (await user.names(InstallPlan)).length]).to.deep.equal(['debug', 1]);
+    expect([await disk(), (await user.names(InstallPlan)).length]).to.deep.equal(['hdd', 1]);
 
     await user.annotate('drift', { 'weir.dev/paused': null });
     await user.installed('drift', 'drift.v2.0.0');
-    expect(await level()).to.equal('info');
+    expect(await disk()).to.equal('ssd');
   });
 
   const removals = {

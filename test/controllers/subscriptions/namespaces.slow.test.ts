@@ -150,11 +150,12 @@ describe('Where an operator is installed', () => {
     expect(await generated(Validating)).to.have.members(
       [low, high].map(({ namespace }) => `check.twin.example.com.${namespace}`),
     );
-    expect(await generated(ClusterRoleBinding)).to.have.length(2);
+    // Each has one for its permissions, and one to review its webhook's callers.
+    expect(await generated(ClusterRoleBinding)).to.have.length(4);
 
     await high.delete(Subscription, 'twin');
     await high.gone(Subscription, 'twin');
-    expect(await generated(ClusterRoleBinding)).to.have.length(1);
+    expect(await generated(ClusterRoleBinding)).to.have.length(2);
     await low.installed('twin', 'twin.v1.0.0');
   });
 
