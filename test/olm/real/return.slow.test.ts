@@ -128,6 +128,8 @@ describeWithOlm('Operators that Weir has installed, and returned to the real OLM
     const report = await weir('migrate');
     expect(report.match(/: taken over, .*\n {2}Restarts {2}nothing/g), report).to.have.length(operators.length);
     expect(report).to.include('ClusterRole kube-green-manager-role is left from kube-green.v0.6.0');
+    // Kubernetes makes an aggregated role again if one that feeds it goes just before it does.
+    await cluster.kubectl(['delete', 'clusterrole', 'kube-green-manager-role']);
     await cluster.kubectl(['delete', 'clusterroles,clusterrolebindings', '-l', 'olm.owner=kube-green.v0.6.0']);
 
     await withoutFailedCalls(async () => {
