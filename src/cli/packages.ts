@@ -51,7 +51,9 @@ async function readPackages(client: Client, namespaces: (string | undefined)[]):
   const list = (namespace: string | undefined): Promise<PackageManifest[]> =>
     client.list(PackageManifest, { namespace }).catch((error: unknown) => {
       if (error instanceof KindNotServedError)
-        throw new Error('This cluster has no PackageManifests; apply deploy/crds/packagemanifests.yaml.');
+        throw new Error(
+          'This cluster has no PackageManifests; apply deploy/crds/packagemanifests.yaml, and Weir lists them unless OLM runs.',
+        );
       if (ApiError.is(error, 503))
         throw new Error(
           `PackageManifests are unavailable; if OLM is gone, delete its APIService v1.${PackageManifest.group}.`,

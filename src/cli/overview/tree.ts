@@ -5,6 +5,7 @@ import { keyOf, type KubeObject } from '../../types/object.js';
 import type { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { operatorKey, operatorOf } from '../../controllers/subscriptions/rules/records.js';
+import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 
 export type Health = 'Ready' | 'Progressing' | 'Paused' | 'Failed';
 
@@ -101,8 +102,12 @@ function planNode(plan: InstallPlan): Node {
   return leaf(plan, plan.status?.phase ?? 'Planning', message, { Complete: 'Ready', Failed: 'Failed' });
 }
 
+const notTakenOver = "It is still OLM's. Weir takes it over once Weir is running and OLM is not.";
+
 function csvNode(csv: ClusterServiceVersion): Node {
   const { phase = 'Pending', message } = csv.status ?? {};
+  // Its status may be the last that OLM wrote, with nobody looking after the operator since.
+  if (phase === 'Succeeded' && isLeftByOlm(csv)) return leaf(csv, phase, notTakenOver, {});
   return leaf(csv, phase, phase === 'Succeeded' ? undefined : message, { Succeeded: 'Ready', Failed: 'Failed' });
 }
 

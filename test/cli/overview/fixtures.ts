@@ -28,12 +28,13 @@ export function installed(namespace = 'ns') {
   const csv = { displayName: 'a', install: { strategy: 'deployment' } };
   const connectionState = { lastObservedState: 'READY' };
   const annotations = { 'weir.dev/operator': `${namespace}/a` };
+  const record = olm('ClusterServiceVersion', 'a.v1', csv, { phase: 'Succeeded', message: 'done' }, namespace);
   return {
     subscriptions: [
       olm('Subscription', 'sub', { name: 'a', source: 'c', sourceNamespace: namespace }, status, namespace),
     ],
     plans: [olm('InstallPlan', 'install-1', plan, { phase: 'Complete', catalogSources: ['c'] }, namespace)],
-    csvs: [olm('ClusterServiceVersion', 'a.v1', csv, { phase: 'Succeeded', message: 'done' }, namespace)],
+    csvs: [{ ...record, metadata: { ...record.metadata, annotations } }],
     catalogs: [olm('CatalogSource', 'c', { sourceType: 'grpc' }, { connectionState }, namespace)],
     slices: [reportedSet([deployment('web')], [ready], { name: 'operator-a', namespace, annotations })],
   };

@@ -75,6 +75,7 @@ describe('the overview', () => {
       (all) => (offerUpgrade(all, false), all.inventory.csvs.pop()),
     ],
     ['Progressing', 'it has no status', ({ subscription }) => delete subscription.status],
+    ['Progressing', "its CSV is still OLM's", ({ csv }) => (csv.metadata.annotations = {})],
     ['Progressing', 'its CSV is installing', ({ csv }) => (csv.status.phase = 'Installing')],
     ['Progressing', 'its set has a newer generation', ({ head }) => head.metadata.generation++],
     [

@@ -44,7 +44,7 @@ function objectionIn({ metadata: { name, generation }, spec, status }: OperatorC
   );
   if (override) {
     if (override.status === 'True') return undefined;
-    return `spec.overrides of OperatorCondition ${name} has Upgradeable=${override.status}${quote(override)}. Remove that to go ahead.`;
+    return `spec.overrides of OperatorCondition ${name} has Upgradeable=${override.status}${quote(override)}. To go ahead, set its status to exactly "True".`;
   }
   const advice = `To go ahead anyway, add Upgradeable=True to spec.overrides of OperatorCondition ${name}.`;
   if (!stated && observed && observed.observedGeneration !== generation)

@@ -29,7 +29,10 @@ describe('wait until upgradeable', () => {
     'True in the status alone': [{ status: { conditions: says('True', { observedGeneration: 2 }) } }],
     'an outdated status': [{ status: { conditions: says('True', { observedGeneration: 1 }) } }, /outdated/],
     'an override to True': [{ spec: { conditions: says('False'), overrides: says('True') } }],
-    'any other override': [{ spec: { conditions: says('True'), overrides: says('Unknown') } }, /spec.overrides/],
+    'any other override': [
+      { spec: { conditions: says('True'), overrides: says('Unknown') } },
+      /overrides.*exactly "True"/,
+    ],
   };
   for (const [title, [fields, message]] of Object.entries(cases)) {
     it(`${message ? 'holds' : 'passes'} on ${title}`, async () => {
