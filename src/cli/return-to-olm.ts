@@ -42,5 +42,5 @@ async function returnToOlm(client: Client, dryRun = false): Promise<void> {
     console.log(plain(`${operator.key} ${dryRun ? 'can be' : 'is'} returned to OLM`));
   }
   if (operators.length === 0) console.log('Weir holds no operator here.');
-  else if (!dryRun) console.log('Start OLM now. Until then, nothing looks after these operators.');
+  else if (!dryRun) console.log('Nothing looks after these operators until OLM runs.');
 }

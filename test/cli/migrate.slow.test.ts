@@ -25,7 +25,7 @@ describe('weir migrate', () => {
     const [user, target] = [await tenant(cluster, bundles), await cluster.namespace()];
     await installAsOlm(cluster, user, bundles[0], { targets: [target] });
     const idsNow = async () =>
-      (await everything(cluster.client)).map(idOf).filter((id) => !/^InstallPlan|-operator-condition$/.test(id));
+      (await everything(cluster.client)).map(idOf).filter((id) => !id.startsWith('InstallPlan'));
     const [before, [{ outcome, changes }]] = [await idsNow(), await previewIn(user)];
     const { template } = (await user.get(Deployment, 'told')).spec;
 
@@ -134,6 +134,17 @@ describe('weir migrate', () => {
       `CatalogSource ${namespace}/pod: Weir's own pod pulls 127.0.0.1:1/catalog and its bundles, without the nodes' mirrors, CAs or logins.`,
       `CatalogSource ${namespace}/pod gets no pod, so grpcPodConfig's priorityClassName will have no effect.`,
       `OperatorGroup ${namespace}/group has staticProvidedAPIs, which Weir does not enforce.`,
+    ]);
+  });
+
+  it('says that what OLM began of an install that does not run is removed', async () => {
+    const stuck = bundle('stuck', '1.0.0');
+    const user = await tenant(cluster, [stuck]);
+    await installAsOlm(cluster, user, stuck, { pending: true });
+    const [{ outcome, notes }] = await previewIn(user);
+    expect(outcome).to.equal('installed from its catalog');
+    expect(notes).to.eql([
+      "OLM began on stuck.v1.0.0, and none of it runs. Weir removes OLM's roles, and any ClusterServiceVersion but that of the version that it installs.",
     ]);
   });
 

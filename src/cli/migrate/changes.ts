@@ -7,6 +7,7 @@ import type { Takeover } from '../../controllers/subscriptions/takeover/decide.j
 import { inheritedFields } from '../../controllers/subscriptions/takeover/fields.js';
 import { keptCertificate } from '../../controllers/subscriptions/takeover/writes.js';
 import type { KubeObject, Unstructured } from '../../index.js';
+import { renderCondition } from '../../olm/render/condition.js';
 import { readEntry } from '../../slices/entry.js';
 import { identityOf } from '../../slices/identity.js';
 import type { SurveyedOperator } from './survey.js';
@@ -33,8 +34,10 @@ export function changesOf(surveyed: SurveyedOperator, takeover: Takeover, now: n
   const rendered = renderObjects({ ...operator, certificates }, { name: undefined }, bundle);
 
   const live = new Map(takeover.install.objects.map((object) => [identityOf(object), object]));
-  const wanted = new Set(rendered.objects.map(identityOf));
-  const kept = rendered.objects.filter((object) => live.has(identityOf(object)));
+  const { role, binding } = renderCondition(bundle.csv, { name: bundle.release.name, namespace: operator.namespace });
+  const objects = [...rendered.objects, role, binding];
+  const wanted = new Set(objects.map(identityOf));
+  const kept = objects.filter((object) => live.has(identityOf(object)));
   const reset = kept
     .map((object) => ({ object, paths: driftOf(live.get(identityOf(object))!, object) }))
     .filter(({ paths }) => paths.length > 0);
@@ -50,7 +53,7 @@ export function changesOf(surveyed: SurveyedOperator, takeover: Takeover, now: n
     kind === 'OperatorCondition' && metadata.name === bundle.release.name;
   return {
     kept: [...kept, ...certificates, ...takeover.replaced.filter(isCondition)],
-    made: rendered.objects.filter((object) => !kept.includes(object)),
+    made: objects.filter((object) => !kept.includes(object)),
     removed: takeover.replaced.filter((object) => !wanted.has(identityOf(object)) && !isCondition(object)),
     reset,
     restarted: [...restarted],

@@ -1,7 +1,7 @@
 import { isDeleted } from '../../controllers/subscriptions/rules/operator.js';
 import { decideTakeover, type Takeover } from '../../controllers/subscriptions/takeover/decide.js';
 import { annotations } from '../../olm/names.js';
-import { orRefusal, Refusal } from '../../olm/refusal.js';
+import { listOf, orRefusal, Refusal } from '../../olm/refusal.js';
 import { headAnnotations } from '../../slices/names.js';
 import { isPaused } from '../../slices/set.js';
 import type { Subscription } from '../../types/olm/index.js';
@@ -63,6 +63,8 @@ function* notesOn(
     yield `It is ${running.status?.phase ?? 'not started'} under OLM: ${running.status?.message ?? 'no reason is given'}`;
   if (running && install.csvs.length > 1)
     yield `OLM is in the middle of upgrading it. Weir starts from ${running.metadata.name}, which its Deployments are at.`;
+  if (!running && install.csvs.length > 0)
+    yield `OLM began on ${listOf(install.csvs.map(({ metadata }) => metadata.name))}, and none of it runs. Weir removes OLM's roles, and any ClusterServiceVersion but that of the version that it installs.`;
   if (!subscription) return yield 'It has no Subscription, so it is repaired and never upgraded.';
 
   const { currentCSV } = subscription.status ?? {};

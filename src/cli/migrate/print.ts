@@ -36,7 +36,7 @@ function rowsOf({ kept, made, removed, reset, restarted }: Changes): Row[] {
 function byKind(objects: readonly KubeObject[]): string[] {
   return [...new Set(objects.map(({ kind }) => kind))].sort().map((kind) => {
     const names = objects.filter((object) => object.kind === kind).map(({ metadata }) => keyOf(metadata));
-    return `${kind} ${listOf(names.sort(), 4)}`;
+    return `${kind} ${names.sort().join(', ')}`;
   });
 }
 
