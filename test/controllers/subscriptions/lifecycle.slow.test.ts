@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { ClusterRole, ConfigMap, CustomResourceDefinition, Deployment, kind, Secret } from '../../../src/index.js';
+import { ClusterRole, ConfigMap, CustomResourceDefinition, Deployment, kind } from '../../../src/index.js';
+import { Secret, ServiceAccount } from '../../../src/index.js';
 import { ClusterServiceVersion, InstallPlan, Subscription } from '../../../src/types/olm/index.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
 import { argoHealth, everywhere } from '../../olm/support/argo.js';
@@ -91,11 +92,11 @@ describeUnderBothCrds('The life of an installed operator', (cluster) => {
   });
 
   it('has its drift repaired, except while it is paused, which stops upgrades too', async () => {
-    const shipped = () => ({ pod: { nodeSelector: { disk: 'ssd' } } });
+    const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'extra', labels: { disk: 'ssd' } } };
+    const shipped = () => ({ objects: [account] });
     const user = await running('drift', shipped());
-    const disk = async () => (await user.get(Deployment, 'drift')).spec.template.spec.nodeSelector.disk;
-    const edit = () =>
-      user.patch(Deployment, 'drift', { spec: { template: { spec: { nodeSelector: { disk: 'hdd' } } } } });
+    const disk = async () => (await user.get(ServiceAccount, 'extra')).metadata.labels.disk;
+    const edit = () => user.patch(ServiceAccount, 'extra', { metadata: { labels: { disk: 'hdd' } } });
     await edit();
     await eventually(async () => (await disk()) === 'ssd');
 

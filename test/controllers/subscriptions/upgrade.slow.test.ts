@@ -130,11 +130,13 @@ describe('Upgrading an operator', () => {
         plan.status.plan.map(({ resource, status }) => `${resource.kind} ${resource.name} ${status}`),
       ).to.include.members([
         'ConfigMap added NotPresent',
-        'ConfigMap same Present',
+        // Each hop writes it, which undoes an edit.
+        'ConfigMap same WillUpdate',
+        'ServiceAccount manual Present',
         'Deployment manual WillUpdate',
         'ConfigMap dropped WillDelete',
       ]);
-      expect(plan.status.message).to.match(/^Would create 4, change 1 and delete 4 objects/);
+      expect(plan.status.message).to.match(/^Would create 4, change 2 and delete 4 objects/);
       const waiting = await user.installed('manual', 'manual.v1.0.0', 'UpgradePending');
       expect(waiting.status.currentCSV).to.equal('manual.v2.0.0');
       expect(argoHealth(waiting)).to.deep.equal({ original: 'Progressing', later: 'Healthy' });
