@@ -55,7 +55,10 @@ export class Operators {
       const { namespace, package: pkg, cluster, setting } = operator;
       const version = this.versionOf(operator);
       const named = (kind, name, fields = {}) => ({ kind, metadata: { namespace, name }, ...fields });
-      const container = { image: `example.com/${pkg}:${version}`, env: [{ name: 'SETTING', value: setting }] };
+      const csv = `${pkg}.v${version}`;
+      const condition = cluster === 'hub' ? [{ name: 'OPERATOR_CONDITION_NAME', value: csv }] : [];
+      const env = [{ name: 'SETTING', value: setting }, ...condition];
+      const container = { image: `example.com/${pkg}:${version}`, env };
       const installed = [
         { kind: 'CustomResourceDefinition', metadata: { name: crdNameOf(pkg) } },
         named('ServiceAccount', pkg),
@@ -63,7 +66,6 @@ export class Operators {
         named('ConfigMap', `${pkg}-only-in-${version}`),
         named('Deployment', pkg, { spec: { template: { spec: { containers: [container] } } } }),
       ];
-      const csv = `${pkg}.v${version}`;
       const records = [
         named('Subscription', pkg, { status: { installedCSV: csv, currentCSV: csv, state: 'AtLatestKnown' } }),
         named('ClusterServiceVersion', csv, { status: { phase: 'Succeeded' } }),

@@ -140,7 +140,10 @@ function operatorFaults({ operators }: Users, all): string[] {
       const found = all(cluster, kind)
         .filter(({ metadata }) => namespaces.includes(metadata.namespace))
         .map(({ metadata }) => metadata.namespace);
-      const wanted = operators.all.filter((operator) => operator.cluster === cluster).map(({ namespace }) => namespace);
+      // Each has one for its permissions, and on the hub another for its OperatorCondition.
+      const wanted = operators.all
+        .filter((operator) => operator.cluster === cluster)
+        .flatMap(({ namespace }) => (cluster === 'hub' ? [namespace, namespace] : [namespace]));
       return `${found.sort()}` === `${wanted.sort()}`
         ? []
         : [`${cluster} has a ${kind} in [${found}], not in [${wanted}]`];
