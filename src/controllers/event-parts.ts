@@ -3,6 +3,7 @@ export type { CatalogView, Catalogs } from '../olm/catalog/catalogs.js';
 export type {
   Bundle,
   BundleRecord,
+  BundleSummary,
   Catalog,
   CatalogPackage,
   Channel,
@@ -32,6 +33,7 @@ export type { ListedObject, SetContent, SliceSet } from '../slices/set.js';
 export type { ReadyReason, SetState } from '../slices/state.js';
 export type { ManifestConfig, ResourceId } from '../types/manifest-bundle.js';
 export type { InstallPlanStep } from '../types/olm/install-plan.js';
+export type { CsvDescription } from '../types/olm/package-manifest.js';
 export type { SubscriptionConfig, SubscriptionStatus } from '../types/olm/subscription.js';
 export type { ResourceState } from '../types/resource-slice.js';
 export type { RemoteReport } from './slices/remote-status.js';
@@ -58,3 +60,6 @@ export type {
   SubscriptionReport,
   UndatedCondition,
 } from './subscriptions/rules/status/report.js';
+export type { Takeover } from './subscriptions/takeover/decide.js';
+export type { OlmInstall, OlmOperator } from './subscriptions/takeover/read.js';
+export type { OlmObjects } from './subscriptions/takeover/sort.js';

@@ -8,8 +8,8 @@ import * as vertices from './index.js';
 import { measureOperators } from './metrics.js';
 import { wireOperatorConditions } from './operator-conditions.js';
 import { OperatorIndex } from './operator-index.js';
+import { watchConditionRights } from './plan-conditions.js';
 import { wireOperatorStatus } from './status-graph.js';
-import { adoptRunningVersion, planTakeoverWrites, ReadTakeover } from './takeover/vertices.js';
 import { wireTriggers } from './triggers.js';
 import { watchOperators, type Shard } from './watches.js';
 
@@ -34,7 +34,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const reads = [manager.informer(CatalogSource, { namespace: '' }).cache];
   const backoff = { first: 250, max: 60_000 };
   const queue = new RetryQueue('subscriptions', { workers: 64, backoff, deadline: 300_000, reads, scheduler });
-  const rightsOf = vertices.watchConditionRights(manager, queue, options.namespace);
+  const rightsOf = watchConditionRights(manager, queue, options.namespace);
   const operators = new OperatorIndex(watched, catalogs, rightsOf);
   wireTriggers(queue, operators, watched, olm, manager.source('catalog changes', catalogs.changes), conditions.changes);
 
@@ -50,9 +50,9 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(new vertices.FindRunningVersion(client), unlessOlmRuns)
     .to(vertices.resolveOperator(operators, options.timeouts))
     .to(new vertices.OfferRepair(globalNamespace))
-    .to(new ReadTakeover(operators, client))
+    .to(new vertices.ReadTakeover(operators, client))
     .to(new vertices.FetchBundle(catalogs, client))
-    .to(adoptRunningVersion())
+    .to(vertices.adoptRunningVersion())
     .to(vertices.renderBundle(options.defaultServiceAccount))
     .to(transforms)
     .to(new vertices.CheckRights(client, { globalNamespace, defaultServiceAccount: options.defaultServiceAccount }))
@@ -65,7 +65,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))
     .to(new vertices.PlanConditions({ rightsOf, cached: conditions.get }, client))
-    .to(planTakeoverWrites())
+    .to(vertices.planTakeoverWrites())
     .to(new vertices.ConfirmOperator(client))
     .to(write)
     .to(new vertices.ReportOperator())
