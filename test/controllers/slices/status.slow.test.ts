@@ -91,6 +91,8 @@ describeUnderBothCrds('The status of a set', (cluster, crds) => {
       await t.put('app', [configMap('Bad')]);
       write.release();
       await t.settled('app', 'Failed');
+      // The server may show a write before the relay has its answer.
+      await eventually(() => t.statusWrites('app').every(({ status }) => status !== undefined));
       const stored = t.statusWrites('app').filter(({ status }) => status === 200);
       expect(stored.flatMap((request) => statusIn(request).resources).filter(({ reconciled }) => reconciled)).to.eql(
         [],

@@ -77,6 +77,15 @@ describeWithOlm('Operators that Weir has installed, and returned to the real OLM
     }
   }
 
+  /** OLM makes again the roles of a plan that it is still carrying out, even after an uninstall. */
+  const settledAt = (at) =>
+    each((operator, user) =>
+      eventually(async () => {
+        await user.installed(operator.package, csvOf(operator, at));
+        await user.plan(operator.package, csvOf(operator, at), 'Complete');
+      }, patient),
+    );
+
   /** Until OLM has put its own hash on each Deployment, and then finds the operator healthy. */
   const resumedAt = (at) =>
     each((operator, user) =>
@@ -91,7 +100,7 @@ describeWithOlm('Operators that Weir has installed, and returned to the real OLM
           createHash('sha256').update(secret.data.olmCAKey, 'base64').digest('hex'),
         );
       }, patient),
-    ).then(() => waitsAt(at));
+    ).then(() => (at < 2 ? waitsAt(at) : settledAt(at)));
 
   before(async () => {
     cluster.plane.rollOutDeployments();
@@ -142,7 +151,7 @@ describeWithOlm('Operators that Weir has installed, and returned to the real OLM
       await resumedAt(1);
     });
     await approve(2);
-    await each((operator, user) => eventually(() => user.installed(operator.package, csvOf(operator, 2)), patient));
+    await resumedAt(2);
     expect(await uidsNow()).to.eql(uids);
   });
 
