@@ -1,5 +1,5 @@
 import type { ClusterServiceVersion } from '../types/olm/index.js';
-import { recordLabel } from './names.js';
+import { olmMarks, recordLabel } from './names.js';
 import { propertiesAnnotation } from './render/properties.js';
 
 /**
@@ -8,8 +8,8 @@ import { propertiesAnnotation } from './render/properties.js';
  */
 export function csvSummary(csv: ClusterServiceVersion): ClusterServiceVersion {
   const { labels = {}, annotations = {} } = csv.metadata;
-  const isWeirs = recordLabel in labels && !('olm.managed' in labels);
-  if (!isWeirs && !('olm.copiedFrom' in labels)) return csv;
+  const isWeirs = recordLabel in labels && !(olmMarks.managed in labels);
+  if (!isWeirs && !(olmMarks.copiedFrom in labels)) return csv;
   const { displayName, version, replaces, customresourcedefinitions: crds } = csv.spec;
   const isRead = (name: string): boolean => /^(olm\.|weir\.dev\/)/.test(name) || name === propertiesAnnotation;
   const owned = crds?.owned?.map(({ name, version, kind }) => ({ name, version, kind }));

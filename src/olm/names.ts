@@ -40,3 +40,18 @@ export const conditionLabel = 'weir.dev/operator-condition';
 
 /** On a ClusterServiceVersion, and on a Subscription that uninstalls on delete. */
 export const finalizer = 'weir.dev/uninstall';
+
+/** How OLM marks what it makes. */
+export const olmMarks = {
+  managed: 'olm.managed',
+  owner: 'olm.owner',
+  ownerKind: 'olm.owner.kind',
+  ownerNamespace: 'olm.owner.namespace',
+  /** On what OLM copies to a target namespace: the operator's own namespace. */
+  copiedFrom: 'olm.copiedFrom',
+  finalizer: 'operators.coreos.com/csv-cleanup',
+  /** Begins the key of a CRD's annotation whose value is `namespace/csv`. */
+  alongside: 'operatorframework.io/installed-alongside-',
+  /** On a certificate's Secret and on the pods that serve it: the SHA-256 of its authority. */
+  authorityHash: 'olmcahash',
+} as const;

@@ -1,3 +1,4 @@
+import { olmMarks } from './names.js';
 import type { GroupVersionKind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
 import type { ClusterServiceVersion, LabelSelector, OperatorGroup } from '../types/olm/index.js';
@@ -41,7 +42,7 @@ export const apiName = ({ group, version, kind }: GroupVersionKind): string => `
 /** The APIs that these ClusterServiceVersions own, each once and in order. OLM's copies from other namespaces own none. */
 export function providedApis(csvs: readonly ClusterServiceVersion[]): GroupVersionKind[] {
   const apis = csvs
-    .filter(({ metadata }) => metadata.labels?.['olm.copiedFrom'] === undefined)
+    .filter(({ metadata }) => metadata.labels?.[olmMarks.copiedFrom] === undefined)
     .flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? [])
     .map(({ name, version, kind }) => ({ group: name.slice(name.indexOf('.') + 1), version, kind }));
   const byName = new Map(apis.map((api) => [apiName(api), api]));

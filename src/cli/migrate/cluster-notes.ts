@@ -1,5 +1,5 @@
-import { olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
 import { keyOf } from '../../index.js';
+import { olmMarks } from '../../olm/names.js';
 import { originOf } from '../../olm/catalog/source.js';
 import { listOf } from '../../olm/refusal.js';
 import type { CatalogSource } from '../../types/olm/index.js';

@@ -1,10 +1,11 @@
 import { scopeOf, type Scope } from '../../controllers/subscriptions/rules/group.js';
 import { activeSubscription } from '../../controllers/subscriptions/rules/operator.js';
 import { operatorOf, operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
-import { isLeftByOlm, olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
+import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
 import { ClusterRole, ClusterRoleBinding, keyOf, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';
 import type { Client, Kind, KubeObject } from '../../index.js';
+import { olmMarks } from '../../olm/names.js';
 import type { Refusal } from '../../olm/refusal.js';
 import { CatalogSource, ClusterServiceVersion, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { PackageManifest } from '../../types/olm/package-manifest.js';

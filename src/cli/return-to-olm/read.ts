@@ -1,10 +1,9 @@
 import { ownerOf } from '../../controllers/subscriptions/rules/provided.js';
 import { operatorOf, operatorOfCsv, releaseOn } from '../../controllers/subscriptions/rules/records.js';
 import { renderRecordOn, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
-import { olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
 import { ClusterRole, CustomResourceDefinition, Deployment, hasFinalizer, keyOf, kindOf } from '../../index.js';
 import { parseKey, Role, RoleBinding, Secret, type Client, type Kind, type KubeObject } from '../../index.js';
-import { certificateLabel, conditionLabel, finalizer } from '../../olm/names.js';
+import { certificateLabel, conditionLabel, finalizer, olmMarks } from '../../olm/names.js';
 import { identityOf, setIdOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';

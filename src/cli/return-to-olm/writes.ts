@@ -3,7 +3,6 @@ import { isDeleted } from '../../controllers/subscriptions/rules/operator.js';
 import { releaseOn, renderRecordOn, type RenderRecord } from '../../controllers/subscriptions/rules/records.js';
 import { uninstallDeletions } from '../../controllers/subscriptions/rules/removal.js';
 import { patchMetadata, setFinalizer } from '../../controllers/subscriptions/rules/writes.js';
-import { olmMarks } from '../../controllers/subscriptions/takeover/marks.js';
 import { isRbac } from '../../controllers/subscriptions/takeover/sort.js';
 import { digest } from '../../formats/digest.js';
 import {
@@ -14,7 +13,7 @@ import {
   type OwnerReference,
   type Write,
 } from '../../index.js';
-import { annotations, certificateLabel, finalizer, recordLabel } from '../../olm/names.js';
+import { annotations, certificateLabel, finalizer, olmMarks, recordLabel } from '../../olm/names.js';
 import { isCrd } from '../../olm/render/shipped.js';
 import { identityOf } from '../../slices/identity.js';
 import { isKept } from '../../slices/kept.js';

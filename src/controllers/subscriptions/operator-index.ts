@@ -1,6 +1,6 @@
 import { parseKey, type Index, type KubeObject, type Secret, type Syncable } from '../../index.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
-import { annotations } from '../../olm/names.js';
+import { annotations, olmMarks } from '../../olm/names.js';
 import { selectsNamespaces } from '../../olm/operator-group.js';
 import type { Neighbour, Neighbourhood } from '../../olm/resolve/neighbourhood.js';
 import { packagesAndApisOf, type Release } from '../../olm/resolve/requirements.js';
@@ -27,7 +27,7 @@ import { plansOf } from './rules/plans.js';
 import { inputs, ReadTracker } from './rules/read-tracker.js';
 import { convertedBy, operatorKey, operatorOf, operatorOfCsv, releaseOn, subscribedBy } from './rules/records.js';
 import { standsBy } from './rules/subscriptions.js';
-import { alongsideIn, isLeftByOlm, olmMarks } from './takeover/marks.js';
+import { alongsideIn, isLeftByOlm } from './takeover/marks.js';
 import { releaseLeftByOlm } from './takeover/release.js';
 import type { OperatorWatches } from './watches.js';
 

@@ -1,16 +1,17 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { ClusterRole, keyOf, type KubeObject, type Write } from '../../../index.js';
+import { olmMarks } from '../../../olm/names.js';
 import { accessLevels, aggregationLabel, type AccessLevel } from '../../../olm/operator-group.js';
 import type { GatheredGroup, GroupWrites } from './group.js';
 
-export const groupRoles = 'olm.owner.kind=OperatorGroup';
+export const groupRoles = `${olmMarks.ownerKind}=OperatorGroup`;
 /** Stands in for the label `olm.owner` when a group's name is too long for a label. */
 const longOwner = 'weir.dev/operator-group';
 
 /** The key of the group that a role belongs to. */
 export function groupOfRole({ metadata: { labels = {}, annotations = {} } }: KubeObject): string | undefined {
-  const [namespace, name] = [labels['olm.owner.namespace'], labels['olm.owner'] ?? annotations[longOwner]];
+  const [namespace, name] = [labels[olmMarks.ownerNamespace], labels[olmMarks.owner] ?? annotations[longOwner]];
   return namespace && name ? keyOf({ namespace, name }) : undefined;
 }
 
@@ -49,7 +50,11 @@ function writesTowards(wanted: ClusterRole, present: ClusterRole | undefined): W
  */
 function roleOf({ name: { namespace = '', name }, apis }: GatheredGroup, level: AccessLevel): ClusterRole {
   const suffix = `.${level}-${base62(createHash('sha224').update(`${namespace}/${name}/${level}`).digest('hex'))}`;
-  const labels = { 'olm.managed': 'true', 'olm.owner.kind': 'OperatorGroup', 'olm.owner.namespace': namespace };
+  const labels = {
+    [olmMarks.managed]: 'true',
+    [olmMarks.ownerKind]: 'OperatorGroup',
+    [olmMarks.ownerNamespace]: namespace,
+  };
   const clusterRoleSelectors = apis
     .map((api) => aggregationLabel(api, level))
     .sort()
@@ -61,7 +66,7 @@ function roleOf({ name: { namespace = '', name }, apis }: GatheredGroup, level: 
       name: `olm.og.${name}`.slice(0, 253 - suffix.length) + suffix,
       ...(name.length > 63
         ? { labels, annotations: { [longOwner]: name } }
-        : { labels: { ...labels, 'olm.owner': name } }),
+        : { labels: { ...labels, [olmMarks.owner]: name } }),
     },
     ...(apis.length > 0 && { aggregationRule: { clusterRoleSelectors } }),
   };

@@ -2,11 +2,11 @@ import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { digest } from '../../../formats/digest.js';
 import type { Secret } from '../../../types/builtin.js';
 import type { ObjectMeta } from '../../../types/object.js';
-import { annotations, certificateLabel } from '../../../olm/names.js';
+import { annotations, certificateLabel, olmMarks } from '../../../olm/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import { certificateName, serviceName } from '../../../olm/render/names.js';
 import { servingDeployments } from '../../../olm/render/webhooks.js';
-import { isLeftByOlm, olmMarks } from '../takeover/marks.js';
+import { isLeftByOlm } from '../takeover/marks.js';
 import type { Operator } from './operator.js';
 
 const day = 24 * 3600_000;

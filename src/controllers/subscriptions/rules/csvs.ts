@@ -1,16 +1,15 @@
 import { canonicalJson, digest } from '../../../formats/digest.js';
 import { hasFinalizer, type Write } from '../../../index.js';
 import type { ClusterServiceVersion } from '../../../types/olm/index.js';
-import { annotations, finalizer, recordLabel } from '../../../olm/names.js';
+import { annotations, finalizer, olmMarks, recordLabel } from '../../../olm/names.js';
 import { bareCsv, completeCsv } from './csv-content.js';
 import { csvOf } from './health.js';
 import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
 import { operatorOf } from './records.js';
 import { patchMetadata } from './writes.js';
 
-const olmFinalizer = 'operators.coreos.com/csv-cleanup';
 const groupAnnotations = ['olm.operatorGroup', 'olm.targetNamespaces'];
-const isForeign = (name: string): boolean => name !== finalizer && name !== olmFinalizer;
+const isForeign = (name: string): boolean => name !== finalizer && name !== olmMarks.finalizer;
 
 /** Whether a cluster has moved on from this version to one that is not ready yet. */
 export function isBeingReplaced({ metadata }: ClusterServiceVersion, clusters: readonly ClusterInstall[]): boolean {
@@ -75,7 +74,7 @@ function release(csv: ClusterServiceVersion): Write[] {
 
 /** One that OLM made owns the Deployments, and the garbage collector must not delete those with it. */
 function deletion(csv: ClusterServiceVersion): Write {
-  const fromOlm = csv.metadata.labels?.['olm.managed'] === 'true';
+  const fromOlm = csv.metadata.labels?.[olmMarks.managed] === 'true';
   return { verb: 'delete', object: csv, propagation: fromOlm ? 'Orphan' : 'Background' };
 }
 

@@ -1,3 +1,4 @@
+import { olmMarks } from '../../../olm/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import { webhookName } from '../../../olm/render/webhooks.js';
 import type { Unstructured } from '../../../types/object.js';
@@ -11,7 +12,7 @@ export interface LabelledInstall {
   readonly csv: ParsedCsv;
 }
 
-export const managedLabel: Labels = { 'olm.managed': 'true' };
+export const managedLabel: Labels = { [olmMarks.managed]: 'true' };
 
 export const isLabelValue = (text: string): boolean => /^([a-z\d]([\w.-]{0,61}[a-z\d])?)?$/i.test(text);
 
@@ -27,10 +28,10 @@ export function componentLabels({ namespace, package: pkg }: LabelledInstall): L
 export function ownerLabels(object: Unstructured, install: LabelledInstall): Labels {
   const { csv } = install;
   const labels = {
-    'olm.owner': csv.metadata.name,
-    'olm.owner.kind': 'ClusterServiceVersion',
+    [olmMarks.owner]: csv.metadata.name,
+    [olmMarks.ownerKind]: 'ClusterServiceVersion',
     // To OLM, a role in a target namespace belongs to the copy of the CSV there.
-    'olm.owner.namespace': object.metadata.namespace ?? install.namespace,
+    [olmMarks.ownerNamespace]: object.metadata.namespace ?? install.namespace,
     ...webhookLabel(object, csv),
   };
   return { ...componentLabels(install), ...(Object.values(labels).every(isLabelValue) && labels) };

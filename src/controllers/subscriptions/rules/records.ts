@@ -6,10 +6,10 @@ import { keyOf, type KubeObject, type Unstructured } from '../../../types/object
 import { opaque } from '../../../types/olm/common.js';
 import type { Subscription, SubscriptionConfig } from '../../../types/olm/index.js';
 import type { Constraint } from '../../../olm/catalog/model.js';
-import { annotations } from '../../../olm/names.js';
+import { annotations, olmMarks } from '../../../olm/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
-import { olmMarks, packageOn } from '../takeover/marks.js';
+import { packageOn } from '../takeover/marks.js';
 import type { Difference } from './difference.js';
 
 const StoredConstraint: z.ZodType<Constraint> = z.lazy(() => {
@@ -127,7 +127,7 @@ export function olmLabel(namespace: string, pkg: string): Record<string, string>
  */
 export function operatorOfCsv(csv: KubeObject): string | undefined {
   const { name, namespace, labels = {}, deletionTimestamp, finalizers } = csv.metadata;
-  if ('olm.copiedFrom' in labels) return undefined;
+  if (olmMarks.copiedFrom in labels) return undefined;
   const own = operatorOf(csv);
   if (own) return own;
   const label = Object.keys(labels).find((key) => key.startsWith(olmLabelPrefix) && key.endsWith(`.${namespace}`));

@@ -1,10 +1,9 @@
 import { hasFinalizer, type KubeObject, type Secret, type Write } from '../../../index.js';
-import { annotations, finalizer } from '../../../olm/names.js';
+import { annotations, finalizer, olmMarks } from '../../../olm/names.js';
 import { convertedCrds, servingDeployments } from '../../../olm/render/webhooks.js';
 import { headAnnotations } from '../../../slices/names.js';
 import { orphansByDefault } from '../../../slices/rules.js';
 import { isPaused } from '../../../slices/set.js';
-import { olmMarks } from '../takeover/marks.js';
 import { clusterOfSecret, secretName } from './certificates.js';
 import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
 import type { ClusterState, OperatorRun } from './run.js';

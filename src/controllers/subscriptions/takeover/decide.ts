@@ -1,5 +1,6 @@
 import { digest } from '../../../formats/digest.js';
 import type { Unstructured } from '../../../index.js';
+import { olmMarks } from '../../../olm/names.js';
 import { listOf, orRefusal, Refusal } from '../../../olm/refusal.js';
 import { parseCsv } from '../../../olm/render/csv.js';
 import { assertModeSupported, defaultTargets } from '../../../olm/render/placement.js';
@@ -11,7 +12,6 @@ import { newest, versionOf } from '../rules/operator.js';
 import type { BundleContent } from '../rules/run.js';
 import { unfoundedClaims } from './evidence.js';
 import { manifestOf } from './fields.js';
-import { olmMarks } from './marks.js';
 import type { OlmInstall } from './read.js';
 import { releaseFrom } from './release.js';
 import { sortObjects, type OlmObjects } from './sort.js';

@@ -1,10 +1,11 @@
 import { isMap } from '../../../formats/digest.js';
 import type { KubeObject, Unstructured } from '../../../index.js';
+import { olmMarks } from '../../../olm/names.js';
 import { withoutNulls } from '../../../olm/render/csv.js';
 import { isCrd } from '../../../olm/render/shipped.js';
 import type { ManagedFields } from '../../../types/object.js';
 import { fieldsOf, isWhole, ownManager, valueAt, type FieldSet } from '../../slices/rules/managed-fields.js';
-import { alongsideIn, olmMarks } from './marks.js';
+import { alongsideIn } from './marks.js';
 import { csvNamesOf, type OlmOperator } from './read.js';
 import { isRbac } from './sort.js';
 

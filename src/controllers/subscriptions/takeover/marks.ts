@@ -1,22 +1,8 @@
 import { z } from 'zod';
 import { Properties } from '../../../olm/catalog/properties.js';
 import type { Property } from '../../../olm/catalog/model.js';
-import { annotations } from '../../../olm/names.js';
+import { annotations, olmMarks } from '../../../olm/names.js';
 import type { KubeObject, OwnerReference } from '../../../types/object.js';
-
-/** How OLM marks what it makes. */
-export const olmMarks = {
-  managed: 'olm.managed',
-  owner: 'olm.owner',
-  ownerNamespace: 'olm.owner.namespace',
-  /** On what OLM copies to a target namespace: the operator's own namespace. */
-  copiedFrom: 'olm.copiedFrom',
-  finalizer: 'operators.coreos.com/csv-cleanup',
-  /** Begins the key of a CRD's annotation whose value is `namespace/csv`. */
-  alongside: 'operatorframework.io/installed-alongside-',
-  /** On a certificate's Secret and on the pods that serve it: the SHA-256 of its authority. */
-  authorityHash: 'olmcahash',
-} as const;
 
 /** Whether a ClusterServiceVersion is still OLM's. The last write of a takeover makes this false. */
 export function isLeftByOlm({ metadata }: KubeObject): boolean {

@@ -1,7 +1,8 @@
 import { CustomResourceDefinition, kind, KindNotServedError, kindOf, Role, RoleBinding } from '../../../index.js';
 import type { Client, Kind, KubeObject, Unstructured } from '../../../index.js';
+import { olmMarks } from '../../../olm/names.js';
 import { ClusterServiceVersion, InstallPlan } from '../../../types/olm/index.js';
-import { alongsideIn, olmMarks } from './marks.js';
+import { alongsideIn } from './marks.js';
 
 /** One package in one namespace, and those of its ClusterServiceVersions that are still OLM's. */
 export interface OlmOperator {

@@ -1,4 +1,5 @@
 import { keyOf, RoleBinding, type KubeObject, type Unstructured } from '../../../index.js';
+import { olmMarks } from '../../../olm/names.js';
 import { orRefusal, Refusal } from '../../../olm/refusal.js';
 import { parseCsv } from '../../../olm/render/csv.js';
 import { serviceName } from '../../../olm/render/names.js';
@@ -7,7 +8,7 @@ import { servingDeployments } from '../../../olm/render/webhooks.js';
 import { markOf } from '../../../slices/mark.js';
 import { headName } from '../rules/operator.js';
 import { operatorOf } from '../rules/records.js';
-import { olmMarks, refersTo, refersToCrd } from './marks.js';
+import { refersTo, refersToCrd } from './marks.js';
 import { csvNamesOf, type OlmInstall } from './read.js';
 
 /** What OLM made for one operator, by what becomes of it. */

@@ -1,5 +1,5 @@
 import type { KubeObject, Secret, Unstructured, Write } from '../../../index.js';
-import { annotations, certificateLabel, finalizer } from '../../../olm/names.js';
+import { annotations, certificateLabel, finalizer, olmMarks } from '../../../olm/names.js';
 import { crdsAmong, isCrd } from '../../../olm/render/shipped.js';
 import { identityOf } from '../../../slices/identity.js';
 import { markFields, markOf } from '../../../slices/mark.js';
@@ -10,7 +10,7 @@ import { operatorOf, releaseOn, renderRecordOn } from '../rules/records.js';
 import { deletions, patchMetadata } from '../rules/writes.js';
 import type { Takeover } from './decide.js';
 import { inheritedFields, olmKeysOn } from './fields.js';
-import { olmMarks, refersTo, refersToCrd } from './marks.js';
+import { refersTo, refersToCrd } from './marks.js';
 import { csvNamesOf, type OlmInstall } from './read.js';
 import { serviceSuffixes } from './sort.js';
 
