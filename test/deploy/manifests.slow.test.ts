@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { join } from 'node:path';
 import { readDocuments } from '../../src/formats/documents.js';
+import { servedKinds } from '../../src/types/served.js';
 import { ConfigMap, CustomResourceDefinition, Deployment, Service } from '../../src/types/builtin.js';
 import { servedKinds } from '../../src/types/served.js';
 import { crdsOf, describeWithData, root, run, runWeir, useCluster } from '../support/index.js';
@@ -95,7 +96,7 @@ describe('deploy/', () => {
         expect(stderr.match(/Apply failed with \d+ conflict/g)).to.have.length(6);
 
         await cluster.kubectl([...applyArgs('deploy/controller'), ...flags, strictly]);
-        expect(await generations()).to.deep.equal([1, 1, 1, 1, 1, 1]);
+        expect(await generations()).to.deep.equal(servedKinds.map(() => 1));
       });
     }
   });

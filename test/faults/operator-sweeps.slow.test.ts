@@ -53,7 +53,7 @@ describe('Weir, cut off after each of its writes', function () {
   function withoutChance(object) {
     withoutHistory(object);
     const random =
-      /("(?:ca\.crt|tls\.crt|tls\.key|caBundle|clusterIPs?|hash|weir\.dev\/(?:certificate|inputs|recipe))\\?":\[?\\?")[^"\\]+/g;
+      /("(?:ca\.crt|tls\.crt|tls\.key|olmCAKey|caBundle|clusterIPs?|hash|weir\.dev\/(?:certificate|inputs|recipe))\\?":\[?\\?")[^"\\]+/g;
     Object.assign(object, JSON.parse(JSON.stringify(object).replace(random, '$1')));
   }
 
