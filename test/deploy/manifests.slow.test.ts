@@ -1,7 +1,6 @@
 import { expect } from 'chai';
 import { join } from 'node:path';
 import { readDocuments } from '../../src/formats/documents.js';
-import { servedKinds } from '../../src/types/served.js';
 import { ConfigMap, CustomResourceDefinition, Deployment, Service } from '../../src/types/builtin.js';
 import { servedKinds } from '../../src/types/served.js';
 import { crdsOf, describeWithData, root, run, runWeir, useCluster } from '../support/index.js';
