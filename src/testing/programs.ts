@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, rmSync, statSync } from 'node:fs';
 import { rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
@@ -116,11 +116,12 @@ async function install(
 
 /** Each install fills a folder of its own, and a link makes it visible once it is whole. The first link wins. */
 async function publish(set: ProgramSet, home: string, fill: (folder: string) => Promise<void>): Promise<void> {
+  // A damaged install's link goes now. Afterwards, the link that is there may be that of another which has just won.
+  if (!holds(home, set)) rmSync(home, { force: true });
   const folder = await tetheredFolder(`${home}.`);
   try {
     await fill(folder.path);
     if (!holds(folder.path, set)) throw new Error(`it did not provide all of ${set.programs.join(', ')}`);
-    if (!holds(home, set)) await rm(home, { force: true });
     await symlink(basename(folder.path), home);
     await folder.keep();
   } catch (error) {
