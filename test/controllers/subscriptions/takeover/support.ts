@@ -19,10 +19,13 @@ const kinds = Object.entries({
 
 export const idOf = ({ kind, metadata }) => `${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
 
-/** Every object of the kinds that an install makes, less an OperatorGroup's own roles. */
+/** The API server makes these in its own time, also after a reset. */
+const isTheServers = ({ metadata }) => metadata.managedFields?.every(({ manager }) => manager === 'kube-apiserver');
+
+/** Every object of the kinds that an install makes, less an OperatorGroup's own roles and the API server's objects. */
 export async function everything(client) {
   const lists = await Promise.all(kinds.map(async (kind) => ((await client.discover(kind)) ? client.list(kind) : [])));
-  return lists.flat().filter(({ metadata }) => !metadata.name.startsWith('olm.og.'));
+  return lists.flat().filter((each) => !each.metadata.name.startsWith('olm.og.') && !isTheServers(each));
 }
 
 /** The objects that one of OLM's field managers has a share of, apart from the records that Weir goes on using. */
