@@ -156,12 +156,11 @@ describeWithOlm('Operators that Weir has installed, and returned to the real OLM
   });
 
   it('leave only what OLM always leaves when it uninstalls them', async () => {
-    await each(async (operator, user) => {
-      await user.delete(Subscription, operator.package);
-      await user.delete(ClusterServiceVersion, csvOf(operator, 2));
-    });
+    await each((operator, user) => user.delete(Subscription, operator.package));
     const isAlwaysLeft = /^(CustomResourceDefinition|Operator) |-(admin|edit|view|crdview|auth-reader)$|\/default$/;
     await eventually(async () => {
+      // OLM makes a ClusterServiceVersion again if it is still acting on the Subscription.
+      await each((operator, user) => user.delete(ClusterServiceVersion, csvOf(operator, 2)));
       const added = (await everything(cluster.client)).map(idOf).filter((id) => !baseline.includes(id));
       const left = added.filter((id) => !isAlwaysLeft.test(id));
       expect(left).to.have.members(['Deployment olm/olm-operator', 'ClusterRole /kube-green-metrics-reader']);
