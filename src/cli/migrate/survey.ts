@@ -1,6 +1,6 @@
 import { scopeOf, type Scope } from '../../controllers/subscriptions/rules/group.js';
 import { activeSubscription } from '../../controllers/subscriptions/rules/operator.js';
-import { operatorOf, operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
+import { csvsNamedBy, operatorOf, operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
 import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
 import { ClusterRole, ClusterRoleBinding, keyOf, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';
@@ -91,11 +91,7 @@ export async function surveyOlm(client: Client, namespace: string | undefined): 
 
 /** One with no properties, and a label that is cut short, is tied to its package only by a Subscription's status. */
 function subscriberOf(csv: KubeObject, subscriptions: readonly Subscription[]): string | undefined {
-  const subscription = subscriptions.find(({ metadata: { namespace }, status }) =>
-    [status?.installedCSV, status?.currentCSV].some(
-      (name) => name && keyOf({ namespace, name }) === keyOf(csv.metadata),
-    ),
-  );
+  const subscription = subscriptions.find((each) => csvsNamedBy(each).includes(keyOf(csv.metadata)));
   return subscription && subscribedBy(subscription);
 }
 

@@ -25,7 +25,15 @@ import {
 } from './rules/operator.js';
 import { plansOf } from './rules/plans.js';
 import { inputs, ReadTracker } from './rules/read-tracker.js';
-import { convertedBy, operatorKey, operatorOf, operatorOfCsv, releaseOn, subscribedBy } from './rules/records.js';
+import {
+  convertedBy,
+  csvsNamedBy,
+  operatorKey,
+  operatorOf,
+  operatorOfCsv,
+  releaseOn,
+  subscribedBy,
+} from './rules/records.js';
 import { standsBy } from './rules/subscriptions.js';
 import { alongsideIn, isLeftByOlm } from './takeover/marks.js';
 import { releaseLeftByOlm } from './takeover/release.js';
@@ -37,7 +45,7 @@ function releaseIn(object: KubeObject): Release | undefined {
   return operatorOfCsv(object) ? releaseLeftByOlm(object) : undefined;
 }
 
-const ownerOf = (object: KubeObject): string | undefined =>
+const operatorIn = (object: KubeObject): string | undefined =>
   ClusterServiceVersion.matches(object) ? operatorOfCsv(object) : operatorOf(object);
 
 /** The package and the APIs that a release offers, each as `namespace/name`. For a package, that is its operator's key. */
@@ -225,7 +233,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
   neighbourhood({ key: self, namespace, catalogs }: Operator, cluster: string | undefined): Neighbourhood {
     const find = (name: string, indexes: Index<KubeObject>[], ...also: string[]): Neighbour[] => {
       const found = indexes.flatMap((index) =>
-        index.get(`${namespace}/${name}`).flatMap((each) => ownerOf(each) ?? []),
+        index.get(`${namespace}/${name}`).flatMap((each) => operatorIn(each) ?? []),
       );
       const keys = [...new Set([...also, ...found])].filter((key) => key !== self);
       this.#reads.record(self, `${namespace}/${name}`, ...keys);
@@ -243,11 +251,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
 
   /** Those of OLM's that only a Subscription's status ties to their package: they have no properties, and their label is cut. */
   #csvsNamedBy(subscriptions: readonly Subscription[]): ClusterServiceVersion[] {
-    const named = subscriptions.flatMap(({ metadata: { namespace }, status }) =>
-      [status?.installedCSV, status?.currentCSV].flatMap(
-        (name) => (name && this.watched.csvs.cache.get({ namespace, name })) || [],
-      ),
-    );
+    const named = subscriptions.flatMap(csvsNamedBy).flatMap((key) => this.watched.csvs.cache.get(key) ?? []);
     return [...new Set(named)].filter((csv) => !operatorOfCsv(csv) && !csv.metadata.labels?.[olmMarks.copiedFrom]);
   }
 

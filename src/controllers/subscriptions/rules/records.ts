@@ -108,6 +108,11 @@ export function subscribedBy({ metadata, spec }: Subscription): string {
   return operatorKey(metadata.namespace, spec.name);
 }
 
+/** The ClusterServiceVersions that a Subscription's status ties to its package. */
+export function csvsNamedBy({ metadata: { namespace }, status }: Subscription): string[] {
+  return [status?.installedCSV, status?.currentCSV].flatMap((name) => (name ? keyOf({ namespace, name }) : []));
+}
+
 /** The operator that serves a CRD's conversion webhook. */
 export function convertedBy({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[annotations.convertedBy];

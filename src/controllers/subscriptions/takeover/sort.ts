@@ -29,7 +29,8 @@ export const serviceSuffixes = { certificate: '-cert', delegator: '-system:auth-
 
 export function sortObjects(install: OlmInstall): OlmObjects {
   const sorter = new Sorter(install);
-  const having = (fate: Fate): Unstructured[] => install.objects.filter((object) => sorter.fateOf(object) === fate);
+  const fates = install.objects.map((object) => sorter.fateOf(object));
+  const having = (fate: Fate): Unstructured[] => install.objects.filter((_, at) => fates[at] === fate);
   return { shipped: having('shipped'), generated: having('generated'), replaced: having('replaced') };
 }
 
