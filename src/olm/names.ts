@@ -3,8 +3,28 @@
 export const annotations = {
   /** On a Subscription: the fleet clusters to install on, joined by commas. */
   clusters: 'weir.dev/clusters',
+  /** On a Subscription: a label selector over ClusterProfiles, in place of that list. */
+  clusterSelector: 'weir.dev/cluster-selector',
   /** On a Subscription: the range of versions to stay in. */
   version: 'weir.dev/version',
+  /** On a Subscription: `"true"` goes back to that range when the installed version is above it. */
+  allowDowngrade: 'weir.dev/allow-downgrade',
+  /** On a Subscription: `rollback` undoes an upgrade, or a change of config, that fails. */
+  onFailure: 'weir.dev/on-failure',
+  /** On a Subscription: any text. Each change of it asks for what has failed to be tried again. */
+  retry: 'weir.dev/retry',
+  /** On a Subscription: when a window for upgrades opens, as a five-field cron expression. */
+  window: 'weir.dev/window',
+  /** On a Subscription: how long a window stays open, as a Go duration. */
+  windowDuration: 'weir.dev/window-duration',
+  /** On a Subscription: the IANA time zone of its windows. */
+  windowTimeZone: 'weir.dev/window-time-zone',
+  /** On a Subscription: the stages of a rollout, joined by `;`. Each is a label selector, a count or a percentage. */
+  waves: 'weir.dev/waves',
+  /** On a Subscription: how long a wave has to be healthy before the next one starts, as a Go duration. */
+  soak: 'weir.dev/soak',
+  /** On a Subscription: the clusters that a rollout does not wait for, joined by commas. */
+  skipClusters: 'weir.dev/skip-clusters',
   /** On a Subscription: `"true"` removes the operator with it. */
   uninstallOnDelete: 'weir.dev/uninstall-on-delete',
   /** On a Subscription: the one hop that may go ahead though its CRDs do not fit the stored resources. */
@@ -17,6 +37,8 @@ export const annotations = {
   renderRecord: 'weir.dev/recipe',
   /** On a head: a digest of what the set was rendered with, besides its bundle. */
   inputs: 'weir.dev/inputs',
+  /** On a head: a `History`, as gzipped JSON in base64. */
+  history: 'weir.dev/history',
   /** On a CRD: the operator, as `namespace/package`, that serves its conversion webhook. */
   convertedBy: 'weir.dev/converted-by',
   /** On an operator's Deployments: the bundle's version, which tells what runs while the set is missing. */

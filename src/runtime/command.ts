@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { collectDefaultMetrics } from 'prom-client';
 import type { KubeconfigOptions } from '../kube/kubeconfig.js';
-import { parseLabelSelector } from '../kube/selectors.js';
+import { parseLabelSelector } from '../types/label-selector.js';
 import { messageOf } from '../types/errors.js';
 import type { Addresses } from './endpoints.js';
 import { parseAddress } from './http.js';

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { ConfigMap } from '../../src/index.js';
-import { parseLabelSelector, selects } from '../../src/kube/selectors.js';
+import { selects } from '../../src/kube/selectors.js';
+import { parseLabelSelector } from '../../src/types/label-selector.js';
 import { configMap } from '../runtime/support.js';
 import { useCluster } from '../support/index.js';
 

@@ -9,6 +9,7 @@ import { measureOperators } from './metrics.js';
 import { wireOperatorConditions } from './operator-conditions.js';
 import { OperatorIndex } from './operator-index.js';
 import { watchConditionRights } from './plan-conditions.js';
+import { prepareHops } from './prepare-hops.js';
 import { wireOperatorStatus } from './status-graph.js';
 import { wireTriggers } from './triggers.js';
 import { watchOperators, type Shard } from './watches.js';
@@ -24,7 +25,6 @@ export interface SubscriptionOptions extends Omit<Shard, 'subscriptions'> {
 export function wireSubscriptions(manager: Manager, options: SubscriptionOptions): ExtensionContext['subscriptions'] {
   const { client, scheduler, observers } = manager;
   const { catalogs, olm } = options;
-  const { globalNamespace } = catalogs;
   const watched = watchOperators(manager, options);
   const conditions = wireOperatorConditions(manager, watched, olm);
   const hints = new Map<string, vertices.Hints>();
@@ -45,22 +45,8 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const gates = vertices.subscriptionGates(scheduler, client);
   const write = vertices.writeOperator();
   const { fold, results } = wireOperatorStatus(manager, watched, olm);
-  queue
-    .to(gather)
-    .to(new vertices.FindRunningVersion(client), unlessOlmRuns)
-    .to(vertices.resolveOperator(operators, options.timeouts))
-    .to(new vertices.OfferRepair(globalNamespace))
-    .to(new vertices.ReadTakeover(operators, client))
-    .to(new vertices.FetchBundle(catalogs, client))
-    .to(vertices.adoptRunningVersion())
-    .to(vertices.renderBundle(options.defaultServiceAccount))
-    .to(transforms)
-    .to(new vertices.CheckRights(client, { globalNamespace, defaultServiceAccount: options.defaultServiceAccount }))
-    .to(new vertices.CompareProvided(operators, client))
-    .to(vertices.packOperatorSet())
-    .to(new vertices.CheckCluster(operators, client))
-    .to(new vertices.CheckStoredResources(operators, client, options.defaultServiceAccount))
-    .to(new vertices.ChooseHop(hints))
+  const gathered = queue.to(gather).to(new vertices.FindRunningVersion(client), unlessOlmRuns);
+  prepareHops(gathered, { ...options, client, operators, transforms, hints })
     .to(gates)
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))

@@ -18,11 +18,12 @@ export { GatherOperator, type GatherOperatorOptions } from './gather-operator.js
 export { issueCertificates } from './issue-certificates.js';
 export { OfferRepair } from './offer-repair.js';
 export { packOperatorSet } from './pack-set.js';
+export { placeOperator } from './place.js';
 export { PlanConditions, type ConditionLookups } from './plan-conditions.js';
 export { planOperatorWrites } from './plan-writes.js';
 export { renderBundle } from './render.js';
 export { ReportOperator } from './report.js';
-export { resolveOperator } from './resolve.js';
+export { resolveHops, resolveOperator } from './resolve.js';
 export { subscriptionChanges, SubscriptionEvents, type SubscriptionResult } from './results.js';
 export type { InstallTimeouts } from './rules/health.js';
 export type { Hints, Operator, OtherOperators } from './rules/operator.js';

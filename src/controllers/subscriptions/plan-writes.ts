@@ -18,7 +18,7 @@ import { inSequence, setWrites, sideBySide } from './rules/writes.js';
  */
 export function planOperatorWrites(defaultServiceAccount?: string): Subject<OperatorRun, PlannedRun> {
   return step('plan writes', (run: OperatorRun): PlannedRun => {
-    const { operator, repairs = [] } = run;
+    const { operator, repairs = [], writes = [] } = run;
     const finalizers = subscriptionFinalizers(operator);
     if (finalizers.length > 0) return { ...run, stages: [finalizers], installs: false, uninstalls: false };
     if (operator.inherited) return { ...run, stages: inheritance(operator), installs: false, uninstalls: false };
@@ -44,6 +44,7 @@ export function planOperatorWrites(defaultServiceAccount?: string): Subject<Oper
       ...sideBySide([
         inSequence('versions', csvs),
         inSequence('repairs', [repairs]),
+        inSequence('bookkeeping', [writes]),
         inSequence('old plans', [oldPlans(run)]),
         ...others,
       ]),

@@ -9,6 +9,8 @@ export interface Hop {
   /** Undefined on a first install. `name` is that of the ClusterServiceVersion. */
   readonly from: { readonly name: string; readonly version: string } | undefined;
   readonly to: { readonly name: string; readonly version: string };
+  /** Whether it goes back to an earlier version, as `weir.dev/allow-downgrade` permits. */
+  readonly downgrade?: boolean | undefined;
   /** What it would install, after the transforms. A gate must not edit them. */
   readonly objects: readonly Unstructured[];
   /** Whether the Subscription, or this cluster's set, is paused. */

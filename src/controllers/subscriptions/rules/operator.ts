@@ -155,6 +155,14 @@ export function newest<T extends Version>(versions: readonly T[]): T | undefined
   return versions.toSorted((a, b) => compare(b.version, a.version))[0];
 }
 
+/** The highest version that one of these clusters has, or else that a ClusterServiceVersion has. */
+export function recordedVersion({ csvs }: Operator, clusters: readonly ClusterInstall[]): Version | undefined {
+  return (
+    newest(clusters.flatMap(({ installed }) => installed?.release ?? [])) ??
+    newest(csvs.filter((csv) => !isDeleted(csv)).map(versionOf))
+  );
+}
+
 /** The one that is served already, or else the oldest, so that a second Subscription cannot take an operator over. */
 export function activeSubscription(subscriptions: readonly Subscription[]): Subscription | undefined {
   const age = ({ metadata }: Subscription): string => `${metadata.creationTimestamp} ${metadata.name}`;

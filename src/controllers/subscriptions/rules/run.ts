@@ -12,8 +12,9 @@ import type { Scope } from './group.js';
 import type { Health } from './health.js';
 import type { ClusterInstall, Operator } from './operator.js';
 import type { RenderRecord } from './records.js';
+import type { UndatedCondition } from './status/report.js';
 
-/** The event that flows from `resolve` to the end of the graph. Each vertex emits a copy with its own findings added. */
+/** The event that flows from `place` to the end of the graph. Each vertex emits a copy with its own findings added. */
 export interface OperatorRun {
   readonly operator: Operator;
   /** Absent when there is no Subscription, or its package cannot be found. What is installed is still looked after. */
@@ -34,6 +35,10 @@ export interface OperatorRun {
   readonly takeover?: Takeover | 'waiting';
   /** The writes that put back the installed version's provided objects. */
   readonly repairs?: readonly Write[] | undefined;
+  /** Writes that vertices ask for, which wait for no other and hold up none. */
+  readonly writes?: readonly Write[] | undefined;
+  /** Conditions that vertices add to the Subscription's status, each of a type of its own. */
+  readonly conditions?: readonly UndatedCondition[] | undefined;
 }
 
 /** A run, with the writes that take its operator one step on. */
@@ -48,6 +53,10 @@ export interface PlannedRun extends OperatorRun {
 
 /** Where the operator stands on one cluster. */
 export interface ClusterState extends ClusterInstall {
+  /** The labels of its ClusterProfile, if it has one. */
+  readonly labels?: Readonly<Record<string, string>> | undefined;
+  /** Whether it keeps an operator that the Subscription no longer asks for there. It takes no part in a rollout. */
+  readonly unselected?: boolean | undefined;
   readonly health?: Health | undefined;
   readonly paused?: boolean | undefined;
   /** Whether its set has to turn conversion webhooks off, ahead of an uninstall. */
@@ -177,6 +186,11 @@ export function clusterFor({ clusters, leaving }: OperatorRun, candidate: Candid
 /** What goes ahead on a cluster now: its hop if nothing stops that, and otherwise its update. */
 export function goingAhead({ hop, update }: ClusterState): Candidate | undefined {
   return [hop, update].find((candidate) => candidate && !isStopped(candidate));
+}
+
+/** Adds conditions to those that the Subscription's status will show. */
+export function withConditions(run: OperatorRun, added: readonly UndatedCondition[]): OperatorRun {
+  return added.length === 0 ? run : { ...run, conditions: [...(run.conditions ?? []), ...added] };
 }
 
 export function isUndecided({ clusters }: OperatorRun): boolean {

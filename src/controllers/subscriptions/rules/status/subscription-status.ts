@@ -71,6 +71,7 @@ function stateOf(
     plan: current && planFor(operator, current.name),
     conditions: [
       ...progressConditions(run, refusedWrite),
+      ...(run.conditions ?? []),
       ...uninstallConditions(run),
       ...deprecationConditions(subscribed, (installed ?? current)?.name),
     ],

@@ -1,0 +1,52 @@
+import { step, type Subject } from '../../index.js';
+import { orRefusal, Refusal } from '../../olm/refusal.js';
+import { findSource, subscribedPackage } from '../../olm/resolve/offers.js';
+import { isPaused } from '../../slices/set.js';
+import { formerScope } from './rules/group.js';
+import { defaultTimeouts, healthOf, type InstallTimeouts } from './rules/health.js';
+import { clustersOf, installOf, isDeleted, newest, recordedVersion } from './rules/operator.js';
+import type { ClusterInstall, Operator } from './rules/operator.js';
+import { removalOf } from './rules/removal.js';
+import type { ClusterState, OperatorRun } from './rules/run.js';
+
+/** Works out which clusters an operator should be on and which it should leave, and how it is doing on each. */
+export function placeOperator(timeouts: InstallTimeouts = defaultTimeouts): Subject<Operator, OperatorRun> {
+  return step('place', (stored: Operator) => placed(stored, timeouts));
+}
+
+export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun {
+  const present = stored.heads.map(installOf);
+  const operator = stored.groups.length > 0 ? stored : { ...stored, scope: formerScope(present) };
+  const { names, loading, subscribed, unresolved } = requestOf(operator);
+  const named = names?.map((name) => present.find((install) => install.name === name) ?? { name }) ?? present;
+  const removal = removalOf(operator, present, named);
+  const running = operator.running instanceof Error ? undefined : operator.running;
+  const highest = newest([recordedVersion(operator, present) ?? [], running ?? []].flat());
+
+  const stateOf = (install: ClusterInstall): ClusterState => {
+    const { name, head, installed } = install;
+    if (head && isDeleted(head)) return { ...install, undecided: loading };
+    const paused = [operator.subscription, head].some((object) => object && isPaused(object));
+    return {
+      ...install,
+      paused,
+      undecided: loading,
+      health: installed && healthOf(operator, name, installed, timeouts),
+    };
+  };
+  const clusters = named.filter((install) => !removal.leaving.includes(install)).map(stateOf);
+  return { operator, subscribed, unresolved, highest, clusters, ...removal, candidates: [] };
+}
+
+type Request = { names?: (string | undefined)[]; loading?: boolean } & Pick<OperatorRun, 'subscribed' | 'unresolved'>;
+
+/** The clusters and the package that the Subscription asks for, as far as they can be told. */
+function requestOf({ subscription, catalogs, inherited }: Operator): Request {
+  // Until it has what was installed under its former name, any hop would be a first install.
+  if (!subscription || inherited) return {};
+  const names = orRefusal(() => clustersOf(subscription));
+  if (names instanceof Refusal) return { unresolved: names };
+  if (findSource(subscription, catalogs)?.settled === false) return { names, loading: true };
+  const subscribed = orRefusal(() => subscribedPackage(subscription, catalogs));
+  return subscribed instanceof Refusal ? { names, unresolved: subscribed } : { names, subscribed };
+}

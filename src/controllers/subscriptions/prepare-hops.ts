@@ -1,0 +1,38 @@
+import type { Client, Output, Subject } from '../../index.js';
+import type { Catalogs } from '../../olm/catalog/catalogs.js';
+import * as vertices from './index.js';
+import type { OperatorIndex } from './operator-index.js';
+
+export interface PrepareOptions {
+  readonly client: Client;
+  readonly operators: OperatorIndex;
+  readonly catalogs: Catalogs;
+  readonly transforms: Subject<vertices.OperatorRun>;
+  readonly hints: Map<string, vertices.Hints>;
+  readonly defaultServiceAccount?: string | undefined;
+  readonly timeouts?: vertices.InstallTimeouts | undefined;
+}
+
+/** The half of the graph that writes nothing: from an operator to the set that each of its clusters should have next. */
+export function prepareHops(
+  gathered: Output<vertices.Operator>,
+  options: PrepareOptions,
+): Output<vertices.OperatorRun> {
+  const { client, operators, catalogs, defaultServiceAccount } = options;
+  const { globalNamespace } = catalogs;
+  return gathered
+    .to(vertices.placeOperator(options.timeouts))
+    .to(vertices.resolveHops(operators))
+    .to(new vertices.OfferRepair(globalNamespace))
+    .to(new vertices.ReadTakeover(operators, client))
+    .to(new vertices.FetchBundle(catalogs, client))
+    .to(vertices.adoptRunningVersion())
+    .to(vertices.renderBundle(defaultServiceAccount))
+    .to(options.transforms)
+    .to(new vertices.CheckRights(client, { globalNamespace, defaultServiceAccount }))
+    .to(new vertices.CompareProvided(operators, client))
+    .to(vertices.packOperatorSet())
+    .to(new vertices.CheckCluster(operators, client))
+    .to(new vertices.CheckStoredResources(operators, client, defaultServiceAccount))
+    .to(new vertices.ChooseHop(options.hints));
+}
