@@ -1,5 +1,5 @@
 import { digest } from '../../formats/digest.js';
-import { Gather, keyOf, type Client, type Context, type Unstructured } from '../../index.js';
+import { Gather, type Client, type Context } from '../../index.js';
 import { isBareStandIn, type Bundle } from '../../olm/catalog/bundle.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { Refusal } from '../../olm/refusal.js';
@@ -7,10 +7,7 @@ import { isAbridged, parseCsv } from '../../olm/render/csv.js';
 import { propertiesAnnotation, propertiesOf } from '../../olm/render/properties.js';
 import { offerOf, type Offer } from '../../olm/resolve/offers.js';
 import { releaseOf } from '../../olm/resolve/requirements.js';
-import { identityOf } from '../../slices/identity.js';
-import { partNamesOf, readSet } from '../../slices/set.js';
-import { ResourceSlice } from '../../types/resource-slice.js';
-import { withDifference } from './rules/difference.js';
+import { readInstalledBundle } from './installed-set.js';
 import { csvOf } from './rules/health.js';
 import type { Operator } from './rules/operator.js';
 import { clusterFor, forEachCandidate, type BundleContent, type ClusterState, type OperatorRun } from './rules/run.js';
@@ -31,7 +28,7 @@ export class FetchBundle extends Gather<OperatorRun> {
       const { signal } = context;
       const bundle = offer
         ? await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal)
-        : await this.#completed(await this.#fromSet(cluster, signal), run, signal);
+        : await this.#completed(await readInstalledBundle(cluster, this.client, signal), run, signal);
       return { bundle: withProperties(bundle, purpose, run.operator) };
     });
     // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
@@ -71,29 +68,6 @@ export class FetchBundle extends Gather<OperatorRun> {
     if (!listed) return bundle;
     const { metadata, spec } = listed.csv;
     return { ...bundle, csv: { metadata: { ...metadata, ...csv.metadata }, spec: { ...spec, ...csv.spec } } };
-  }
-
-  /** From the server, since the cache holds no manifests of a set that goes to the fleet. Transforms are undone. */
-  async #fromSet(cluster: ClusterState, signal: AbortSignal): Promise<BundleContent> {
-    const { namespace, name } = cluster.head!.metadata;
-    const [head, ...parts] = await Promise.all(
-      [name, ...partNamesOf(cluster.head!)].map((name) =>
-        this.client.get(ResourceSlice, { namespace, name }, { signal }),
-      ),
-    );
-    const set = head && readSet(head, (key) => parts.find((part) => part && keyOf(part.metadata) === key));
-    if (!set || set.missing.length > 0)
-      throw new Error(
-        `ResourceSlice ${name} has lost a part, so it cannot be rendered again; give the Subscription a catalog that has this version.`,
-      );
-    const { release, rendered } = cluster.installed!;
-    const { csv, content, source, objects, untransformed = {} } = rendered;
-    const stored = new Map(set.entries.flatMap(({ object }) => (object ? [[identityOf(object), object]] : [])));
-    const identities = [...objects.filter(({ shipped }) => shipped).map(identityOf), ...Object.keys(untransformed)];
-    const shipped = [...new Set(identities)].flatMap(
-      (identity) => (withDifference(stored.get(identity), untransformed[identity]) as Unstructured | undefined) ?? [],
-    );
-    return { release, csv, shipped, content, source };
   }
 }
 
