@@ -1,3 +1,4 @@
+import { ClusterProfile } from './cluster-profile.js';
 import type { CustomKind } from './custom-kind.js';
 import {
   CatalogSource,
@@ -20,4 +21,5 @@ export const servedKinds: readonly CustomKind[] = [
   ClusterServiceVersion,
   OperatorCondition,
   PackageManifest,
+  ClusterProfile,
 ];

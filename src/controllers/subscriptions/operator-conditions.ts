@@ -1,21 +1,10 @@
-import {
-  distinctUntilChanged,
-  EMPTY,
-  filter,
-  firstValueFrom,
-  from,
-  map,
-  mergeMap,
-  race,
-  switchMap,
-  timer,
-  using,
-} from 'rxjs';
+import { firstValueFrom, from, mergeMap, race, timer } from 'rxjs';
 import { RetryQueue, step, toKey } from '../../index.js';
 import type { Change, Informer, KubeObject, Manager, ObjectName, Output, StatusUpdate, Subject } from '../../index.js';
 import { findCondition, setCondition } from '../../types/conditions.js';
 import { OperatorCondition } from '../../types/olm/index.js';
 import type { OlmPresence } from '../olm-presence.js';
+import { OptionalInformer } from './optional-informer.js';
 import type { OperatorWatches } from './watches.js';
 
 /** Without this wait, a restart would ask the server for each operator's condition. */
@@ -27,36 +16,16 @@ export interface ConditionWatch {
   readonly get: (name: ObjectName) => Promise<OperatorCondition | undefined>;
 }
 
-/**
- * Watches OperatorConditions, and keeps the status of each up with its spec. They are watched only while their CRD
- * exists, and no queue waits for that watch, so Weir works on a cluster that lacks it.
- */
+/** Watches OperatorConditions while their CRD exists, and keeps the status of each up with its spec. */
 export function wireOperatorConditions(
   manager: Manager,
   { crds, shard: { namespace } }: OperatorWatches,
   olm: OlmPresence,
 ): ConditionWatch {
-  let informer: Informer<OperatorCondition> | undefined;
-  const acquire = (): { unsubscribe(): void } => {
-    const acquired = (informer = manager.informer(OperatorCondition, { namespace }));
-    return {
-      unsubscribe() {
-        informer = undefined;
-        void manager.release(acquired);
-      },
-    };
-  };
-  const changes = manager.source(
-    'OperatorCondition changes',
-    crds.pipe(
-      filter(({ object }) => object.metadata.name === `${OperatorCondition.plural}.${OperatorCondition.group}`),
-      map(({ type }) => type !== 'deleted'),
-      distinctUntilChanged(),
-      switchMap((isServed) => (isServed ? using(acquire, () => informer) : EMPTY)),
-    ),
-  );
+  const conditions = new OptionalInformer(manager, OperatorCondition, { namespace });
+  const changes = manager.source('OperatorCondition changes', conditions.follow(crds, (informer) => informer));
   const cache = (): Informer<OperatorCondition>['cache'] | undefined =>
-    informer?.cache.synced ? informer.cache : undefined;
+    conditions.current?.cache.synced ? conditions.current.cache : undefined;
 
   const { scheduler, observers } = manager;
   const queue = new RetryQueue('operator-conditions', { backoff: { first: 250, max: 60_000 }, scheduler });
@@ -69,6 +38,7 @@ export function wireOperatorConditions(
   queue.to(mirrorConditions(find, () => manager.date())).to(observers.status);
 
   const get: ConditionWatch['get'] = async (name) => {
+    const informer = conditions.current;
     if (informer && !cache()) await firstValueFrom(race(from(informer.settled), timer(longestWait, scheduler)));
     return cache()?.get(name);
   };

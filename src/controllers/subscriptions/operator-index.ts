@@ -23,6 +23,7 @@ import {
   type Operator,
   type OtherOperators,
 } from './rules/operator.js';
+import { isForFleet } from './rules/placement.js';
 import { plansOf } from './rules/plans.js';
 import { inputs, ReadTracker } from './rules/read-tracker.js';
 import {
@@ -164,6 +165,8 @@ export class OperatorIndex implements Syncable, OtherOperators {
     const continued = subscription ? this.#renames.continuedBy(subscription, catalogs) : [];
     this.#reads.record(key, ...continued);
     const former = continued.find((other) => this.#renames.successorOf(other, catalogs) === key);
+    const usesFleet = isForFleet(subscription) || own.heads.some(clusterOf);
+    if (usesFleet) this.#reads.record(key, inputs.clusterProfiles);
 
     return {
       ...own,
@@ -173,6 +176,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
       package: name,
       subscription,
       catalogs,
+      inventory: usesFleet ? this.watched.profiles.read() : undefined,
       groups,
       scope: scopeOf(groups, () => namespaces.cache.list()),
       labels: labelled ? selectedLabels(labelled, shard.selector) : {},

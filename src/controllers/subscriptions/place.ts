@@ -4,8 +4,9 @@ import { findSource, subscribedPackage } from '../../olm/resolve/offers.js';
 import { isPaused } from '../../slices/set.js';
 import { formerScope } from './rules/group.js';
 import { defaultTimeouts, healthOf, type InstallTimeouts } from './rules/health.js';
-import { clustersOf, installOf, isDeleted, newest, recordedVersion } from './rules/operator.js';
+import { installOf, isDeleted, newest, recordedVersion } from './rules/operator.js';
 import type { ClusterInstall, Operator } from './rules/operator.js';
+import { clustersOf, isLoading } from './rules/placement.js';
 import { removalOf } from './rules/removal.js';
 import type { ClusterState, OperatorRun } from './rules/run.js';
 
@@ -30,6 +31,7 @@ export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun
     return {
       ...install,
       paused,
+      labels: name === undefined ? undefined : operator.inventory?.profiles?.get(name),
       undecided: loading,
       health: installed && healthOf(operator, name, installed, timeouts),
     };
@@ -41,10 +43,12 @@ export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun
 type Request = { names?: (string | undefined)[]; loading?: boolean } & Pick<OperatorRun, 'subscribed' | 'unresolved'>;
 
 /** The clusters and the package that the Subscription asks for, as far as they can be told. */
-function requestOf({ subscription, catalogs, inherited }: Operator): Request {
+function requestOf({ subscription, catalogs, inherited, inventory }: Operator): Request {
   // Until it has what was installed under its former name, any hop would be a first install.
   if (!subscription || inherited) return {};
-  const names = orRefusal(() => clustersOf(subscription));
+  // Even a list of names waits, since transforms and waves go by the clusters' labels.
+  if (isLoading(inventory)) return { loading: true };
+  const names = orRefusal(() => clustersOf(subscription, inventory));
   if (names instanceof Refusal) return { unresolved: names };
   if (findSource(subscription, catalogs)?.settled === false) return { names, loading: true };
   const subscribed = orRefusal(() => subscribedPackage(subscription, catalogs));

@@ -4,7 +4,7 @@ import { assertManifest, identityOf } from '../../slices/identity.js';
 import { toResource } from '../../slices/pack.js';
 import type { Subscription } from '../../types/olm/index.js';
 import { jsonCopy } from './rules/difference.js';
-import { isStopped, stoppedBy, type OperatorRun } from './rules/run.js';
+import { clusterFor, isStopped, stoppedBy, type Candidate, type OperatorRun } from './rules/run.js';
 
 /** What a transform gets and emits: one version of an operator, for one cluster. Only `objects` is read back. */
 export interface Rendering {
@@ -12,6 +12,8 @@ export interface Rendering {
   readonly subscription: Subscription | undefined;
   /** Undefined for the cluster that Weir runs on. */
   readonly cluster: string | undefined;
+  /** The labels of the cluster's ClusterProfile. Undefined if it has none. */
+  readonly clusterLabels?: Readonly<Record<string, string>> | undefined;
   readonly namespace: string;
   readonly package: string;
   readonly version: string;
@@ -23,17 +25,7 @@ export interface Rendering {
 export function subscriptionTransforms(scheduler?: SchedulerLike): ExtensionPoint<OperatorRun, Rendering> {
   return new ExtensionPoint<OperatorRun, Rendering>('subscription transforms', {
     scheduler,
-    itemsOf: ({ operator: { subscription, namespace, package: pkg }, candidates }) =>
-      candidates
-        .filter((candidate) => !isStopped(candidate))
-        .map(({ cluster, bundle, rendered }) => ({
-          subscription: structuredClone(subscription),
-          cluster,
-          namespace,
-          package: pkg,
-          version: bundle!.release.version,
-          objects: jsonCopy([...rendered!.objects]),
-        })),
+    itemsOf: (run) => run.candidates.filter((each) => !isStopped(each)).map((each) => renderingOf(run, each)),
     check: assertObjects,
     withVerdicts(run, verdicts) {
       let index = 0;
@@ -46,6 +38,20 @@ export function subscriptionTransforms(scheduler?: SchedulerLike): ExtensionPoin
       return { ...run, candidates };
     },
   });
+}
+
+function renderingOf(run: OperatorRun, candidate: Candidate): Rendering {
+  const { subscription, namespace, package: pkg } = run.operator;
+  const { labels } = clusterFor(run, candidate);
+  return {
+    subscription: structuredClone(subscription),
+    cluster: candidate.cluster,
+    ...(labels && { clusterLabels: { ...labels } }),
+    namespace,
+    package: pkg,
+    version: candidate.bundle!.release.version,
+    objects: jsonCopy([...candidate.rendered!.objects]),
+  };
 }
 
 function assertObjects(rendering: Rendering | undefined): void {

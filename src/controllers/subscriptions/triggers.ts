@@ -21,7 +21,7 @@ type Trigger<T = KubeObject> = OperatorFunction<Change<T>, string>;
 export function wireTriggers(
   queue: Sink<string>,
   operators: OperatorIndex,
-  { subscriptions, slices, plans, csvs, groups, certificates, crds, namespaces, shard }: OperatorWatches,
+  { subscriptions, slices, plans, csvs, groups, certificates, crds, namespaces, profiles, shard }: OperatorWatches,
   olm: OlmPresence,
   catalogChanges: Output<ObjectName>,
   conditions: Output<Change<KubeObject>>,
@@ -59,6 +59,7 @@ export function wireTriggers(
   const onGroup: Trigger = toReadersOf(({ object }) => inputs.namespace(object.metadata.namespace));
   const onCatalog = toReadersOf<ObjectName>(({ namespace }) => inputs.namespace(namespace));
   const onNamespace = toReadersOf(() => inputs.namespaces);
+  const onProfiles = toReadersOf(() => inputs.clusterProfiles);
   const onOlm = toReadersOf(() => inputs.olmPresence);
 
   for (const informer of new Set([subscriptions, shard.subscriptions])) informer.to(queue, onSubscription);
@@ -70,6 +71,7 @@ export function wireTriggers(
   certificates.to(queue, toAffected);
   crds.to(queue, onCrd);
   namespaces.to(queue, namespaceChanged(), onNamespace);
+  profiles.changes.to(queue, onProfiles);
   catalogChanges.to(queue, onCatalog);
   olm.changes.to(queue, onOlm);
 }

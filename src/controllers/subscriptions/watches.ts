@@ -4,11 +4,14 @@ import { csvSummary } from '../../olm/csv-summary.js';
 import { certificateLabel } from '../../olm/names.js';
 import { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
+import { watchProfiles, type ProfileWatch } from './cluster-profiles.js';
 
 /** Which operators this process looks after, when several split them by namespace or label. */
 export interface Shard {
   readonly namespace?: string | undefined;
   readonly selector?: string | undefined;
+  /** Where the fleet's ClusterProfiles are. */
+  readonly clusterNamespace?: string | undefined;
   /** The server does the selecting: an object is this shard's if one of these two has it. */
   readonly subscriptions: Informer<Subscription>;
   readonly slices: Informer<ResourceSlice>;
@@ -24,6 +27,7 @@ export interface OperatorWatches {
   /** Of CRDs and Namespaces, only the metadata is watched. */
   readonly crds: Informer<KubeObject>;
   readonly namespaces: Informer<KubeObject>;
+  readonly profiles: ProfileWatch;
   readonly shard: Shard;
 }
 
@@ -33,7 +37,7 @@ export interface OperatorWatches {
  */
 export function watchOperators(manager: Manager, shard: Omit<Shard, 'subscriptions'>): OperatorWatches {
   const { namespace, selector, slices } = shard;
-  return {
+  const watched = {
     subscriptions: manager.informer(Subscription, { namespace }),
     plans: manager.informer(InstallPlan, { namespace }),
     csvs: manager.informer(ClusterServiceVersion, { namespace, transform: csvSummary }),
@@ -44,6 +48,7 @@ export function watchOperators(manager: Manager, shard: Omit<Shard, 'subscriptio
     namespaces: manager.informer<KubeObject>(Namespace, { metadataOnly: true }),
     shard: { ...shard, subscriptions: manager.informer(Subscription, { namespace, labelSelector: selector }) },
   };
+  return { ...watched, profiles: watchProfiles(manager, watched, shard.clusterNamespace) };
 }
 
 /** kubectl keeps a whole CRD in this annotation. */

@@ -4,18 +4,16 @@ import { digest } from '../../../formats/digest.js';
 import { clusterOf } from '../../../slices/set.js';
 import { readState, type SetState } from '../../../slices/state.js';
 import type { Secret } from '../../../types/builtin.js';
-import { isClusterName } from '../../../types/cluster-name.js';
 import type { KubeObject } from '../../../types/object.js';
 import type { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../../types/olm/index.js';
 import type { ResourceSlice } from '../../../types/resource-slice.js';
 import type { CatalogView } from '../../../olm/catalog/catalogs.js';
-import { annotations } from '../../../olm/names.js';
 import type { Refusal } from '../../../olm/refusal.js';
 import type { Version } from '../../../olm/resolve/channel.js';
 import type { Neighbourhood } from '../../../olm/resolve/neighbourhood.js';
-import { unsatisfiable } from '../../../olm/resolve/offers.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
 import type { Scope } from './group.js';
+import type { Inventory } from './placement.js';
 import { operatorKey, renderRecordOn, releaseOn, type RenderRecord } from './records.js';
 
 /** One package in one namespace, with everything that the cluster holds about it at one moment. */
@@ -36,6 +34,8 @@ export interface Operator {
   readonly groups: readonly OperatorGroup[];
   readonly scope: Scope | Refusal;
   readonly catalogs: readonly CatalogView[];
+  /** The hub's ClusterProfiles. Absent for an operator that has nothing to do with a fleet. */
+  readonly inventory?: Inventory | undefined;
   /** The Subscription's labels that pick its shard. Its sets and its dependencies need them too. */
   readonly labels: Readonly<Record<string, string>>;
   /** The UIDs of its objects that were deleted with `--cascade=orphan`. */
@@ -98,20 +98,6 @@ export function installOf(head: ResourceSlice): ClusterInstall {
     head,
     installed: release && rendered && { release, rendered, state: readState(head) },
   };
-}
-
-/** Where a Subscription installs. A malformed list is refused whole, since a cluster that is left out is uninstalled. */
-export function clustersOf({ metadata }: Subscription): (string | undefined)[] {
-  const text = metadata.annotations?.[annotations.clusters];
-  if (text === undefined) return [undefined];
-  const names = text
-    .split(',')
-    .map((name) => name.trim())
-    .filter(Boolean);
-  if (names.length > 0 && names.every(isClusterName)) return [...new Set(names)];
-  throw unsatisfiable(
-    `${annotations.clusters} is "${text}", which is not a list of cluster names; write one like "east,west", or remove the annotation.`,
-  );
 }
 
 /** The digest prevents collisions, such as that of package `a-b` with package `a` on cluster `b`. */

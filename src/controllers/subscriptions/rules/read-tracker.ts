@@ -5,6 +5,7 @@ export const inputs = {
   crd: (name: string): string => `@crd ${name}`,
   /** The labels of every Namespace, and whether it is being deleted. */
   namespaces: '@namespaces',
+  clusterProfiles: '@cluster profiles',
   olmPresence: '@olm',
 };
 

@@ -71,13 +71,15 @@ export function dependencySubscription(
   { namespace, subscription, labels }: Operator,
   { source, channel, record }: Offer,
 ): Subscription {
-  const clusters = subscription?.metadata.annotations?.[annotations.clusters];
+  const placement = Object.entries(subscription?.metadata.annotations ?? {}).filter(
+    ([key]) => key === annotations.clusters || key === annotations.clusterSelector,
+  );
   const plain = `${record.package}-${channel}-${source.name}-${source.namespace}`;
   const name = plain.split('.').map(dnsName).filter(Boolean).join('.');
   return {
     apiVersion: Subscription.apiVersion,
     kind: Subscription.kind,
-    metadata: { name, namespace, labels, ...(clusters && { annotations: { [annotations.clusters]: clusters } }) },
+    metadata: { name, namespace, labels, ...(placement.length > 0 && { annotations: Object.fromEntries(placement) }) },
     spec: {
       name: record.package,
       channel,
