@@ -10,3 +10,4 @@ resources:
   - clusterserviceversions.yaml
   - operatorconditions.yaml
   - packagemanifests.yaml
+  - clusterprofiles.yaml

@@ -51,6 +51,7 @@ export type { CertificateRequest, Certificates } from './subscriptions/rules/cer
 export type { Scope } from './subscriptions/rules/group.js';
 export type { Health } from './subscriptions/rules/health.js';
 export type { ClusterInstall, Installed } from './subscriptions/rules/operator.js';
+export type { Inventory } from './subscriptions/rules/placement.js';
 export type { RenderRecord } from './subscriptions/rules/records.js';
 export type { BundleContent, RenderedBundle, RenderInputs } from './subscriptions/rules/run.js';
 export type {

@@ -11,6 +11,7 @@ export {
   type WeirOptions,
 } from './wire.js';
 
+export { ClusterProfile } from '../types/cluster-profile.js';
 export { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../types/olm/index.js';
 export { ResourceSlice } from '../types/resource-slice.js';
 

@@ -28,6 +28,8 @@ export interface WeirOptions extends ExtensionOptions {
   defaultServiceAccount?: string;
   registriesConfig?: string;
   globalCatalogNamespace?: string;
+  /** Where the fleet's ClusterProfiles are. Default `weir-system`. */
+  clusterNamespace?: string;
   cloudeventsConfig?: string;
   /** In place of a `cloudeventsConfig`. */
   transport?: Transport;
@@ -64,7 +66,7 @@ async function wireSets(manager: Manager, options: WeirOptions): Promise<Extensi
 }
 
 async function wireOlm(manager: Manager, options: WeirOptions): Promise<ExtensionContext['subscriptions'] | undefined> {
-  const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts } = options;
+  const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts, clusterNamespace } = options;
   if (!isWanted('catalogs', options) && !isWanted('subscriptions', options)) return undefined;
   const olm = watchForOlm(manager);
   const catalogs = wireCatalogs(manager, {
@@ -78,7 +80,7 @@ async function wireOlm(manager: Manager, options: WeirOptions): Promise<Extensio
 
   const scope = { namespace, selector, defaultServiceAccount };
   const slices = sliceInformer(manager, scope);
-  const subscriptions = wireSubscriptions(manager, { ...scope, catalogs, olm, slices, timeouts });
+  const subscriptions = wireSubscriptions(manager, { ...scope, catalogs, olm, slices, timeouts, clusterNamespace });
   wireOperatorGroups(manager, olm, namespace);
   return subscriptions;
 }

@@ -7,6 +7,7 @@ import { isPaused } from '../../slices/set.js';
 import type { Subscription } from '../../types/olm/index.js';
 import { changesOf, type Changes } from './changes.js';
 import type { SurveyedOperator } from './survey.js';
+import { isForFleet, selectorOf } from '../../controllers/subscriptions/rules/placement.js';
 
 /** What Weir would do with one operator once OLM has stopped. */
 export interface Preview {
@@ -28,10 +29,10 @@ export function previewOf(operator: SurveyedOperator, now: number): Preview {
   const ends = (outcome: Preview['outcome'], ...notes: string[]): Preview => ({ key, running, outcome, notes });
   if (!subscription && install.csvs.length > 0 && install.csvs.every(isDeleted))
     return ends('uninstalled', 'Its ClusterServiceVersion is being deleted, and Weir finishes that.');
-  if (subscription?.metadata.annotations?.[annotations.clusters] !== undefined)
+  if (isForFleet(subscription))
     return ends(
       'left as it is',
-      `It has ${annotations.clusters}, so Weir installs it there, and takes nothing over here.`,
+      `It has ${selectorOf(subscription) === undefined ? annotations.clusters : annotations.clusterSelector}, so Weir installs it there, and takes nothing over here.`,
     );
   if (subscription && isPaused(subscription))
     return ends('left as it is', `Weir waits until ${headAnnotations.paused} is removed from its Subscription.`);

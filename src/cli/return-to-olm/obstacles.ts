@@ -10,6 +10,7 @@ import { finalizer as setsFinalizer, headAnnotations } from '../../slices/names.
 import { clusterOf, isPaused } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
 import type { HeldOperator } from './read.js';
+import { isForFleet } from '../../controllers/subscriptions/rules/placement.js';
 
 /** Why OLM could not carry on where Weir stops, or would do what nobody asked for. Each says what to do. */
 export function obstaclesTo(operators: readonly HeldOperator[], controllers: readonly Deployment[]): string[] {
@@ -24,7 +25,7 @@ export function obstaclesTo(operators: readonly HeldOperator[], controllers: rea
 
 function* obstaclesOf(operator: HeldOperator): Generator<string, void, void> {
   const { key, subscriptions, csvs, groups, heads } = operator;
-  if (heads.some(clusterOf) || subscriptions.some(({ metadata }) => metadata.annotations?.[annotations.clusters]))
+  if (heads.some(clusterOf) || subscriptions.some(isForFleet))
     return yield 'is on a fleet, and OLM would install it on this cluster; have Weir uninstall it first';
   if (groups.length !== 1)
     yield `has ${groups.length} OperatorGroups in its namespace, and OLM needs one; keep exactly one in ${parseKey(key).namespace}, and let Weir settle`;

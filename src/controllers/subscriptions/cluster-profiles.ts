@@ -36,9 +36,11 @@ export function watchProfiles(
     );
   const changes = manager.source(
     'ClusterProfile changes',
-    merge(profiles.follow(crds, eventsOf), comingsAndGoings(crds, crdName), comingsAndGoings(namespaces, namespace)).pipe(
-      map(() => namespace),
-    ),
+    merge(
+      profiles.follow(crds, eventsOf),
+      comingsAndGoings(crds, crdName),
+      comingsAndGoings(namespaces, namespace),
+    ).pipe(map(() => namespace)),
   );
 
   const read = (): Inventory => {

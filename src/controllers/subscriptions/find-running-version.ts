@@ -15,6 +15,7 @@ import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
 import { clusterOf } from '../../slices/set.js';
 import { headName, isDeleted, newest, type Operator } from './rules/operator.js';
+import { isForFleet } from './rules/placement.js';
 
 /**
  * Before a first install, looks for objects that the operator's set has applied already. A restore may bring those and
@@ -31,7 +32,7 @@ export class FindRunningVersion extends Gather<Operator> {
 
   async #find(operator: Operator, signal: AbortSignal): Promise<Operator> {
     const { subscription, namespace, heads, catalogs, groups, csvs } = operator;
-    const local = subscription && subscription.metadata.annotations?.[annotations.clusters] === undefined;
+    const local = subscription && !isForFleet(subscription);
     const pkg = local && findSource(subscription, catalogs)?.catalog?.packages.get(operator.package);
     if (!pkg || heads.some((head) => !clusterOf(head))) return operator;
 

@@ -23,7 +23,10 @@ export function wireOperatorConditions(
   olm: OlmPresence,
 ): ConditionWatch {
   const conditions = new OptionalInformer(manager, OperatorCondition, { namespace });
-  const changes = manager.source('OperatorCondition changes', conditions.follow(crds, (informer) => informer));
+  const changes = manager.source(
+    'OperatorCondition changes',
+    conditions.follow(crds, (informer) => informer),
+  );
   const cache = (): Informer<OperatorCondition>['cache'] | undefined =>
     conditions.current?.cache.synced ? conditions.current.cache : undefined;
 

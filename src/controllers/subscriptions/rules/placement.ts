@@ -68,7 +68,9 @@ export function selectedBy(selector: string, inventory: Inventory | undefined): 
 
 function matcherOf(selector: string): ReturnType<typeof parseLabelSelector> {
   const refuse = (fault: string): Refusal =>
-    unsatisfiable(`${annotations.clusterSelector} ${fault}; write a label selector like "tier=canary,region in (eu,us)".`);
+    unsatisfiable(
+      `${annotations.clusterSelector} ${fault}; write a label selector like "tier=canary,region in (eu,us)".`,
+    );
   if (selector.length > longestSelector) throw refuse(`is longer than ${longestSelector} characters`);
   // To Kubernetes it means everything, but here it is more likely a template's missing value.
   if (selector.trim() === '') throw refuse('is empty');

@@ -1,5 +1,4 @@
 import { Gather, step, type Client, type Context, type Subject, type Write } from '../../../index.js';
-import { annotations } from '../../../olm/names.js';
 import { isCrd } from '../../../olm/render/shipped.js';
 import { isPaused } from '../../../slices/set.js';
 import type { CertificateRequest } from '../rules/certificates.js';
@@ -10,6 +9,7 @@ import { decideTakeover, type Takeover } from './decide.js';
 import { isLeftByOlm } from './marks.js';
 import { readOlmInstall } from './read.js';
 import { discardWrites, keptCertificate, sweepWrites } from './writes.js';
+import { isForFleet } from '../rules/placement.js';
 
 export interface FormerCsvs {
   /** The versions that OLM installed these CRDs with in the operator's namespace, and whose CSVs are gone or are Weir's. */
@@ -30,7 +30,7 @@ export class ReadTakeover extends Gather<OperatorRun> {
   protected async read(run: OperatorRun, { signal, log }: Context): Promise<OperatorRun> {
     const { operator } = run;
     const { subscription } = operator;
-    if (subscription?.metadata.annotations?.[annotations.clusters] !== undefined) return run;
+    if (isForFleet(subscription)) return run;
     const csvs = operator.csvs.filter(isLeftByOlm);
     if (csvs.length === 0) return this.#withRemains(run, signal);
 
