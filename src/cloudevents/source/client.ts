@@ -1,4 +1,4 @@
-import { interval, mergeMap, Subject, type Observable } from 'rxjs';
+import { defer, filter, interval, mergeMap, Subject, type Observable } from 'rxjs';
 import {
   observer,
   Port,
@@ -45,6 +45,8 @@ export class SourceClient<Spec, Status> extends Client {
   /** Emits when a resource turns out to be too large to send. `refusalOf` says why. */
   readonly refusals: Observable<ResourceAddress> = this.#refusals.asObservable();
 
+  /** Every status of a known resource that is not late, processed or not. */
+  readonly #heard = new Subject<ReceivedStatus<Status>>();
   readonly #states = new Map<string, ClusterState>();
   readonly #statuses: Port<ReceivedStatus<Status>>;
   readonly #contact: Port<Contact>;
@@ -105,6 +107,26 @@ export class SourceClient<Spec, Status> extends Client {
     assertClusterName(cluster);
     this.#states.get(cluster)?.reconnected();
     this.#rounds.next(cluster);
+  }
+
+  /**
+   * Asks a cluster for these statuses when subscribed to, and emits each that comes from then on, even if it is already
+   * processed. Probes that overlap share a request. One that has no answer is repeated, and counts towards silence.
+   */
+  probe(cluster: string, ids: readonly string[]): Observable<ReceivedStatus<Status>> {
+    return defer(() => {
+      const { store } = this.options;
+      const known = new Set(ids.filter((id) => store.synced && store.find(cluster, id)));
+      const asked = [...known].filter((id) => this.#open(cluster).probe(id, this.#now));
+      if (asked.length > 0) this.#rounds.next(cluster);
+      return this.#heard.pipe(filter((status) => status.cluster === cluster && known.has(status.id)));
+    });
+  }
+
+  /** The date of the cluster's last event, in milliseconds. Undefined if this client has had none. */
+  lastHeard(cluster: string): number | undefined {
+    const at = this.#states.get(cluster)?.answeredAt;
+    return at === undefined ? undefined : this.broker.date() - (this.#now - at);
   }
 
   /** Undefined until the cluster has answered, or has failed to. */
@@ -193,11 +215,13 @@ export class SourceClient<Spec, Status> extends Client {
       isOurs: originalsource === this.options.id,
     };
 
-    const { isNew, reply } = this.#open(cluster).receiveStatus({ ...seen, ...origin }, record, this.#now);
+    const { isNew, isLate, reply } = this.#open(cluster).receiveStatus({ ...seen, ...origin }, record, this.#now);
     if (reply === 'send') void this.#reply.emit(`${cluster}/${id}`, context);
     if (reply === 'probe') this.resync(cluster);
     if (!record && !deleted) throw new BadEvent('unknown', `the cluster ${cluster} has no resource ${quote(id)} here`);
-    return isNew ? { cluster, id, version, status, hash, deleted, metadata } : undefined;
+    const received = { cluster, id, version, status, hash, deleted, metadata };
+    if (record && !isLate) this.#heard.next(received);
+    return isNew ? received : undefined;
   }
 
   async #round(cluster: string, context: Context): Promise<void> {

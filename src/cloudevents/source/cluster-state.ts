@@ -13,6 +13,8 @@ interface Pending {
   /** What was last sent, or is about to be: a version, or a delete. */
   sent?: number | 'delete';
   cause?: Cause;
+  /** When `probe` last asked for its status. */
+  probedAt?: number;
   /** Why it cannot be sent as it is. It then does not count towards the cluster's silence. */
   refusal?: string | undefined;
 }
@@ -52,6 +54,8 @@ export class ClusterState {
   readonly #seen = new Map<string, Seen>();
   readonly #pending = new Map<string, Pending>();
   readonly #deletedAt = new Map<string, number>();
+  /** The ids that `probe` wants the next round to ask about. */
+  readonly #toProbe = new Set<string>();
   #answeredAt = -Infinity;
   #nextProbe: number;
   #probes = 0;
@@ -66,6 +70,11 @@ export class ClusterState {
   ) {
     this.#nextProbe = now + pace.probe;
     this.#fullResync = !records.some(({ statusHash }) => statusHash);
+  }
+
+  /** When the cluster last sent anything, on the callers' clock. */
+  get answeredAt(): number | undefined {
+    return this.#answeredAt === -Infinity ? undefined : this.#answeredAt;
   }
 
   get idle(): boolean {
@@ -88,6 +97,17 @@ export class ClusterState {
       sent: deleting ? 'delete' : version,
       refusal: undefined,
     });
+    return true;
+  }
+
+  /** Has the next round ask for a status, unless that was done just now and is unanswered. Returns whether it will. */
+  probe(id: string, now: number): boolean {
+    const isAwaited = this.#pending.has(id);
+    const pending = this.#expect(id, now);
+    if (now - (pending.probedAt ?? -Infinity) < this.pace.retry) return false;
+    if (!isAwaited) pending.cause = 'liveness';
+    pending.probedAt = now;
+    this.#toProbe.add(id);
     return true;
   }
 
@@ -147,12 +167,15 @@ export class ClusterState {
     return send;
   }
 
-  /** Says whether a status is new to the store, and whether its resource must be sent, or asked about, because of it. */
+  /**
+   * Says whether a status is new to the store, whether it may be older than one that came before, and whether its resource
+   * must be sent, or asked about, because of it.
+   */
   receiveStatus(
     received: ReceivedState,
     record: ResourceRecord | undefined,
     now: number,
-  ): { isNew: boolean; reply?: 'send' | 'probe' } {
+  ): { isNew: boolean; isLate?: boolean; reply?: 'send' | 'probe' } {
     this.#answered(now);
     const { id, sequence, hash, version } = received;
     const last = this.#seen.get(id);
@@ -162,7 +185,7 @@ export class ClusterState {
       if (first || sequence < last!.outOfOrder!) last!.outOfOrder = sequence;
       if (!record) return { isNew: false };
       this.#expect(id, now);
-      return { isNew: false, ...(first && { reply: record.deleting ? 'send' : 'probe' }) };
+      return { isNew: false, isLate: true, ...(first && { reply: record.deleting ? 'send' : 'probe' }) };
     }
     if (verdict === 'accept' && (record || this.#deletedAt.has(id))) {
       this.#seen.delete(id);
@@ -197,9 +220,9 @@ export class ClusterState {
     if (this.#isQuietSince(now - this.pace.silence)) this.silent = true;
 
     const ids = overdue.map(([id]) => id);
-    const hashes = this.#fullResync
-      ? []
-      : this.#hashes(full ? records : [], full ? this.unknown.unverified() : [...ids, ...liveness]);
+    const probes = full ? this.unknown.unverified() : [...new Set([...ids, ...liveness, ...this.#toProbe])];
+    const hashes = this.#fullResync ? [] : this.#hashes(full ? records : [], probes);
+    this.#toProbe.clear();
     this.#resync = this.#fullResync = false;
     // A silent cluster gets one spec for each round. That is enough to make an agent that is alive but empty answer.
     const send = this.silent && ids.length > 0 ? [ids[overdue[0]![1].tries % ids.length]!] : ids;
@@ -210,7 +233,7 @@ export class ClusterState {
     const hashes = [
       ...records.map(({ id, statusHash = '' }) => ({
         resourceID: id,
-        statusHash: this.#pending.has(id) ? '' : statusHash,
+        statusHash: this.#pending.has(id) || this.#toProbe.has(id) ? '' : statusHash,
       })),
       ...probes.map((id) => ({ resourceID: id, statusHash: '' })),
     ];

@@ -3,10 +3,12 @@ import { manifestBundles, SourceClient, type Contact, type Pace, type Transport 
 import { RetryQueue, toKeys, WriteStages, type Manager } from '../../index.js';
 import { headKeyOf } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
+import type { ClusterContact } from '../cluster-contact.js';
 import { OrphanRequests } from '../orphan-requests.js';
 import type { SliceOptions, Slices } from '../slices/graph.js';
 import { AgentStatuses } from './agent-statuses.js';
 import { compareDeliveries } from './compare-deliveries.js';
+import { confirmByProbe } from './confirm-status.js';
 import { ConfirmWithdrawal } from './confirm-withdrawal.js';
 import type { ComparedRemoteSet } from './events.js';
 import { GatherDeliveries } from './gather-deliveries.js';
@@ -27,7 +29,7 @@ export interface FleetOptions extends Omit<SliceOptions, 'userOf'> {
 }
 
 /** Delivers each set that names a cluster, and brings its state back. */
-export function wireFleet(manager: Manager, options: FleetOptions): void {
+export function wireFleet(manager: Manager, options: FleetOptions): ClusterContact {
   const { client, scheduler, registry, observers } = manager;
   const { transport, pace, sourceId: id = transport.sourceId ?? 'weir' } = options;
   const { slices, remoteStatus } = options.slices;
@@ -57,4 +59,5 @@ export function wireFleet(manager: Manager, options: FleetOptions): void {
   record.to(new PublishBundles()).to(source.changes);
   record.to(new ReadManifests(server)).to(reportDelivery()).to(remoteStatus);
   measureClusters(manager, store, source);
+  return confirmByProbe({ store, slices, source, scheduler });
 }

@@ -1,0 +1,33 @@
+import type { ReceivedStatus } from '../../../cloudevents/index.js';
+import { canonicalJson } from '../../../formats/digest.js';
+import { readState, summaryOf } from '../../../slices/state.js';
+import { findCondition } from '../../../types/conditions.js';
+import type { ResourceSlice } from '../../../types/resource-slice.js';
+import { destinationOf, listedParts, type RemoteSet } from './deliveries.js';
+import { receiptOf } from './records.js';
+
+/** The latest status of each slice since the cluster was asked, by the slice's UID. */
+export type Answers = ReadonlyMap<string, Pick<ReceivedStatus<unknown>, 'version' | 'hash'>>;
+
+/**
+ * Whether the answers bear out what `claimed`, a head that someone has read, says about its set. Undefined while an answer
+ * is missing or has no receipt: a receipt is written after the status, so only then is it known what the answer means.
+ */
+export function confirmationOf(claimed: ResourceSlice, stored: RemoteSet, answers: Answers): boolean | undefined {
+  const { head } = stored;
+  const { listed, missing } = listedParts(stored);
+  if (!head || missing.length > 0 || !readState(head).current || claimOf(head) !== claimOf(claimed)) return false;
+  const isBorneOut = (slice: ResourceSlice): boolean => {
+    const [receipt, answer] = [receiptOf(slice), answers.get(slice.metadata.uid!)];
+    if (!receipt || !answer || receipt.cluster !== destinationOf(head)) return false;
+    return answer.version === slice.metadata.generation && answer.hash === receipt.hash;
+  };
+  return [...listed, head].every(isBorneOut) || undefined;
+}
+
+function claimOf(head: ResourceSlice): string {
+  const { uid, generation } = head.metadata;
+  const { observedGeneration, conditions } = summaryOf(head);
+  const ready = findCondition(conditions, 'Ready');
+  return canonicalJson({ uid, generation, cluster: destinationOf(head), observedGeneration, ready });
+}
