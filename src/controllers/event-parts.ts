@@ -64,3 +64,4 @@ export type {
 export type { Takeover } from './subscriptions/takeover/decide.js';
 export type { OlmInstall, OlmOperator } from './subscriptions/takeover/read.js';
 export type { OlmObjects } from './subscriptions/takeover/sort.js';
+export type { ClusterContact } from './cluster-contact.js';

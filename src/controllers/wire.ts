@@ -1,6 +1,7 @@
 import type { Pace, Transport } from '../cloudevents/index.js';
 import type { Manager } from '../index.js';
 import type { AgentOptions } from './agent/graph.js';
+import type { ClusterContact } from './cluster-contact.js';
 import { extend, type Extension, type ExtensionContext } from './extend.js';
 import { watchForOlm } from './olm-presence.js';
 import { sliceInformer } from './slices/slice-cache.js';
@@ -40,8 +41,8 @@ export interface WeirOptions extends ExtensionOptions {
 
 /** Wires Weir's graphs. It reads the files that the options name, and makes no request. */
 export async function wireControllers(manager: Manager, options: WeirOptions = {}): Promise<void> {
-  const slices = await wireSets(manager, options);
-  const subscriptions = await wireOlm(manager, options);
+  const { slices, contact } = await wireSets(manager, options);
+  const subscriptions = await wireOlm(manager, options, contact);
   await extend(manager, { slices, subscriptions }, options.extensions);
 }
 
@@ -53,19 +54,26 @@ export async function wireAgent(manager: Manager, options: AgentOptions & Extens
 
 const isWanted = (name: ControllerName, { controllers }: WeirOptions): boolean => controllers?.includes(name) ?? true;
 
-async function wireSets(manager: Manager, options: WeirOptions): Promise<ExtensionContext['slices'] | undefined> {
+async function wireSets(
+  manager: Manager,
+  options: WeirOptions,
+): Promise<{ slices?: ExtensionContext['slices']; contact?: ClusterContact }> {
   const { namespace, selector, defaultServiceAccount, sourceId, pace } = options;
   const scope = { namespace, selector, defaultServiceAccount };
   const transport = isWanted('fleet', options) ? await transportOf(options) : undefined;
-  if (!transport) return isWanted('slices', options) ? wireSlices(manager, scope) : undefined;
+  if (!transport) return isWanted('slices', options) ? { slices: wireSlices(manager, scope) } : {};
 
   const { wireFleet } = await import('./fleet/graph.js');
   const slices = wireSlices(manager, scope);
-  wireFleet(manager, { ...scope, sourceId, pace, transport, slices });
-  return slices;
+  const contact = wireFleet(manager, { ...scope, sourceId, pace, transport, slices });
+  return { slices, contact };
 }
 
-async function wireOlm(manager: Manager, options: WeirOptions): Promise<ExtensionContext['subscriptions'] | undefined> {
+async function wireOlm(
+  manager: Manager,
+  options: WeirOptions,
+  contact: ClusterContact | undefined,
+): Promise<ExtensionContext['subscriptions'] | undefined> {
   const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts, clusterNamespace } = options;
   if (!isWanted('catalogs', options) && !isWanted('subscriptions', options)) return undefined;
   const olm = watchForOlm(manager);
@@ -80,7 +88,15 @@ async function wireOlm(manager: Manager, options: WeirOptions): Promise<Extensio
 
   const scope = { namespace, selector, defaultServiceAccount };
   const slices = sliceInformer(manager, scope);
-  const subscriptions = wireSubscriptions(manager, { ...scope, catalogs, olm, slices, timeouts, clusterNamespace });
+  const subscriptions = wireSubscriptions(manager, {
+    ...scope,
+    catalogs,
+    olm,
+    slices,
+    contact,
+    timeouts,
+    clusterNamespace,
+  });
   wireOperatorGroups(manager, olm, namespace);
   return subscriptions;
 }

@@ -2,6 +2,7 @@ import { filter } from 'rxjs';
 import { ConcurrencyLimit, RetryQueue, type Manager, type Write } from '../../index.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { CatalogSource } from '../../types/olm/index.js';
+import type { ClusterContact } from '../cluster-contact.js';
 import type { ExtensionContext } from '../extend.js';
 import type { OlmPresence } from '../olm-presence.js';
 import * as vertices from './index.js';
@@ -17,6 +18,8 @@ import { watchOperators, type Shard } from './watches.js';
 export interface SubscriptionOptions extends Omit<Shard, 'subscriptions'> {
   catalogs: Catalogs;
   olm: OlmPresence;
+  /** Absent if this process has no fleet controller. */
+  contact?: ClusterContact | undefined;
   defaultServiceAccount?: string | undefined;
   timeouts?: vertices.InstallTimeouts | undefined;
 }
