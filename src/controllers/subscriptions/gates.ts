@@ -6,6 +6,7 @@ import { WaitForHandover } from './gates/handover.js';
 import type { Hop } from './gates/hop.js';
 import { WaitWhilePaused } from './gates/pause.js';
 import { WaitUntilUpgradeable } from './gates/upgradeable.js';
+import { WaitForWindow } from './gates/window.js';
 import { planName } from './rules/plans.js';
 import { isStopped, stoppedBy, type ClusterState, type OperatorRun } from './rules/run.js';
 
@@ -15,6 +16,7 @@ const isReady = ({ hop }: ClusterState): boolean => hop !== undefined && !isStop
 export function subscriptionGates(
   scheduler?: SchedulerLike,
   client?: Pick<Client, 'get'>,
+  date: () => number = () => scheduler?.now() ?? Date.now(),
 ): ExtensionPoint<OperatorRun, Hop> {
   const gates = new ExtensionPoint<OperatorRun, Hop>('subscription gates', {
     scheduler,
@@ -32,6 +34,7 @@ export function subscriptionGates(
   });
   gates.add(new WaitWhilePaused());
   gates.add(new WaitForApproval());
+  gates.add(new WaitForWindow(date));
   gates.add(new WaitForDependencies());
   if (client) gates.add(new WaitUntilUpgradeable(client));
   gates.add(new WaitForHandover());

@@ -45,7 +45,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const gather = new vertices.GatherOperator({ operators, hints, hasTransforms: () => hasTransforms, date });
   const unlessOlmRuns = filter<vertices.Operator>(() => !olm.isRunning());
   const transforms = vertices.subscriptionTransforms(scheduler);
-  const gates = vertices.subscriptionGates(scheduler, client);
+  const gates = vertices.subscriptionGates(scheduler, client, date);
   const write = vertices.writeOperator();
   const { fold, results } = wireOperatorStatus(manager, watched, olm);
   const gathered = queue.to(gather).to(new vertices.FindRunningVersion(client), unlessOlmRuns);

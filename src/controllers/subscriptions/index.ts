@@ -14,6 +14,7 @@ export { WaitForHandover } from './gates/handover.js';
 export type { Hop } from './gates/hop.js';
 export { WaitWhilePaused } from './gates/pause.js';
 export { WaitUntilUpgradeable } from './gates/upgradeable.js';
+export { WaitForWindow } from './gates/window.js';
 export { GatherOperator, type GatherOperatorOptions } from './gather-operator.js';
 export { issueCertificates } from './issue-certificates.js';
 export { OfferRepair } from './offer-repair.js';

@@ -10,14 +10,13 @@ import {
   type Written,
 } from '../../index.js';
 import { restoreAt } from './rules/csvs.js';
+import { longestWait } from './rules/recheck.js';
 import type { OperatorRun, PlannedRun } from './rules/run.js';
 import { csvReports } from './rules/status/csv-status.js';
 import { planReports } from './rules/status/plan-status.js';
 import { reportId, type StatusReport } from './rules/status/report.js';
 import { subscriptionReports } from './rules/status/subscription-status.js';
 
-/** A timer follows the monotonic clock and cannot reach as far as a certificate's renewal, so the date is checked hourly. */
-const longestWait = 3600_000;
 /** How soon a refused hop is checked again, since a cluster's version changes with no event to say so. */
 const refusalLife = 10 * 60_000;
 const failureTypes = ['ResolutionFailed', 'InstallPlanFailed', 'PodFailed', 'UninstallFailed'];
