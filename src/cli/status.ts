@@ -1,12 +1,16 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { debounceTime, distinctUntilChanged, filter, firstValueFrom, map, takeUntil, tap, timer } from 'rxjs';
+import { debounceTime, distinctUntilChanged, filter, firstValueFrom, from, map, takeUntil, tap, timer } from 'rxjs';
+import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
 import { Client } from '../index.js';
+import { clustersOverview } from './overview/clusters.js';
 import { progressLines, treeLines } from './overview/print.js';
 import { healthOf, type Node } from './overview/tree.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { parseDuration } from '../types/duration.js';
 import { dnsLabel } from './names.js';
+import { readFleet } from './overview/read-fleet.js';
 import { readOverview, watchOverview } from './overview/read.js';
+import { plain } from './plain.js';
 
 interface Options {
   kubeconfig?: string;
@@ -14,6 +18,8 @@ interface Options {
   namespace?: string;
   allNamespaces?: boolean;
   output: 'tree' | 'json';
+  clusters?: boolean;
+  clusterNamespace: string;
   wait?: boolean;
   timeout: number;
 }
@@ -30,12 +36,22 @@ function duration(text: string): number {
 
 export const command: Command = kubeconfigFlags(new Command('status'))
   .description('Show Subscriptions and sets of slices, down to the objects that are not ready')
-  .argument('[name...]', 'only these Subscriptions or sets')
-  .option('-n, --namespace <name>', "default: the context's namespace", dnsLabel)
+  .argument('[name...]', 'only these Subscriptions or sets, or with --clusters, these clusters')
+  .option('-n, --namespace <name>', "default: the context's namespace, or with --clusters, all", dnsLabel)
   .option('-A, --all-namespaces', 'look in every namespace')
+  .addOption(
+    new Option('--clusters', "show each of the fleet's clusters, when it was last heard, and its operators").conflicts(
+      'wait',
+    ),
+  )
+  .option('--cluster-namespace <name>', 'with --clusters: as for weir run', dnsLabel, defaultClusterNamespace)
   .addOption(new Option('-o, --output <format>', 'how to print it').choices(['tree', 'json']).default('tree'))
   .option('-w, --wait', 'wait until all of it is ready, with progress on standard error')
-  .addOption(new Option('--timeout <duration>', 'how long to wait').argParser(duration).default(300_000, '5m'))
+  .addOption(
+    new Option('--timeout <duration>', 'how long to read and wait; 0 reads once, however long that takes')
+      .argParser(duration)
+      .default(300_000, '5m'),
+  )
   .addHelpText(
     'after',
     `
@@ -46,17 +62,51 @@ Exit codes:
   3  With --wait: time ran out, and something is still under way, paused or waiting for approval.`,
   )
   .action(async (names: string[], options: Options) => {
+    if (!options.clusters && command.getOptionValueSource('clusterNamespace') === 'cli')
+      throw new Error('--cluster-namespace needs --clusters.');
     const client = new Client({ kubeconfig: options.kubeconfig, context: options.context });
     try {
-      await showStatus(client, names, options);
+      await (options.clusters ? showClusters : showStatus)(client, names, options);
     } finally {
       await client.close();
     }
   });
 
+/** Closing the client ends a read that is left behind. */
+async function inTime<T>(read: Promise<T>, { timeout }: Options): Promise<T> {
+  if (timeout === 0) return read;
+  const result = await firstValueFrom(from(read).pipe(takeUntil(timer(timeout))), { defaultValue: undefined });
+  if (result === undefined) throw new Error('Time ran out before the API server had answered.');
+  return result;
+}
+
+function print(nodes: Node[], absent: string | undefined, { output }: Options): void {
+  if (output === 'json') console.log(JSON.stringify({ health: healthOf(nodes), items: nodes }, undefined, 2));
+  else if (absent) console.error(absent);
+  else console.log(nodes.flatMap((node) => treeLines(node)).join('\n'));
+}
+
+/** A cluster is in no namespace, so by default it shows with the sets of all. */
+async function showClusters(client: Client, names: string[], options: Options): Promise<void> {
+  const { clusterNamespace } = options;
+  const namespace = options.allNamespaces ? undefined : options.namespace;
+  const fleet = await inTime(readFleet(client, { namespace, clusterNamespace }), options);
+  for (const note of fleet.notes) console.error(`weir: ${plain(note)}`);
+  const nodes = clustersOverview(fleet, Date.now()).filter(({ name }) => names.length === 0 || names.includes(name));
+  const known = `a ClusterProfile in namespace ${clusterNamespace} or a set ${whereIs(namespace)}`;
+  const missing = names.filter((name) => !nodes.some((node) => node.name === name));
+  if (missing.length > 0) throw new Error(`No cluster named ${missing.join(' or ')} has ${known}.`);
+  print(nodes, nodes.length === 0 ? `No cluster has ${known}.` : undefined, options);
+}
+
+function whereIs(namespace: string | undefined): string {
+  return namespace === undefined ? 'in any namespace' : `in namespace ${namespace}`;
+}
+
 async function showStatus(client: Client, names: string[], options: Options): Promise<void> {
+  const deadline = performance.now() + options.timeout;
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? (await client.defaultNamespace()));
-  const where = namespace === undefined ? 'in any namespace' : `in namespace ${namespace}`;
+  const where = whereIs(namespace);
   const chosen = (nodes: Node[]) => (names.length > 0 ? nodes.filter(({ name }) => names.includes(name)) : nodes);
   const absence = (nodes: Node[]): string | undefined => {
     const missing = names.filter((name) => !nodes.some((node) => node.name === name));
@@ -64,7 +114,7 @@ async function showStatus(client: Client, names: string[], options: Options): Pr
     return nodes.length === 0 ? `There are no Subscriptions or sets ${where}.` : undefined;
   };
 
-  let nodes = chosen(await readOverview(client, namespace));
+  let nodes = chosen(await inTime(readOverview(client, namespace), options));
   if (options.wait && !absence(nodes)) {
     let reported: Node[] = [];
     const ended = watchOverview(client, namespace).pipe(
@@ -77,7 +127,7 @@ async function showStatus(client: Client, names: string[], options: Options): Pr
       distinctUntilChanged(),
       debounceTime(steadyFor),
       filter(Boolean),
-      takeUntil(timer(options.timeout)),
+      takeUntil(timer(Math.max(0, deadline - performance.now()))),
     );
     await firstValueFrom(ended, { defaultValue: false });
   }
@@ -85,9 +135,7 @@ async function showStatus(client: Client, names: string[], options: Options): Pr
   const absent = absence(nodes);
   if (absent && (options.wait || names.length > 0)) throw new Error(absent);
   const health = healthOf(nodes);
-  if (options.output === 'json') console.log(JSON.stringify({ health, items: nodes }, undefined, 2));
-  else if (absent) console.error(absent);
-  else console.log(nodes.flatMap((node) => treeLines(node)).join('\n'));
+  print(nodes, absent, options);
   if (options.wait && health !== 'Ready') {
     console.error('weir: Time ran out before everything was ready.');
     process.exitCode = health === 'Failed' ? 2 : 3;

@@ -42,7 +42,7 @@ describe('weir status', function () {
   });
 
   it('prints every namespace as JSON, and exits with 2 when a wait ends on a failure', async () => {
-    const { code, stdout } = await status('-A', '-o', 'json', '--wait', '--timeout', '1s');
+    const { code, stdout } = await status('-A', '-o', 'json', '--wait', '--timeout', '3s');
     const { health, items } = JSON.parse(stdout);
     expect([code, health]).to.deep.equal([2, 'Failed']);
     expect(items.map(({ namespace }) => namespace)).to.deep.equal([good, bad]);

@@ -5,14 +5,26 @@ import type { Health, Node } from './tree.js';
 const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Failed: '✗' };
 const mostChildren = 20;
 
-function title({ health, kind, name, namespace, cluster, state }: Node, parent?: Node): string {
+function title({ health, kind, name, namespace, cluster, version, state, lastHeard }: Node, parent?: Node): string {
   const place = namespace === parent?.namespace ? name : keyOf({ namespace, name });
-  return plain(`${marks[health]} ${kind} ${place}${cluster ? ` on ${cluster}` : ''}: ${state}`);
+  const what = [marks[health], kind, place, version, cluster && parent?.kind !== 'Cluster' && `on ${cluster}`];
+  const heard = lastHeard ? `, last heard ${ageOf(Date.now() - Date.parse(lastHeard))} ago (${lastHeard})` : '';
+  return plain(`${what.filter(Boolean).join(' ')}: ${state}${heard}`);
+}
+
+const secondsIn = { d: 86_400, h: 3_600, m: 60 };
+
+/** In the largest unit of which there are at least two. */
+export function ageOf(milliseconds: number): string {
+  const seconds = Math.max(0, milliseconds / 1000);
+  const [unit, size] = Object.entries(secondsIn).find(([, size]) => seconds >= 2 * size) ?? ['s', 1];
+  return `${Math.floor(seconds / size)}${unit}`;
 }
 
 export function treeLines(node: Node, parent?: Node): string[] {
-  const branches = node.children.slice(0, mostChildren).map((child) => treeLines(child, node));
-  if (node.children.length > mostChildren) branches.push([`${node.children.length - mostChildren} more (see -o json)`]);
+  const most = node.kind === 'Cluster' ? Infinity : mostChildren;
+  const branches = node.children.slice(0, most).map((child) => treeLines(child, node));
+  if (node.children.length > most) branches.push([`${node.children.length - most} more (see -o json)`]);
   return [
     title(node, parent),
     ...node.messages.map((message) => `${branches.length > 0 ? '│' : ' '} ${plain(message)}`),

@@ -16,6 +16,10 @@ export interface Node {
   readonly namespace?: string | undefined;
   /** For a set that is delivered to the fleet. */
   readonly cluster?: string | undefined;
+  /** For an operator on a cluster: the one that its set holds, which runs there once the set is ready. */
+  readonly version?: string | undefined;
+  /** For a cluster: when the hub last had an event from it. */
+  readonly lastHeard?: string | undefined;
   readonly health: Health;
   /** The object's own word for its state. */
   readonly state: string;
@@ -111,7 +115,7 @@ function csvNode(csv: ClusterServiceVersion): Node {
   return leaf(csv, phase, phase === 'Succeeded' ? undefined : message, { Succeeded: 'Ready', Failed: 'Failed' });
 }
 
-function setNode(head: ResourceSlice, slices: ReadonlyMap<string, ResourceSlice>): Node {
+export function setNode(head: ResourceSlice, slices: ReadonlyMap<string, ResourceSlice>): Node {
   const { ready, current, reason, message, errors } = readState(head);
   const { entries } = readSet(head, (key) => slices.get(key));
   // Until Weir has reported on this generation, the stored states describe other entries.
@@ -151,5 +155,5 @@ const identityOf = ({ kind, metadata: { name, namespace } }: KubeObject) => ({ k
 const byKey = <T extends KubeObject>(objects: readonly T[]) =>
   new Map(objects.map((one) => [keyOf(one.metadata), one]));
 
-const sorted = <T extends KubeObject>(objects: readonly T[]) =>
+export const sorted = <T extends KubeObject>(objects: readonly T[]) =>
   objects.toSorted((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));

@@ -10,6 +10,7 @@ import { AgentStatuses } from './agent-statuses.js';
 import { compareDeliveries } from './compare-deliveries.js';
 import { confirmByProbe } from './confirm-status.js';
 import { ConfirmWithdrawal } from './confirm-withdrawal.js';
+import { wireContactRecord } from './contact-graph.js';
 import type { ComparedRemoteSet } from './events.js';
 import { GatherDeliveries } from './gather-deliveries.js';
 import { deliveryChanged, HubStore } from './hub-store.js';
@@ -26,6 +27,8 @@ export interface FleetOptions extends Omit<SliceOptions, 'userOf'> {
   /** Default: the one in the transport's topics, or else `weir`. */
   sourceId?: string | undefined;
   pace?: Partial<Pace> | undefined;
+  /** Where to record when each cluster was last heard. Without it, that is not recorded. */
+  clusterNamespace?: string | undefined;
 }
 
 /** Delivers each set that names a cluster, and brings its state back. */
@@ -58,6 +61,10 @@ export function wireFleet(manager: Manager, options: FleetOptions): ClusterConta
   record.writes.to(observers.patch);
   record.to(new PublishBundles()).to(source.changes);
   record.to(new ReadManifests(server)).to(reportDelivery()).to(remoteStatus);
+  if (options.clusterNamespace) {
+    const contact = { id, namespace: options.clusterNamespace, changes: source.contact, date: () => manager.date() };
+    wireContactRecord({ ...contact, client, store, source, scheduler }).to(observers.apply);
+  }
   measureClusters(manager, store, source);
   return confirmByProbe({ store, slices, source, scheduler });
 }

@@ -39,3 +39,16 @@ export function installed(namespace = 'ns') {
     slices: [reportedSet([deployment('web')], [ready], { name: 'operator-a', namespace, annotations })],
   };
 }
+
+/** The head of package `a` for one cluster of a fleet. */
+export function operatorOn(cluster, version, { namespace = 'ns', ...options } = {}) {
+  const release = { package: 'a', name: `a.v${version}`, version, provides: [], requires: [] };
+  const annotations = { 'weir.dev/operator': `${namespace}/a`, 'weir.dev/release': JSON.stringify(release) };
+  return reportedSet([deployment('web')], [ready], {
+    name: `operator-a-${cluster}`,
+    namespace,
+    cluster,
+    annotations,
+    ...options,
+  });
+}

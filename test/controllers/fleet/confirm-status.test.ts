@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { Subject } from 'rxjs';
 import { confirmByProbe } from '../../../src/controllers/fleet/confirm-status.js';
+import { compact } from '../../../src/controllers/slices/rules/compact.js';
 import { notes } from '../../cloudevents/support/notes.js';
 import { Rig } from '../../cloudevents/support/rig.js';
 import { slice } from './slices.js';
@@ -45,7 +46,7 @@ describe('Confirming a stored status', () => {
       rig.hub.on('east').set(id, { version: 1, text: id, statusHash: notes.hash({ seen: id }) });
     await rig.startSource();
     rig.network.log.length = 0;
-    [set, slices] = [{ head: headWith(), parts: [slice('part', received('part'))] }, new Subject()];
+    [set, slices] = [{ head: compact(headWith()), parts: [slice('part', received('part'))] }, new Subject()];
     contact = confirmByProbe({ store: { setAt: () => set }, slices, source: rig.source, scheduler: rig.time });
   });
 
@@ -129,7 +130,7 @@ describe('Confirming a stored status', () => {
     'has gone': { head: undefined },
     'was made again': { head: headWith({ uid: 'new' }) },
     'has a new generation': { head: headWith({ generation: 2 }) },
-    'was not ready in between': { head: headWith({}, { lastTransitionTime: '2026-01-02T00:00:00Z' }) },
+    'is no longer ready': { head: headWith({}, { status: 'False', reason: 'NotReady' }) },
     'lacks a part': { parts: [] },
   })) {
     it(`is false, with no question, if the set ${name}`, async () => {

@@ -1,7 +1,6 @@
 import type { ReceivedStatus } from '../../../cloudevents/index.js';
 import { canonicalJson } from '../../../formats/digest.js';
-import { readState, summaryOf } from '../../../slices/state.js';
-import { findCondition } from '../../../types/conditions.js';
+import { readState } from '../../../slices/state.js';
 import type { ResourceSlice } from '../../../types/resource-slice.js';
 import { destinationOf, listedParts, type RemoteSet } from './deliveries.js';
 import { receiptOf } from './records.js';
@@ -25,9 +24,9 @@ export function confirmationOf(claimed: ResourceSlice, stored: RemoteSet, answer
   return [...listed, head].every(isBorneOut) || undefined;
 }
 
+/** Without the conditions' times, which a head from the server has and a cached one lacks. */
 function claimOf(head: ResourceSlice): string {
   const { uid, generation } = head.metadata;
-  const { observedGeneration, conditions } = summaryOf(head);
-  const ready = findCondition(conditions, 'Ready');
-  return canonicalJson({ uid, generation, cluster: destinationOf(head), observedGeneration, ready });
+  const { ready, reason } = readState(head);
+  return canonicalJson({ uid, generation, cluster: destinationOf(head), ready, reason });
 }

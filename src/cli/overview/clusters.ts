@@ -1,0 +1,73 @@
+import { isRecent, type ContactRecord } from '../../controllers/fleet/rules/contact-record.js';
+import { destinationOf } from '../../controllers/fleet/rules/deliveries.js';
+import { deliveryOf } from '../../controllers/fleet/rules/records.js';
+import { operatorOf, releaseOn } from '../../controllers/subscriptions/rules/records.js';
+import { isPart } from '../../slices/set.js';
+import type { ResourceSlice } from '../../types/resource-slice.js';
+import { healthOf, setNode, sorted, type Health, type Node } from './tree.js';
+
+export interface Fleet {
+  /** The names of the ClusterProfiles. */
+  readonly profiles: readonly string[];
+  readonly records: readonly ContactRecord[];
+  /** They need no manifests. */
+  readonly slices: readonly ResourceSlice[];
+}
+
+/** Each cluster that has a profile or a set, with its operators and its other sets. */
+export function clustersOverview({ profiles, records, slices }: Fleet, now: number): Node[] {
+  const clusters = new Map(profiles.map((name): [string, Node[]] => [name, []]));
+  for (const child of sorted(slices).flatMap((slice) => (isPart(slice) ? [] : nodesOf(slice)))) {
+    if (!clusters.has(child.cluster)) clusters.set(child.cluster, []);
+    clusters.get(child.cluster)!.push(child);
+  }
+  // A cluster that has moved to another source is also in the record that its former one has left behind.
+  const newestFirst = records.toSorted((a, b) => Date.parse(b.updated) - Date.parse(a.updated));
+  return [...clusters.keys()].sort().map((name): Node => {
+    const children = clusters.get(name)!;
+    const record = newestFirst.find((each) => each.clusters.has(name));
+    const { state, messages } = contactOf(name, record, children.length > 0, now);
+    const health = healthOf([{ health: healths[state] }, ...children]);
+    return {
+      kind: 'Cluster',
+      name,
+      health,
+      state,
+      lastHeard: record?.clusters.get(name)!.lastHeard,
+      messages,
+      children,
+    };
+  });
+}
+
+type Answering = 'Answering' | 'Silent' | 'Unknown';
+const healths: Record<Answering, Health> = { Answering: 'Ready', Silent: 'Failed', Unknown: 'Progressing' };
+
+function contactOf(
+  name: string,
+  record: ContactRecord | undefined,
+  hasSets: boolean,
+  now: number,
+): { state: Answering; messages: string[] } {
+  const unknown = (why: string) => ({ state: 'Unknown' as const, messages: [why] });
+  if (!record && !hasSets) return unknown('The hub asks a cluster only once it has a set for it.');
+  if (!record) return unknown('No hub has recorded it. If that lasts, check that Weir runs with a fleet, and its log.');
+  if (!isRecent(record.updated, now))
+    return unknown(`The hub ${record.source} has recorded nothing since ${record.updated}. Check that it is running.`);
+  const { answers } = record.clusters.get(name)!;
+  if (answers === undefined) return unknown('The hub is waiting for its answer.');
+  return { state: answers ? 'Answering' : 'Silent', messages: [] };
+}
+
+/** A set shows under its cluster, and under each that it is leaving. Which version those have is not recorded. */
+function nodesOf(head: ResourceSlice): (Node & { cluster: string })[] {
+  const [cluster, { to, from = [] }] = [destinationOf(head), deliveryOf(head)];
+  const release = operatorOf(head) === undefined ? undefined : releaseOn(head);
+  const node = { ...setNode(head, new Map()), ...(release && { kind: 'Operator', name: release.package }) };
+  const leaving = [...(to ? [to] : []), ...from].filter((other) => other !== cluster);
+  const withdrawing = { ...node, health: 'Progressing', state: 'Withdrawing', messages: [] } as const;
+  return [
+    ...(cluster ? [{ ...node, cluster, version: release?.version }] : []),
+    ...leaving.map((other) => ({ ...withdrawing, cluster: other })),
+  ];
+}
