@@ -1,6 +1,8 @@
 import { expect } from 'chai';
+import { contactConfigMap } from '../../src/controllers/fleet/rules/contact-record.js';
+import { ClusterProfile } from '../../src/types/cluster-profile.js';
 import { ResourceSlice } from '../../src/types/resource-slice.js';
-import { deployment, installed, ready, reportedSet } from './overview/fixtures.js';
+import { deployment, installed, operatorOn, ready, reportedSet } from './overview/fixtures.js';
 import { runWeir, startWeir, useCluster } from '../support/index.js';
 
 /** No controller runs here: the statuses are written by the tests, so that each state holds still. */
@@ -73,11 +75,79 @@ describe('weir status', function () {
     );
   });
 
+  it('gives up on a first read that hangs', async () => {
+    const relay = await cluster.plane.relay();
+    relay.freeze();
+    const { code, stderr } = await status('--kubeconfig', relay.kubeconfig, '--timeout', '500ms');
+    expect([code, stderr]).to.deep.equal([1, 'weir: Time ran out before the API server had answered.\n']);
+  });
+
   it('does not take a refusal for an empty namespace', async () => {
     await cluster.kubectl(['create', 'serviceaccount', '-n', good, 'nobody']);
     const { code, stderr } = await status('--kubeconfig', await cluster.plane.kubeconfigFor(good, 'nobody'));
     expect(code).to.equal(1);
     expect(stderr).to.contain('is forbidden');
+  });
+
+  describe('--clusters', () => {
+    let fleet, team;
+    const clusters = (...args) => status('--clusters', '--cluster-namespace', fleet, ...args);
+    const lastHeard = '2026-01-01T00:00:00Z';
+
+    before(async () => {
+      [fleet, team] = [await cluster.namespace('fleet'), await cluster.namespace('team')];
+      const { apiVersion, kind } = ClusterProfile;
+      await cluster.client.create({ apiVersion, kind, metadata: { namespace: fleet, name: 'north' } });
+      const record = {
+        source: 'hub',
+        updated: new Date().toISOString(),
+        clusters: new Map([['east', { lastHeard, answers: false }]]),
+      };
+      await cluster.client.apply(contactConfigMap(record, fleet));
+      await store(cluster, operatorOn('east', '1.2.3', { namespace: team }));
+    });
+
+    it('has the profiles, the record and the sets of every namespace', async () => {
+      const { health, items } = JSON.parse((await clusters('-o', 'json')).stdout);
+      expect([health, items.map(({ name }) => name)]).to.deep.equal(['Failed', ['east', 'north']]);
+      expect(items[0]).to.include({ kind: 'Cluster', state: 'Silent', lastHeard });
+      expect(items[0].children[0]).to.include({ kind: 'Operator', namespace: team, name: 'a', version: '1.2.3' });
+    });
+
+    it("shows a user's own sets, and says what that user may not read", async () => {
+      await cluster.kubectl(['create', 'serviceaccount', '-n', team, 'reader']);
+      await cluster.kubectl([
+        'create',
+        'role',
+        '-n',
+        team,
+        'reader',
+        '--verb=list',
+        '--resource=resourceslices.eno.azure.io',
+      ]);
+      await cluster.kubectl([
+        'create',
+        'rolebinding',
+        '-n',
+        team,
+        'reader',
+        '--role=reader',
+        `--serviceaccount=${team}:reader`,
+      ]);
+      const kubeconfig = await cluster.plane.kubeconfigFor(team, 'reader');
+      const { code, stdout, stderr } = await clusters('--kubeconfig', kubeconfig, '-n', team, 'east');
+      expect(code).to.equal(0);
+      expect(stdout).to.match(/^… Cluster east: Unknown\n.*\n└─ ✓ Operator \S+\/a 1.2.3: Ready\n$/);
+      expect(stderr).to.match(/Clusters without sets are left out: .*\n.*last contact are left out: .*forbidden/);
+    });
+
+    it('refuses a name that does not exist, and flags that do not fit', async () => {
+      const runs = await Promise.all([clusters('typo'), clusters('--wait'), status('--cluster-namespace', fleet)]);
+      expect(runs.map(({ code }) => code)).to.deep.equal([1, 1, 1]);
+      expect(runs[0].stderr).to.contain('No cluster named typo has a ClusterProfile');
+      expect(runs[1].stderr).to.contain("'--clusters' cannot be used with option '-w, --wait'");
+      expect(runs[2].stderr).to.contain('--cluster-namespace needs --clusters');
+    });
   });
 });
 
@@ -88,5 +158,11 @@ describe('weir status, on a cluster that serves slices alone', () => {
     await store(cluster, reportedSet([], [], { name: 'app', namespace: 'default' }));
     const { code, stdout } = await runWeir(['status', '--wait'], { env: cluster.plane.env });
     expect([code, stdout]).to.deep.equal([0, '✓ ResourceSlice default/app: Ready\n']);
+  });
+
+  it('shows the clusters that have sets', async () => {
+    await store(cluster, operatorOn('east', '1.0.0', { namespace: 'default' }));
+    const { code, stdout, stderr } = await runWeir(['status', '--clusters'], { env: cluster.plane.env });
+    expect([code, stdout.split('\n')[0], stderr]).to.deep.equal([0, '… Cluster east: Unknown', '']);
   });
 });

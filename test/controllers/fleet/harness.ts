@@ -85,9 +85,9 @@ export function useFleet(hub: Cluster, agentKind: AgentKind = 'weir') {
       );
       const slices = wireSlices(manager, { namespace: t.namespace, ...options });
       const transport = await createTransport(t.broker.config());
-      wireFleet(manager, { namespace: t.namespace, slices, transport, pace: quickPace, ...options });
+      const contact = wireFleet(manager, { namespace: t.namespace, slices, transport, pace: quickPace, ...options });
       await manager.start();
-      return Object.assign(manager, { cache: slices.slices.cache });
+      return Object.assign(manager, { cache: slices.slices.cache, contact });
     },
 
     async startAgent(cluster = t.cluster, plane = t.spoke, given?): Promise<{ stop(): Promise<unknown> }> {

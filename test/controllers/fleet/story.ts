@@ -288,6 +288,28 @@ export function itDelivers(hub: Cluster, t: Fleet) {
     expect(relay.requests.filter(({ path }) => path.includes('/same'))).to.eql([]);
   });
 
+  it('confirms a ready set after a restart without a spec or a write, and not once its agent has gone', async () => {
+    const [first, agent] = await Promise.all([t.startHub(), t.startAgent()]);
+    await t.put(
+      'app',
+      [...'abcd'].map((name) => note(name)),
+      { split: true },
+    );
+    await t.ready('app');
+    await t.rounds();
+    await first.stop();
+
+    t.wire.length = 0;
+    const relay = await hub.plane.relay();
+    const { contact } = await t.startHub({ pace: {}, manager: { kubeconfig: relay.kubeconfig } });
+    const confirm = async () => contact.confirm(await t.head('app'), new AbortController().signal);
+    expect(await confirm()).to.equal(true);
+    expect([t.specs(), relay.writes]).to.eql([[], []]);
+    await agent.stop();
+    expect(await confirm()).to.equal(false);
+    await t.settled('app', 'Ready');
+  });
+
   it('sends its work again to an agent that restarted while the hub was down', async () => {
     const [first, agent] = await Promise.all([t.startHub(), t.startAgent()]);
     await Promise.all([t.put('one', [note('a')]), t.put('two', [note('b')])]);
