@@ -11,6 +11,7 @@ import { followRegistries } from './catalogs/registries-file.js';
 import { wireOperatorGroups } from './operator-groups/graph.js';
 import { wirePackages } from './packages/graph.js';
 import { wireSlices } from './slices/graph.js';
+import { defaultClusterNamespace } from './subscriptions/cluster-profiles.js';
 import { wireSubscriptions } from './subscriptions/graph.js';
 
 export const controllerNames = ['slices', 'catalogs', 'subscriptions', 'fleet'] as const;
@@ -58,14 +59,21 @@ async function wireSets(
   manager: Manager,
   options: WeirOptions,
 ): Promise<{ slices?: ExtensionContext['slices']; contact?: ClusterContact }> {
-  const { namespace, selector, defaultServiceAccount, sourceId, pace } = options;
+  const {
+    namespace,
+    selector,
+    defaultServiceAccount,
+    sourceId,
+    pace,
+    clusterNamespace = defaultClusterNamespace,
+  } = options;
   const scope = { namespace, selector, defaultServiceAccount };
   const transport = isWanted('fleet', options) ? await transportOf(options) : undefined;
   if (!transport) return isWanted('slices', options) ? { slices: wireSlices(manager, scope) } : {};
 
   const { wireFleet } = await import('./fleet/graph.js');
   const slices = wireSlices(manager, scope);
-  const contact = wireFleet(manager, { ...scope, sourceId, pace, transport, slices });
+  const contact = wireFleet(manager, { ...scope, sourceId, pace, transport, slices, clusterNamespace });
   return { slices, contact };
 }
 
