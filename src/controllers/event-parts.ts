@@ -47,13 +47,15 @@ export type { Search } from './slices/rules/refusals.js';
 export type { EntryStatus, Outline, OutlinedSlice } from './slices/rules/status.js';
 export type { Removal, Revision, ServedKind, SetMemory, WatchedKind } from './slices/set-run.js';
 export type { SliceScope } from './slices/slice-cache.js';
+export type { FailedRevision, OperatorRevision } from './subscriptions/rollout/history.js';
+export type { Wave } from './subscriptions/rollout/waves.js';
 export type { CertificateRequest, Certificates } from './subscriptions/rules/certificates.js';
 export type { Scope } from './subscriptions/rules/group.js';
 export type { Health } from './subscriptions/rules/health.js';
 export type { ClusterInstall, Installed } from './subscriptions/rules/operator.js';
 export type { Inventory } from './subscriptions/rules/placement.js';
 export type { RenderRecord } from './subscriptions/rules/records.js';
-export type { BundleContent, RenderedBundle, RenderInputs } from './subscriptions/rules/run.js';
+export type { BundleContent, HeldConfig, RenderedBundle, RenderInputs } from './subscriptions/rules/run.js';
 export type {
   CsvReport,
   PlanReport,

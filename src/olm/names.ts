@@ -54,6 +54,9 @@ export const annotations = {
 /** On the Secrets that hold webhook certificates, so that Weir watches no others. */
 export const certificateLabel = 'weir.dev/webhook-certificate';
 
+/** On the Secrets that hold a bundle to roll back to, so that Weir watches no others. */
+export const savedBundleLabel = 'weir.dev/saved-bundle';
+
 /** On a ClusterServiceVersion: a digest of the content that Weir last gave it. */
 export const recordLabel = 'weir.dev/record';
 

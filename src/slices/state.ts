@@ -30,6 +30,8 @@ export interface SetState {
   ready: boolean;
   /** Every entry is applied, though perhaps not ready. */
   applied: boolean;
+  /** The date since which this generation has been ready, or has been seen not to be. */
+  since?: number | undefined;
   syncing: boolean;
   reason: ReadyReason | (string & {});
   message: string;
@@ -48,6 +50,7 @@ export function readState(head: ResourceSlice): SetState {
     observedGeneration,
     ready: ready?.status === 'True',
     applied: reason === 'Ready' || reason === 'NotReady',
+    ...(ready?.lastTransitionTime && { since: Date.parse(ready.lastTransitionTime) }),
     syncing: !current || findCondition(conditions, 'Syncing')?.status === 'True',
     reason,
     message,

@@ -6,7 +6,14 @@ import { schemaChanges, type SchemaChange } from '../../olm/schema/changes.js';
 import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
 import { nextLook } from './rules/recheck.js';
-import { forEachCandidate, isHop, type Candidate, type ClusterState, type OperatorRun } from './rules/run.js';
+import {
+  bringsBundle,
+  forEachCandidate,
+  isHop,
+  type Candidate,
+  type ClusterState,
+  type OperatorRun,
+} from './rules/run.js';
 
 const pageSize = 250;
 const named = { resources: 5, fields: 3 };
@@ -51,10 +58,10 @@ export class CheckStoredResources extends Gather<OperatorRun> {
     });
   }
 
-  /** Whoever writes a namespace's own catalog chooses the schema, and could probe others' resources with it. */
-  #readerFor({ namespace }: Operator, { rendered, bundle }: Candidate): Pick<Client, 'request'> {
+  /** Whoever writes a namespace's own catalog, or its sets, chooses the schema, and could probe others' resources with it. */
+  #readerFor({ namespace }: Operator, { rendered, bundle, offer }: Candidate): Pick<Client, 'request'> {
     const account = rendered!.scope.serviceAccount ?? this.defaultServiceAccount;
-    const isLimited = account && bundle!.source.namespace === namespace;
+    const isLimited = account && (!offer || bundle!.source.namespace === namespace);
     return isLimited ? this.client.as(`system:serviceaccount:${namespace}:${account}`) : this.client;
   }
 
@@ -95,8 +102,8 @@ async function search(pages: AsyncIterable<KubeObject[]>, change: SchemaChange, 
 }
 
 /** Nothing is listed for a hop that waits anyway, and the hub cannot read a cluster of the fleet. */
-function isDue(candidate: Candidate, { name, paused }: ClusterState): boolean {
-  if (name || paused || !candidate.offer) return false;
+function isDue(candidate: Candidate, cluster: ClusterState): boolean {
+  if (cluster.name || cluster.paused || !bringsBundle(candidate, cluster)) return false;
   return !isHop(candidate) || (candidate.approved && candidate.dependencies.awaited.length === 0);
 }
 

@@ -8,7 +8,7 @@ import type { GroupVersionKind } from '../../types/kind.js';
 import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
 import { nextLook } from './rules/recheck.js';
-import { forEachCandidate, isHop, type Candidate, type OperatorRun } from './rules/run.js';
+import { bringsBundle, forEachCandidate, isHop, type Candidate, type OperatorRun } from './rules/run.js';
 
 /** Refuses a candidate that the cluster cannot take, before anything of it is applied. */
 export class CheckCluster extends Gather<OperatorRun> {
@@ -20,11 +20,11 @@ export class CheckCluster extends Gather<OperatorRun> {
   }
 
   protected read(run: OperatorRun, context: Context): Promise<OperatorRun> {
-    return forEachCandidate(run, async (candidate) => {
+    return forEachCandidate(run, async (candidate, cluster) => {
       this.#checkSetName(run.operator, candidate);
       this.#checkCertificates(run.operator, candidate);
       // The hub cannot read a cluster of the fleet, and the installed version has passed these checks.
-      if (candidate.cluster || !candidate.offer) return {};
+      if (candidate.cluster || !bringsBundle(candidate, cluster)) return {};
       await this.#checkKubernetesVersion(candidate, context.signal);
       await this.#checkCrds(run.operator, candidate, context.signal);
       const refusal = await this.#checkNativeApis(candidate, context.signal);

@@ -5,7 +5,7 @@ import { transformStamp, type RenderRecord } from './rules/records.js';
 import { isHop, isStopped, type Candidate, type ClusterState, type OperatorRun } from './rules/run.js';
 
 /** Refusals that come from the bundle itself, so that a later one may be free of them. */
-const passable = new Set(['InvalidInstallStrategy', 'RequirementsNotMet', 'StoredVersionDropped']);
+const passable = new Set(['FailedBefore', 'InvalidInstallStrategy', 'RequirementsNotMet', 'StoredVersionDropped']);
 const passOverLimit = 10;
 
 const mayPassOver = ({ refusal }: Candidate): boolean => passable.has(refusal?.reason ?? '');
@@ -33,12 +33,15 @@ export class ChooseHop extends Subject<OperatorRun> {
 
     const choose = (cluster: ClusterState): ClusterState => {
       const candidates = candidatesOf(cluster);
+      // A rollback comes before all else. If something stops it, a later hop may still be the way out.
+      const rollback = candidates.find(({ purpose }) => purpose === 'rollback');
+      if (rollback && !isStopped(rollback)) return { ...cluster, rollback, update: rollback };
       const next = hopOf(cluster, candidates);
       const update = updateOf(cluster, candidates);
-      const error = cluster.error ?? next.error ?? update?.error;
+      const error = cluster.error ?? next.error ?? update?.error ?? rollback?.error;
       const heldFix = candidates.find(({ purpose }) => purpose === 'republished')?.hold;
-      const recheckAt = Math.min(...candidates.map((candidate) => candidate.recheckAt ?? Infinity));
-      return { ...cluster, ...next, update: update?.error ? undefined : update, error, heldFix, recheckAt };
+      const recheckAt = Math.min(...[cluster, ...candidates].map((each) => each.recheckAt ?? Infinity));
+      return { ...cluster, ...next, update: update?.error ? undefined : update, rollback, error, heldFix, recheckAt };
     };
     const clusters = run.clusters.map(choose);
     // Notes the sets that the transforms have seen, including those about to be written. Otherwise a transform whose

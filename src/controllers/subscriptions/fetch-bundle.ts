@@ -23,12 +23,12 @@ export class FetchBundle extends Gather<OperatorRun> {
   }
 
   protected async read(run: OperatorRun, context: Context): Promise<OperatorRun> {
-    const fetched = await forEachCandidate(run, async ({ offer, purpose }, cluster) => {
+    const fetched = await forEachCandidate(run, async ({ offer, purpose, bundle: restored }, cluster) => {
       if (run.operator.scope instanceof Refusal) throw run.operator.scope;
       const { signal } = context;
       const bundle = offer
         ? await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal)
-        : await this.#completed(await readInstalledBundle(cluster, this.client, signal), run, signal);
+        : await this.#completed(restored ?? (await readInstalledBundle(cluster, this.client, signal)), run, signal);
       return { bundle: withProperties(bundle, purpose, run.operator) };
     });
     // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
@@ -80,6 +80,7 @@ function withProperties(bundle: BundleContent, purpose: Candidate['purpose'], op
   const holders = {
     installed: [csv, csvOf(operator, release.name)],
     hop: [csvOf(operator, release.name)],
+    rollback: [csv, csvOf(operator, release.name)],
     republished: [],
   };
   const [text = propertiesOf(release, csv)] = holders[purpose].flatMap(
@@ -94,7 +95,8 @@ function withProperties(bundle: BundleContent, purpose: Candidate['purpose'], op
  * installed object only as a new version that shows more than its CSV.
  */
 function refuseLoss(bundle: Bundle, purpose: Candidate['purpose'], { installed }: ClusterState): void {
-  if (bundle.imageFailure === undefined || (purpose === 'hop' && !isBareStandIn(bundle))) return;
+  const isOtherVersion = purpose === 'hop' || purpose === 'rollback';
+  if (bundle.imageFailure === undefined || (isOtherVersion && !isBareStandIn(bundle))) return;
   const lost = installed?.rendered.objects.find(
     ({ shipped, kind, metadata }) =>
       shipped && !bundle.objects.some((object) => object.kind === kind && object.metadata.name === metadata.name),

@@ -42,7 +42,7 @@ export function subscriptionGates(
 }
 
 function hopOn({ operator, highest }: OperatorRun, { name: cluster, installed, paused, hop }: ClusterState): Hop {
-  const { offer, approved, dependencies, transformed, rendered } = hop!;
+  const { offer, approved, downgrade, dependencies, transformed, rendered } = hop!;
   const { name, version } = offer.record;
   // An operator whose set is lost is upgraded too, if the catalog no longer has its version.
   const from = installed?.release ?? (operator.heads.length === 0 && highest?.name !== name ? highest : undefined);
@@ -51,6 +51,7 @@ function hopOn({ operator, highest }: OperatorRun, { name: cluster, installed, p
     cluster,
     from: from && { name: from.name, version: from.version },
     to: { name, version },
+    ...(downgrade && { downgrade }),
     objects: transformed ?? rendered!.objects,
     paused,
     unapprovedPlan: approved ? undefined : planName(operator, name),

@@ -11,6 +11,7 @@ import { wireOperatorConditions } from './operator-conditions.js';
 import { OperatorIndex } from './operator-index.js';
 import { watchConditionRights } from './plan-conditions.js';
 import { prepareHops } from './prepare-hops.js';
+import { watchSavedBundles } from './rollout/save-bundle.js';
 import { wireOperatorStatus } from './status-graph.js';
 import { wireTriggers } from './triggers.js';
 import { watchOperators, type Shard } from './watches.js';
@@ -50,7 +51,12 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
   const { fold, results } = wireOperatorStatus(manager, watched, olm);
   const gathered = queue.to(gather).to(new vertices.FindRunningVersion(client), unlessOlmRuns);
   prepareHops(gathered, { ...options, client, operators, transforms, hints })
+    .to(vertices.checkAnnotations())
     .to(gates)
+    .to(new vertices.ConfirmWaves(options.contact))
+    .to(new vertices.SaveBundle(watchSavedBundles(manager, queue, options.namespace), client))
+    .to(vertices.recordHistory())
+    .to(vertices.endTrial())
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))
     .to(new vertices.PlanConditions({ rightsOf, cached: conditions.get }, client))

@@ -22,10 +22,17 @@ export function prepareHops(
   const { globalNamespace } = catalogs;
   return gathered
     .to(vertices.placeOperator(options.timeouts))
+    .to(vertices.allowDowngrade())
+    .to(vertices.rollBack())
+    .to(vertices.planWaves())
     .to(vertices.resolveHops(operators))
+    .to(vertices.waitForWave())
     .to(new vertices.OfferRepair(globalNamespace))
     .to(new vertices.ReadTakeover(operators, client))
+    .to(new vertices.RestoreBundle(operators, client))
     .to(new vertices.FetchBundle(catalogs, client))
+    .to(vertices.refuseFailed())
+    .to(new vertices.KeepNewerCrds(client))
     .to(vertices.adoptRunningVersion())
     .to(vertices.renderBundle(defaultServiceAccount))
     .to(options.transforms)

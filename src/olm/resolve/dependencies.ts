@@ -116,7 +116,6 @@ export function firstThatWorks<Option, Result>(
 
 /** The operator that needs the installed release and can use neither the next one nor an heir to its APIs, if there is one. */
 export function blockingDependent(installed: Release, offer: Offer, around: Neighbourhood): Release | undefined {
-  const next = releaseOf(offer.record);
   const isInherited = (constraint: Constraint): boolean => {
     const waiting = packagesAndApisOf(constraint).flatMap((name) =>
       around.offering(name).flatMap(({ standingBy }) => standingBy ?? []),
@@ -125,6 +124,16 @@ export function blockingDependent(installed: Release, offer: Offer, around: Neig
     const brought = dependencies instanceof Refusal ? [] : dependencies.heirs;
     return [...waiting, ...brought].some((heir) => meets(heir, constraint));
   };
+  return strandedDependent(installed, releaseOf(offer.record), around, isInherited);
+}
+
+/** An operator that needs something of `installed` which `next` lacks, and which no other inherits. */
+export function strandedDependent(
+  installed: Release,
+  next: Release,
+  around: Neighbourhood,
+  isInherited: (constraint: Constraint) => boolean = () => false,
+): Release | undefined {
   const isLost = (constraint: Constraint): boolean =>
     meets(installed, constraint) && !meets(next, constraint) && !isInherited(constraint);
   return [installed.package, ...installed.provides]

@@ -122,6 +122,17 @@ export function upgrades(subscribed: SubscribedPackage, installed: Version): Off
   );
 }
 
+/** What a version above its range may go back to, best first. One that the channel skips is known to be bad, and comes last. */
+export function downgrades(subscribed: SubscribedPackage, installed: Version): Offer[] {
+  if (inRange(subscribed, installed) || leadsIntoRange(subscribed, installed)) return [];
+  const entriesOf = (channel: Channel): ChannelEntry[] => [
+    ...new Set([...installOrder(subscribed.package, channel), ...channel.entries]),
+  ];
+  const offers = orRefusal(() => offersOf(subscribed, entriesOf));
+  if (offers instanceof Refusal) return [];
+  return offers.filter(({ record }) => inRange(subscribed, record) && compare(record.version, installed.version) < 0);
+}
+
 /**
  * Why a version with no upgrade is not what the Subscription asks for. Undefined if it is: it heads its channel, or all
  * that follows lies outside the range.
@@ -146,7 +157,11 @@ export function whyNoUpgrade(
     return { reason: 'NoUpgradePath', message };
   }
   if (!inRange(subscribed, installed)) {
-    const message = `${installed.name} is outside the range "${range?.text}" of ${annotations.version}, and no upgrade leads into it.`;
+    const [back] = downgrades(subscribed, installed);
+    const why = back
+      ? `To go back to ${back.record.name}, set ${annotations.allowDowngrade} to "true".`
+      : `Nor has ${where} an earlier version in it.`;
+    const message = `${installed.name} is outside the range "${range?.text}" of ${annotations.version}, and no upgrade leads into it. ${why}`;
     return { reason: 'VersionOutOfRange', message };
   }
   const message = `${installed.name} is not in ${where}, which has no later version for it; it stays until there is one.`;

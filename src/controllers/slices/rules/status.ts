@@ -105,8 +105,17 @@ export function summarizePart(
 function conditioned(stored: Summary, observedGeneration: number, now: number, conditions: Condition[]): Summary {
   const stamp = (all: Condition[], condition: Condition): Condition[] =>
     setCondition(all, { ...condition, observedGeneration }, now);
-  return { observedGeneration, conditions: conditions.reduce(stamp, stored.conditions ?? []) };
+  // Soaks and deadlines run from the time of `Ready`, so it covers only this generation, and only while that was looked at.
+  const isLapsed = ({ type, reason = '' }: Condition): boolean =>
+    type === 'Ready' &&
+    (stored.observedGeneration !== observedGeneration || (unobserved.has(reason) && reason !== conditions[0]!.reason));
+  const standing = stored.conditions?.map((each) =>
+    isLapsed(each) ? { ...each, lastTransitionTime: undefined } : each,
+  );
+  return { observedGeneration, conditions: conditions.reduce(stamp, standing ?? []) };
 }
+
+const unobserved = new Set(['ClusterSilent', 'Paused', 'MissingParts']);
 
 const progressing = { reason: 'Progressing', message: 'Applying and pruning' };
 

@@ -26,7 +26,7 @@ export function csvOf({ csvs }: Pick<Operator, 'csvs'>, name: string): ClusterSe
   return csvs.find(({ metadata }) => metadata.name === name);
 }
 
-function hasSucceeded(csv: ClusterServiceVersion | undefined): boolean {
+export function hasSucceeded(csv: ClusterServiceVersion | undefined): boolean {
   return csv?.status?.conditions?.some(({ phase }) => phase === 'Succeeded') ?? false;
 }
 
@@ -39,7 +39,10 @@ export function isApplied(
   return installed.state.applied || (!name && hasSucceeded(csvOf(operator, installed.release.name)));
 }
 
-/** Times run from the ClusterServiceVersion's last change of phase, so they outlast a restart. */
+/**
+ * Times run from the ClusterServiceVersion's last change of phase and the set's last change of readiness, so they outlast
+ * a restart, and each revision has its full time.
+ */
 export function healthOf(
   operator: Operator,
   cluster: string | undefined,
@@ -56,7 +59,7 @@ export function healthOf(
 
   const detail = (state.errors.join('; ') || state.message).replace(/\.$/, '');
   const failed = (why: string, message: string): Health => {
-    const movesOnAt = (phase === 'Failed' ? since : now) + timeouts.failure;
+    const movesOnAt = Math.max(phase === 'Failed' ? since : now, state.since ?? 0) + timeouts.failure;
     const failure = new Refusal(why, message);
     return movesOnAt <= now ? { failure, settled: true } : { failure, settled: succeeded, recheckAt: movesOnAt };
   };
@@ -74,8 +77,11 @@ export function healthOf(
   }
   if (!state.applied) return { settled: succeeded };
 
-  const deadline =
+  const ofSet = state.since === undefined ? undefined : state.since + timeouts.install;
+  const ofCsv =
     phase === 'Failed' && overdue.has(reason) ? now : (phase === 'Installing' ? since : now) + timeouts.install;
+  // On a fleet the phase may be due to another cluster.
+  const deadline = cluster ? (ofSet ?? ofCsv) : Math.max(ofCsv, ofSet ?? 0);
   if (deadline > now) return { settled: succeeded, recheckAt: deadline };
   return failed(
     hasSucceeded(csv) ? 'ComponentUnhealthy' : 'InstallCheckFailed',

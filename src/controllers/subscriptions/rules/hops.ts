@@ -6,6 +6,7 @@ import type { Neighbourhood } from '../../../olm/resolve/neighbourhood.js';
 import { firstInstalls, offerOf, unsatisfiable, upgrades, whyNoUpgrade } from '../../../olm/resolve/offers.js';
 import type { Offer, SubscribedPackage } from '../../../olm/resolve/offers.js';
 import { releaseOf } from '../../../olm/resolve/requirements.js';
+import { isReached } from '../rollout/waves.js';
 import type { Operator } from './operator.js';
 import { isApproved } from './plans.js';
 import type { ClusterState, HopCandidate } from './run.js';
@@ -41,7 +42,8 @@ function findHops(query: HopQuery): NextHops {
   const { operator, cluster, subscribed, around } = query;
   const installed = cluster.installed?.release;
   const { offers, noUpgrade } = offersFor(query);
-  if (offers.length === 0 || cluster.health?.settled === false) {
+  // A user who asks to go back does not wait for the installed version to succeed or fail.
+  if (offers.length === 0 || (cluster.health?.settled === false && !cluster.downgrades)) {
     const current =
       installed?.requires.length && !cluster.paused && !isLoading(query) && offerOf(subscribed, installed.name);
     const lostDependencies = current ? dependenciesOf(current, around).missing : [];
@@ -73,15 +75,17 @@ function findHops(query: HopQuery): NextHops {
  * cluster joins the others, and losing a set can neither downgrade the operator nor bypass an approval.
  */
 function offersFor(query: HopQuery): { offers: Offer[] } & Pick<ClusterState, 'noUpgrade'> {
-  const { operator, cluster, subscribed, around, highest } = query;
+  const { operator, cluster, subscribed, around } = query;
   const installed = cluster.installed?.release;
+  const highest = cluster.joinAt ?? query.highest;
   if (installed) {
-    const all = upgrades(subscribed, installed);
+    const all = cluster.downgrades ?? provedFirst(upgrades(subscribed, installed), cluster);
     if (all.length === 0) return { offers: [], noUpgrade: whyNoUpgrade(subscribed, installed) };
     const dependents = all.map((offer) => blockingDependent(installed, offer, around));
     const offers = all.filter((_, index) => !dependents[index]);
     if (offers.length > 0) return { offers };
-    const message = `${dependents[0]!.name} can do with ${installed.name} and with no later version on offer; upgrade that first.`;
+    const [other, remedy] = cluster.downgrades ? ['earlier', 'take that back'] : ['later', 'upgrade that'];
+    const message = `${dependents[0]!.name} can do with ${installed.name} and with no ${other} version on offer; ${remedy} first.`;
     return { offers, noUpgrade: { reason: 'RequiredByDependent', message } };
   }
   if (!highest) return { offers: firstInstalls(subscribed, operator.subscription?.spec.startingCSV) };
@@ -97,6 +101,12 @@ function offersFor(query: HopQuery): { offers: Offer[] } & Pick<ClusterState, 'n
   );
 }
 
+/** A later wave takes what the earlier ones have, though the catalog may have moved on since. */
+function provedFirst(offers: readonly Offer[], { wave, installed }: ClusterState): readonly Offer[] {
+  const isProved = ({ record }: Offer): number => Number(!wave || isReached(wave, record, installed?.release));
+  return offers.toSorted((a, b) => isProved(b) - isProved(a));
+}
+
 /** The first of the offers whose dependencies can be met. */
 function bestHop(query: HopQuery, offers: readonly Offer[], preferred: Offer): HopCandidate {
   const { operator, cluster, around, recorded, highest } = query;
@@ -107,14 +117,17 @@ function bestHop(query: HopQuery, offers: readonly Offer[], preferred: Offer): H
   );
   const { name, version } = offer.record;
   const installed = cluster.installed?.release;
-  const lagging = installed && recorded && installed.name !== recorded.name && compare(version, recorded.version) < 0;
-  const needsPlan = !lagging && name !== recorded?.name;
+  const from = installed ?? cluster.joinAt;
+  const lagging = from && recorded && from.name !== recorded.name && compare(version, recorded.version) < 0;
+  const downgrade = cluster.downgrades !== undefined;
+  const needsPlan = downgrade || (!lagging && name !== recorded?.name);
   const needsOtherCatalog = dependencies.missing.some(({ source }) => source.uid !== offer.source.uid);
   return {
     cluster: cluster.name,
     purpose: 'hop',
     offer,
-    replaces: [(installed ?? highest)?.name].find((previous) => previous !== name),
+    ...(downgrade && { downgrade }),
+    replaces: [(from ?? highest)?.name].find((previous) => previous !== name && !downgrade),
     dependencies,
     failedDependency: failedDependency(name, dependencies.awaited, around),
     needsPlan,

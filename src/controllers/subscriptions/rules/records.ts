@@ -19,7 +19,7 @@ const StoredConstraint: z.ZodType<Constraint> = z.lazy(() => {
   return z.object({ gvk, package: pkg, all: compound, any: compound, not: compound }).partial();
 });
 
-const StoredRelease = z.object({
+export const StoredRelease = z.object({
   package: z.string(),
   name: z.string(),
   version: z.string().refine(valid),
@@ -59,15 +59,27 @@ export type RenderRecord = Omit<z.output<typeof StoredRecord>, 'blueprint'> & { 
 const largestRecord = 8 * 1024 * 1024;
 
 export function encodeRenderRecord({ csv, ...rest }: RenderRecord): string {
-  return gzipSync(JSON.stringify({ blueprint: csv, ...rest })).toString('base64');
+  return packJson({ blueprint: csv, ...rest });
 }
 
-export function renderRecordOn({ metadata }: KubeObject): RenderRecord | undefined {
+export function renderRecordOn(head: KubeObject): RenderRecord | undefined {
+  const stored = packedOn(head, annotations.renderRecord, StoredRecord);
+  if (!stored) return undefined;
+  const { blueprint, ...rest } = stored;
+  return { csv: blueprint, ...rest };
+}
+
+/** Gzipped JSON in base64, for an annotation. */
+export function packJson(data: unknown): string {
+  return gzipSync(JSON.stringify(data)).toString('base64');
+}
+
+export function packedOn<T>({ metadata }: KubeObject, annotation: string, schema: z.ZodType<T>): T | undefined {
+  const text = metadata.annotations?.[annotation];
+  if (text === undefined) return undefined;
   return readable(() => {
-    const packed = Buffer.from(metadata.annotations?.[annotations.renderRecord] ?? '', 'base64');
-    const json = gunzipSync(packed, { maxOutputLength: largestRecord }).toString();
-    const { blueprint, ...rest } = StoredRecord.parse(JSON.parse(json));
-    return { csv: blueprint, ...rest };
+    const json = gunzipSync(Buffer.from(text, 'base64'), { maxOutputLength: largestRecord }).toString();
+    return schema.parse(JSON.parse(json));
   });
 }
 

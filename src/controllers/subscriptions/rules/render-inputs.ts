@@ -2,6 +2,7 @@ import { canonicalJson, digest } from '../../../formats/digest.js';
 import { Refusal } from '../../../olm/refusal.js';
 import { isAbridged, type ParsedCsv } from '../../../olm/render/csv.js';
 import { findSource } from '../../../olm/resolve/offers.js';
+import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import { certificatesFor, fingerprintOf } from './certificates.js';
 import type { Operator } from './operator.js';
 import type { ClusterState, RenderInputs } from './run.js';
@@ -23,16 +24,22 @@ function isListed({ subscription, catalogs, package: pkg }: Operator, { metadata
   return catalog?.packages.get(pkg)?.bundles.has(metadata.name) ?? false;
 }
 
+/** The config that a version gets on a cluster. An operator that its Subscription no longer asks for keeps the one it has. */
+export function configFor(
+  { subscription }: Operator,
+  { installed, unselected, heldConfigs }: ClusterState,
+  csv: string,
+): SubscriptionConfig | undefined {
+  if (!subscription || unselected) return installed?.rendered.config;
+  return (heldConfigs?.find(({ only = csv }) => only === csv) ?? subscription.spec).config;
+}
+
 /** Throws a `Refusal` if the namespace's OperatorGroups allow no install. */
-export function inputsFor(
-  operator: Operator,
-  { name, installed, retiring }: ClusterState,
-  csv: ParsedCsv,
-): RenderInputs {
-  const { scope, subscription, labels } = operator;
+export function inputsFor(operator: Operator, cluster: ClusterState, csv: ParsedCsv): RenderInputs {
+  const { scope, labels } = operator;
+  const { name, retiring } = cluster;
   if (scope instanceof Refusal) throw scope;
-  // An operator that has lost its Subscription keeps the last one's config.
-  const config = subscription ? subscription.spec.config : installed?.rendered.config;
+  const config = configFor(operator, cluster, csv.metadata.name);
   const certificates = certificatesFor(operator, name, csv);
   const fingerprints = [...certificates.usable.values()].map(fingerprintOf);
   // The digest is compared with those that earlier releases stored. So a new input is left out wherever it has no effect.

@@ -6,6 +6,8 @@ import type { Release } from '../../../olm/resolve/requirements.js';
 import type { SliceSet } from '../../../slices/set.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import type { Hold, KubeObject, Secret, Unstructured, Verdict, Write } from '../../../index.js';
+import type { FailedRevision, OperatorRevision } from '../rollout/history.js';
+import type { Wave } from '../rollout/waves.js';
 import type { Takeover } from '../takeover/decide.js';
 import type { Certificates } from './certificates.js';
 import type { Scope } from './group.js';
@@ -61,6 +63,20 @@ export interface ClusterState extends ClusterInstall {
   readonly paused?: boolean | undefined;
   /** Whether its set has to turn conversion webhooks off, ahead of an uninstall. */
   readonly retiring?: boolean | undefined;
+  /** Where it stands in a rollout, if the Subscription has waves. */
+  readonly wave?: Wave | undefined;
+  /** The version that a cluster with no set starts at. An established one runs in its own wave or a later one. */
+  readonly joinAt?: (Version & { readonly isEstablished: boolean }) | undefined;
+  /** The first of these that applies takes the place of the Subscription's config. */
+  readonly heldConfigs?: readonly HeldConfig[] | undefined;
+  /** Whether its wave lets it take a changed config now. */
+  readonly takesConfig?: boolean | undefined;
+  /** The earlier versions that it may go back to, best first. */
+  readonly downgrades?: readonly Offer[] | undefined;
+  /** The way back from a revision that has failed. Unless something stops it, it is the `update` too. */
+  readonly rollback?: Candidate | undefined;
+  /** The digest of the installed bundle's saved copy, if its hop needs one. */
+  readonly saved?: string | undefined;
   /** The next version, whether or not it may start now. */
   readonly hop?: HopCandidate | undefined;
   /** The installed version, rendered again because something that went into it has changed. */
@@ -83,18 +99,29 @@ export interface ClusterState extends ClusterInstall {
   readonly renewAt?: number | undefined;
   /** Why the installed version, published again with other content, is not applied. */
   readonly heldFix?: Hold | undefined;
-  /** The earliest of its candidates'. */
+  /** The date at which time alone may let it, or one of its candidates, go on. */
   readonly recheckAt?: number | undefined;
+}
+
+export interface HeldConfig {
+  readonly config: SubscriptionConfig | undefined;
+  /** The one ClusterServiceVersion that it applies to. Default: all. */
+  readonly only?: string;
+  /** What the Subscription's config waits for. */
+  readonly hold?: Hold;
 }
 
 /** One version for one cluster, on its way to becoming a set. */
 export interface Candidate {
   readonly cluster: string | undefined;
   /** `republished` is the installed version as the catalog has it now, and `installed` is read back from its own set. */
-  readonly purpose: 'hop' | 'republished' | 'installed';
+  readonly purpose: 'hop' | 'republished' | 'installed' | 'rollback';
   /** Absent when the bundle is read back from the set. An `installed` candidate has one only for a repair. */
   readonly offer?: Offer | undefined;
   readonly replaces?: string | undefined;
+  /** For a rollback: the revision that last worked, and the failure that ends the installed one. */
+  readonly returnTo?: OperatorRevision;
+  readonly failure?: FailedRevision;
 
   /** From `fetch bundle`. */
   readonly bundle?: BundleContent;
@@ -126,6 +153,8 @@ export interface HopCandidate extends Candidate {
   /** False for a version that was approved before: one that is on record as installed, or that other clusters have passed. */
   readonly needsPlan: boolean;
   readonly approved: boolean;
+  /** Whether it goes back to an earlier version. */
+  readonly downgrade?: boolean;
   /** Whether a catalog that is still loading may offer a better one. */
   readonly provisional?: boolean;
 }
@@ -155,6 +184,11 @@ export interface RenderedBundle extends RenderInputs {
 
 export function isHop(candidate: Candidate): candidate is HopCandidate {
   return candidate.purpose === 'hop';
+}
+
+/** Whether a candidate's bundle is not the one in its cluster's set, and so has to be checked against the cluster. */
+export function bringsBundle({ offer, purpose, bundle }: Candidate, { installed }: ClusterState): boolean {
+  return offer !== undefined || (purpose === 'rollback' && bundle!.release.name !== installed!.release.name);
 }
 
 export function isStopped({ refusal, error, hold }: Candidate): boolean {

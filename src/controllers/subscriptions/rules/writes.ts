@@ -1,5 +1,5 @@
 import { finalizersWith, type KubeObject, type Write } from '../../../index.js';
-import { finalizer } from '../../../olm/names.js';
+import { annotations, finalizer } from '../../../olm/names.js';
 import { headAnnotations } from '../../../slices/names.js';
 import type { SliceSet } from '../../../slices/set.js';
 
@@ -25,7 +25,8 @@ export function deletions(objects: readonly KubeObject[]): Write[] {
 export function setWrites({ head, parts }: SliceSet, stored: KubeObject | undefined): Write[][] {
   const applies = parts.map((object): Write => ({ verb: 'apply', object }));
   if (!stored) return [applies, [{ verb: 'create', object: head }]];
-  const { [headAnnotations.serviceAccount]: account, ...kept } = stored.metadata.annotations ?? {};
+  const notes = stored.metadata.annotations ?? {};
+  const { [headAnnotations.serviceAccount]: account, [annotations.history]: history, ...kept } = notes;
   const metadata = {
     ...stored.metadata,
     labels: { ...stored.metadata.labels, ...head.metadata.labels },

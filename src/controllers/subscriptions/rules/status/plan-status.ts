@@ -28,7 +28,7 @@ function phaseOf(plan: InstallPlan, operator: Operator, clusters: readonly Clust
   const here = clusters.filter(({ installed }) => installed?.release.name === name);
   const coming = clusters.find(({ hop }) => hop?.offer.record.name === name);
 
-  if (coming?.hop && here.length === 0) {
+  if (coming?.hop && (here.length === 0 || coming.hop.downgrade)) {
     const { refusal, packed, approved, offer, dependencies } = coming.hop;
     const source = offer.source.name;
     if (refusal) return { phase: 'Failed', source, failure: { reason: refusal.reason, message: refusal.message } };
