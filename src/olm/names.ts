@@ -39,6 +39,14 @@ export const annotations = {
   inputs: 'weir.dev/inputs',
   /** On a head: a `History`, as gzipped JSON in base64. */
   history: 'weir.dev/history',
+  /** On a head: a `ProfileRecord`, as JSON. */
+  clusterProfile: 'weir.dev/cluster-profile',
+  /** On an InstallPlan: what its approval allows, such as `install east, uninstall west`. */
+  clusterChanges: 'weir.dev/cluster-changes',
+  /** On an InstallPlan: those of its changes that have been made or called off, and so are approved no longer. */
+  closedChanges: 'weir.dev/closed-changes',
+  /** On a fleet Subscription that Weir made for a dependency: the package that needed it. Weir may add clusters to it. */
+  dependencyOf: 'weir.dev/dependency-of',
   /** On a CRD: the operator, as `namespace/package`, that serves its conversion webhook. */
   convertedBy: 'weir.dev/converted-by',
   /** On an operator's Deployments: the bundle's version, which tells what runs while the set is missing. */

@@ -46,13 +46,11 @@ export class ChooseHop extends Subject<OperatorRun> {
     const clusters = run.clusters.map(choose);
     // Notes the sets that the transforms have seen, including those about to be written. Otherwise a transform whose
     // result varies would have its set rewritten for ever.
-    const transformed = (hasTransforms ? clusters : [])
-      .flatMap(({ head, hop, update, error, paused }) => [
-        !update && !error && !paused && head,
-        hop?.packed?.set.head,
-        update?.packed?.set.head,
-      ])
-      .flatMap((head) => (head ? transformStamp(head, subscription) : []));
+    const transformed = (hasTransforms ? clusters : []).flatMap((cluster) => {
+      const { head, hop, update, error, paused } = cluster;
+      const seen = [!update && !error && !paused && head, hop?.packed?.set.head, update?.packed?.set.head];
+      return seen.flatMap((each) => (each ? transformStamp(each, subscription, cluster) : []));
+    });
     const lookahead = hops.some(([best]) => best && mayPassOver(best)) ? hints.lookahead : 0;
     if (lookahead > 0 || transformed.length > 0) this.hints.set(key, { lookahead, transformed });
     else this.hints.delete(key);

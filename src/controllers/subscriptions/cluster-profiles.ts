@@ -3,7 +3,7 @@ import { changed, type Informer, type KubeObject, type Manager, type Output } fr
 import { ClusterProfile } from '../../types/cluster-profile.js';
 import { crdNameOf, OptionalInformer } from './optional-informer.js';
 import { isDeleted } from './rules/operator.js';
-import type { Inventory } from './rules/placement.js';
+import { inventoryId, type Inventory } from './rules/placement.js';
 
 export const defaultClusterNamespace = 'weir-system';
 
@@ -53,7 +53,7 @@ export function watchProfiles(
     if (!informer?.cache.synced)
       return informer && informer === settled ? unknown(informer.cache.problem ?? 'the watch failed') : { namespace };
     const labels = informer.cache.list().map(({ metadata }) => [metadata.name, metadata.labels ?? {}] as const);
-    return { namespace, id: `${crd.metadata.uid}/${home.metadata.uid}`, profiles: new Map(labels) };
+    return { namespace, id: inventoryId(crd, home), profiles: new Map(labels) };
   };
   return { changes, read };
 }

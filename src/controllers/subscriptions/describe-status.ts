@@ -2,6 +2,7 @@ import { step, type Batch, type Cache, type KubeObject } from '../../index.js';
 import type { Snapshot, StatusUpdate, Subject } from '../../index.js';
 import { timestamp } from '../../types/object.js';
 import type { ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
+import { namingClusters } from './rules/status/cluster-plan-status.js';
 import { csvStatus } from './rules/status/csv-status.js';
 import { planStatus } from './rules/status/plan-status.js';
 import type { StatusReport } from './rules/status/report.js';
@@ -29,7 +30,10 @@ export function describeOperatorStatus(
 }
 
 function statusOf(report: StatusReport, stored: KubeObject, now: string): unknown {
-  if (report.kind === 'InstallPlan') return planStatus(report, (stored as InstallPlan).status, now);
+  if (report.kind === 'InstallPlan') {
+    const plan = stored as InstallPlan;
+    return namingClusters(planStatus(report, plan.status, now), plan);
+  }
   if (report.kind === 'Subscription') return subscriptionStatus(report, (stored as Subscription).status, now);
   return csvStatus(report, (stored as ClusterServiceVersion).status, now);
 }

@@ -41,7 +41,8 @@ export function subscriptionGates(
   return gates;
 }
 
-function hopOn({ operator, highest }: OperatorRun, { name: cluster, installed, paused, hop }: ClusterState): Hop {
+function hopOn({ operator, highest }: OperatorRun, state: ClusterState): Hop {
+  const { name: cluster, labels, installed, paused, hop, awaitedPlan } = state;
   const { offer, approved, downgrade, dependencies, transformed, rendered } = hop!;
   const { name, version } = offer.record;
   // An operator whose set is lost is upgraded too, if the catalog no longer has its version.
@@ -49,12 +50,13 @@ function hopOn({ operator, highest }: OperatorRun, { name: cluster, installed, p
   return {
     subscription: structuredClone(operator.subscription!),
     cluster,
+    ...(labels && { clusterLabels: { ...labels } }),
     from: from && { name: from.name, version: from.version },
     to: { name, version },
     ...(downgrade && { downgrade }),
     objects: transformed ?? rendered!.objects,
     paused,
-    unapprovedPlan: approved ? undefined : planName(operator, name),
+    unapprovedPlan: awaitedPlan ?? (approved ? undefined : planName(operator, name)),
     awaitedPackages: dependencies.awaited,
     awaitedHandovers: dependencies.handovers,
   };

@@ -2,6 +2,7 @@ import { step, type Subject } from '../../index.js';
 import { orRefusal, Refusal } from '../../olm/refusal.js';
 import { findSource, subscribedPackage } from '../../olm/resolve/offers.js';
 import { isPaused } from '../../slices/set.js';
+import type { ResourceSlice } from '../../types/resource-slice.js';
 import { formerScope } from './rules/group.js';
 import { defaultTimeouts, healthOf, type InstallTimeouts } from './rules/health.js';
 import { installOf, isDeleted, newest, recordedVersion } from './rules/operator.js';
@@ -24,20 +25,32 @@ export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun
   const running = operator.running instanceof Error ? undefined : operator.running;
   const highest = newest([recordedVersion(operator, present) ?? [], running ?? []].flat());
 
-  const stateOf = (install: ClusterInstall): ClusterState => {
-    const { name, head, installed } = install;
-    if (head && isDeleted(head)) return { ...install, undecided: loading };
-    const paused = [operator.subscription, head].some((object) => object && isPaused(object));
-    return {
-      ...install,
-      paused,
-      labels: name === undefined ? undefined : operator.inventory?.profiles?.get(name),
-      undecided: loading,
-      health: installed && healthOf(operator, name, installed, timeouts),
-    };
-  };
-  const clusters = named.filter((install) => !removal.leaving.includes(install)).map(stateOf);
+  const clusters = named
+    .filter((install) => !removal.leaving.includes(install))
+    .map((install) => ({ ...stateOn(operator, install, timeouts), undecided: loading }));
   return { operator, subscribed, unresolved, highest, clusters, ...removal, candidates: [] };
+}
+
+/** Has these sets stay as they are, whether or not they were to leave. */
+export function keeping(run: OperatorRun, heads: readonly ResourceSlice[], timeouts: InstallTimeouts): OperatorRun {
+  const kept = new Set(heads.filter((head) => !isDeleted(head)));
+  const states = [...kept].map((head) => ({ ...stateOn(run.operator, installOf(head), timeouts), unselected: true }));
+  return {
+    ...run,
+    clusters: [...run.clusters, ...states],
+    leaving: run.leaving.filter(({ head }) => !kept.has(head!)),
+  };
+}
+
+function stateOn(operator: Operator, install: ClusterInstall, timeouts: InstallTimeouts): ClusterState {
+  const { name, head, installed } = install;
+  if (head && isDeleted(head)) return install;
+  return {
+    ...install,
+    paused: [operator.subscription, head].some((object) => object && isPaused(object)),
+    labels: name === undefined ? undefined : operator.inventory?.profiles?.get(name),
+    health: installed && healthOf(operator, name, installed, timeouts),
+  };
 }
 
 type Request = { names?: (string | undefined)[]; loading?: boolean } & Pick<OperatorRun, 'subscribed' | 'unresolved'>;

@@ -8,7 +8,12 @@ import { inheritance } from './rules/renames.js';
 import { cleanUp, csvsToUninstall, markUninstalled, mayDeleteSet, uninstallDeletions } from './rules/removal.js';
 import { goingAhead, isStopped, isUndecided } from './rules/run.js';
 import type { ClusterState, OperatorRun, PlannedRun } from './rules/run.js';
-import { copyPause, dependencySubscription, subscriptionFinalizers } from './rules/subscriptions.js';
+import {
+  copyPause,
+  dependencyPlacement,
+  dependencySubscription,
+  subscriptionFinalizers,
+} from './rules/subscriptions.js';
 import { inSequence, setWrites, sideBySide } from './rules/writes.js';
 
 /**
@@ -48,7 +53,7 @@ export function planOperatorWrites(defaultServiceAccount?: string): Subject<Oper
         inSequence('old plans', [oldPlans(run)]),
         ...others,
       ]),
-      plansFor(operator, planned),
+      plansFor(operator, planned, run.planAnnotations),
       ...sideBySide([inSequence('dependencies', [dependencies]), ...hops]),
     ].filter(({ length }) => length > 0);
     const installs = dependencies.length + repairs.length > 0 || steps.some(({ action }) => action === 'install');
@@ -109,15 +114,19 @@ function oldPlans(run: OperatorRun): Write[] {
  * Subscribes to what an approved hop needs, and to what the installed version needs and has lost. Under an OperatorGroup's
  * account that has Weir write the dependency's CRDs, so it takes an approved plan: a set can claim any version.
  */
-function dependencyWrites({ operator, clusters }: OperatorRun): Write[] {
+function dependencyWrites(run: OperatorRun): Write[] {
+  const { operator, clusters } = run;
   const isScoped = operator.groups.some(({ spec }) => spec?.serviceAccountName);
-  const offers = clusters.flatMap(({ hop, installed, lostDependencies = [] }) => {
+  const offers = clusters.flatMap(({ hop, installed, awaitedPlan, lostDependencies = [] }) => {
     const [version, needed] =
-      hop?.approved && hop.packed && !hop.refusal
+      hop?.approved && !awaitedPlan && hop.packed && !hop.refusal
         ? [hop.offer.record, hop.dependencies.missing]
         : [installed?.release, lostDependencies];
     return !isScoped || (version && planFor(operator, version.name)?.spec.approved) ? needed : [];
   });
   const byPackage = new Map(offers.map((offer) => [offer.record.package, offer]));
-  return [...byPackage.values()].map((offer) => ({ verb: 'create', object: dependencySubscription(operator, offer) }));
+  return [...byPackage.values()].map((offer) => ({
+    verb: 'create',
+    object: dependencySubscription(operator, offer, dependencyPlacement(run)),
+  }));
 }

@@ -22,6 +22,11 @@ export function prepareHops(
   const { globalNamespace } = catalogs;
   return gathered
     .to(vertices.placeOperator(options.timeouts))
+    .to(vertices.holdPlacement(options.timeouts))
+    .to(vertices.keepUnselected(options.timeouts))
+    .to(vertices.approveClusters(options.timeouts))
+    .to(new vertices.ConfirmInventory(client))
+    .to(vertices.rememberProfiles())
     .to(vertices.allowDowngrade())
     .to(vertices.rollBack())
     .to(vertices.planWaves())
@@ -41,5 +46,6 @@ export function prepareHops(
     .to(vertices.packOperatorSet())
     .to(new vertices.CheckCluster(operators, client))
     .to(new vertices.CheckStoredResources(operators, client, defaultServiceAccount))
-    .to(new vertices.ChooseHop(options.hints));
+    .to(new vertices.ChooseHop(options.hints))
+    .to(vertices.placeDependencies(operators));
 }

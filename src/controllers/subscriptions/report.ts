@@ -12,10 +12,12 @@ import {
 import { restoreAt } from './rules/csvs.js';
 import { longestWait } from './rules/recheck.js';
 import type { OperatorRun, PlannedRun } from './rules/run.js';
+import { clusterPlanReports } from './rules/status/cluster-plan-status.js';
 import { csvReports } from './rules/status/csv-status.js';
 import { planReports } from './rules/status/plan-status.js';
 import { reportId, type StatusReport } from './rules/status/report.js';
 import { subscriptionReports } from './rules/status/subscription-status.js';
+import { preferringSelected, withoutUnselected } from './rules/status/unselected.js';
 
 /** How soon a refused hop is checked again, since a cluster's version changes with no event to say so. */
 const refusalLife = 10 * 60_000;
@@ -47,7 +49,14 @@ export class ReportOperator extends Subject<Written<PlannedRun>, StatusEvent<Sta
 }
 
 function* changesOf(run: OperatorRun, refusedWrite: Error | undefined): Generator<StatusChange<StatusReport>> {
-  for (const state of [...planReports(run), ...subscriptionReports(run, refusedWrite), ...csvReports(run)]) {
+  const selected = withoutUnselected(run);
+  const states = [
+    ...planReports(selected),
+    ...clusterPlanReports(run.operator),
+    ...subscriptionReports(selected, refusedWrite),
+    ...csvReports(preferringSelected(run)),
+  ];
+  for (const state of states) {
     const object = reportId(state.object);
     yield { type: 'state', object, state };
     if (state.kind !== 'Subscription') continue;

@@ -25,12 +25,13 @@ export function resolveOperator(
 }
 
 function resolved(run: OperatorRun, others: Pick<OtherOperators, 'neighbourhood'>): OperatorRun {
-  const { operator, subscribed, highest } = run;
+  const { operator, highest } = run;
   const recorded = recordedVersion(operator, [...run.clusters, ...run.leaving]);
   const candidates = [...run.candidates];
   const stay = (cluster: ClusterState): ClusterState => {
     const { name, head, installed, paused } = cluster;
     if (head && isDeleted(head)) return cluster;
+    const subscribed = cluster.unselected ? undefined : run.subscribed;
     const around = others.neighbourhood(operator, name);
     const { hops = [], ...next } = subscribed
       ? nextHops({ operator, cluster, subscribed, around, recorded, highest })
@@ -64,12 +65,12 @@ function updatesFor(
   const failing = state.reason === 'MissingParts' || cluster.health?.failure;
   const offer = failing && subscribed && offerOf(subscribed, release.name);
   const transformsDiffer = operator.hasTransforms
-    ? !operator.hints.transformed.includes(transformStamp(head, operator.subscription))
+    ? !operator.hints.transformed.includes(transformStamp(head, operator.subscription, cluster))
     : rendered.untransformed !== undefined;
   const outdated =
     inputs.certificates.due.length > 0 ||
     inputs.digest !== head.metadata.annotations?.[annotations.inputs] ||
-    (transformsDiffer && !cluster.retiring);
+    (transformsDiffer && !cluster.retiring && !cluster.unselected);
   const republished: Candidate[] = offer ? [{ ...again, purpose: 'republished', offer }] : [];
   return { updates: [...republished, ...(outdated ? [again] : [])], renewAt: inputs.certificates.renewAt };
 }

@@ -6,6 +6,8 @@ export interface Hop {
   readonly subscription: Subscription;
   /** Undefined for the cluster that Weir runs on. */
   readonly cluster: string | undefined;
+  /** The labels of the cluster's ClusterProfile. Undefined if it has none. */
+  readonly clusterLabels?: Readonly<Record<string, string>> | undefined;
   /** Undefined on a first install. `name` is that of the ClusterServiceVersion. */
   readonly from: { readonly name: string; readonly version: string } | undefined;
   readonly to: { readonly name: string; readonly version: string };

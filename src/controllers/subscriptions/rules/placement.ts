@@ -25,10 +25,20 @@ export function selectorOf(subscription: KubeObject | undefined): string | undef
   return subscription?.metadata.annotations?.[annotations.clusterSelector];
 }
 
+/** Those of the two annotations that a Subscription has. */
+export function placementOn(subscription: KubeObject | undefined): Record<string, string> {
+  const all = Object.entries(subscription?.metadata.annotations ?? {});
+  return Object.fromEntries(all.filter(([key]) => key === annotations.clusters || key === annotations.clusterSelector));
+}
+
 /** Whether a Subscription asks for clusters of a fleet, however badly. */
 export function isForFleet(subscription: KubeObject | undefined): boolean {
   const list = subscription?.metadata.annotations?.[annotations.clusters];
   return selectorOf(subscription) !== undefined || (list !== undefined && list.trim() !== theHub);
+}
+
+export function inventoryId(crd: KubeObject, namespace: KubeObject): string {
+  return `${crd.metadata.uid}/${namespace.metadata.uid}`;
 }
 
 export function isLoading(inventory: Inventory | undefined): boolean {

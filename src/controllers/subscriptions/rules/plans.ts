@@ -10,7 +10,9 @@ import type { Operator } from './operator.js';
 import { olmLabel, releaseOn } from './records.js';
 import { deletions } from './writes.js';
 
-const plansKept = 5;
+export const plansKept = 5;
+/** Begins the name of a plan that installs on clusters or uninstalls from them, and changes no version. */
+export const clusterPlanPrefix = 'clusters-';
 
 /** The same hop always has the same name, so that a run that was cut off makes no second plan. */
 export function planName({ package: pkg }: Operator, csv: string): string {
@@ -18,10 +20,23 @@ export function planName({ package: pkg }: Operator, csv: string): string {
 }
 
 /** The present Subscription's plans, oldest first. A Subscription that is made again inherits no approval. */
-export function plansOf({ plans, subscription }: Pick<Operator, 'plans' | 'subscription'>): InstallPlan[] {
+function ownPlans({ plans, subscription }: Pick<Operator, 'plans' | 'subscription'>): InstallPlan[] {
   return plans
     .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === subscription?.metadata.uid))
     .sort((a, b) => (a.spec.generation ?? 0) - (b.spec.generation ?? 0));
+}
+
+/** Its plans for versions. */
+export function plansOf(operator: Pick<Operator, 'plans' | 'subscription'>): InstallPlan[] {
+  return ownPlans(operator).filter(({ metadata }) => !metadata.name.startsWith(clusterPlanPrefix));
+}
+
+export function clusterPlansOf(operator: Operator): InstallPlan[] {
+  return ownPlans(operator).filter(({ metadata }) => metadata.name.startsWith(clusterPlanPrefix));
+}
+
+export function nextGeneration(operator: Operator): number {
+  return (ownPlans(operator).at(-1)?.spec.generation ?? 0) + 1;
 }
 
 export function planFor(operator: Operator, csv: string): InstallPlan | undefined {
@@ -32,16 +47,20 @@ export function isApproved(operator: Operator, csv: string): boolean {
   return !isManual(operator) || planFor(operator, csv)?.spec.approved === true;
 }
 
-function isManual({ subscription }: Operator): boolean {
+export function isManual({ subscription }: Operator): boolean {
   return subscription?.spec.installPlanApproval === 'Manual';
 }
 
 /** Makes a plan for each hop that has none. A waiting plan is approved once its Subscription turns Automatic. */
-export function plansFor(operator: Operator, offers: readonly Offer[]): Write[] {
-  let generation = plansOf(operator).at(-1)?.spec.generation ?? 0;
+export function plansFor(
+  operator: Operator,
+  offers: readonly Offer[],
+  notes: Readonly<Record<string, string>> = {},
+): Write[] {
+  let generation = nextGeneration(operator);
   return [...new Map(offers.map((offer) => [offer.record.name, offer])).values()].flatMap((offer): Write[] => {
     const plan = planFor(operator, offer.record.name);
-    if (!plan) return [{ verb: 'create', object: newPlan(operator, offer, ++generation) }];
+    if (!plan) return [{ verb: 'create', object: newPlan(operator, offer, generation++, notes) }];
     if (plan.spec.approved || isManual(operator)) return [];
     return [{ verb: 'patch', object: plan, patch: { spec: { approval: 'Automatic', approved: true } } }];
   });
@@ -62,13 +81,27 @@ export function stalePlans(
     if (!wanted || !release || wanted.includes(release.name) || release.name === installed?.name) return false;
     return !plan.spec.approved || !installed || compare(release.version, installed.version) > 0;
   };
-  const kept = own.filter((plan) => !superseded(plan)).slice(-plansKept);
+  const kept = [...own.filter((plan) => !superseded(plan)).slice(-plansKept), ...clusterPlansOf(operator)];
   const needed = (plan: InstallPlan): boolean =>
     own.includes(plan) && wanted?.includes(releaseOn(plan)?.name ?? '') === true;
   return deletions(operator.plans.filter((plan) => !kept.includes(plan) && !needed(plan)));
 }
 
-function newPlan(operator: Operator, { record }: Offer, generation: number): InstallPlan {
+function newPlan(
+  operator: Operator,
+  { record }: Offer,
+  generation: number,
+  notes: Record<string, string>,
+): InstallPlan {
+  const release = { [annotations.release]: JSON.stringify(releaseOf(record)) };
+  const name = planName(operator, record.name);
+  return planOf(operator, { name, csvs: [record.name], generation, notes: { ...notes, ...release } });
+}
+
+export function planOf(
+  operator: Operator,
+  content: { name: string; csvs: string[]; generation: number; notes: Record<string, string> },
+): InstallPlan {
   const { namespace, key, subscription } = operator;
   const { name, uid = '' } = subscription!.metadata;
   const manual = isManual(operator);
@@ -76,10 +109,10 @@ function newPlan(operator: Operator, { record }: Offer, generation: number): Ins
     apiVersion: InstallPlan.apiVersion,
     kind: InstallPlan.kind,
     metadata: {
-      name: planName(operator, record.name),
+      name: content.name,
       namespace,
       labels: olmLabel(namespace, operator.package),
-      annotations: { [annotations.operator]: key, [annotations.release]: JSON.stringify(releaseOf(record)) },
+      annotations: { [annotations.operator]: key, ...content.notes },
       ownerReferences: [
         {
           apiVersion: Subscription.apiVersion,
@@ -92,10 +125,10 @@ function newPlan(operator: Operator, { record }: Offer, generation: number): Ins
       ],
     },
     spec: {
-      clusterServiceVersionNames: [record.name],
+      clusterServiceVersionNames: content.csvs,
       approval: manual ? 'Manual' : 'Automatic',
       approved: !manual,
-      generation,
+      generation: content.generation,
     },
   };
 }

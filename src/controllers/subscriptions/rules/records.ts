@@ -84,11 +84,14 @@ export function packedOn<T>({ metadata }: KubeObject, annotation: string, schema
 }
 
 /** A digest of what transforms are shown. While it stays the same, they need not see an installed set again. */
-export function transformStamp(head: KubeObject, subscription: Subscription | undefined): string {
+export function transformStamp(
+  head: KubeObject,
+  subscription: Subscription | undefined,
+  cluster: { readonly labels?: object | undefined; readonly unselected?: boolean | undefined } = {},
+): string {
   const { labels, annotations: notes } = subscription?.metadata ?? {};
-  return digest(
-    canonicalJson([head.metadata.annotations?.[annotations.renderRecord], labels, notes, subscription?.spec]),
-  );
+  const shown = [labels, notes, subscription?.spec, cluster.labels, cluster.unselected];
+  return digest(canonicalJson([head.metadata.annotations?.[annotations.renderRecord], ...shown]));
 }
 
 export function releaseOn({ metadata }: KubeObject): Release | undefined {
@@ -97,7 +100,7 @@ export function releaseOn({ metadata }: KubeObject): Release | undefined {
 }
 
 /** A damaged record counts as none, and the set is then written again from the catalog. */
-function readable<T>(read: () => T): T | undefined {
+export function readable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {

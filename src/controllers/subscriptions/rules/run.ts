@@ -39,6 +39,8 @@ export interface OperatorRun {
   readonly repairs?: readonly Write[] | undefined;
   /** Writes that vertices ask for, which wait for no other and hold up none. */
   readonly writes?: readonly Write[] | undefined;
+  /** Annotations for the InstallPlans that this run makes for its hops. */
+  readonly planAnnotations?: Readonly<Record<string, string>> | undefined;
   /** Conditions that vertices add to the Subscription's status, each of a type of its own. */
   readonly conditions?: readonly UndatedCondition[] | undefined;
 }
@@ -59,6 +61,8 @@ export interface ClusterState extends ClusterInstall {
   readonly labels?: Readonly<Record<string, string>> | undefined;
   /** Whether it keeps an operator that the Subscription no longer asks for there. It takes no part in a rollout. */
   readonly unselected?: boolean | undefined;
+  /** The InstallPlan that has to be approved before the operator is installed there, or uninstalled. */
+  readonly awaitedPlan?: string | undefined;
   readonly health?: Health | undefined;
   readonly paused?: boolean | undefined;
   /** Whether its set has to turn conversion webhooks off, ahead of an uninstall. */
@@ -225,6 +229,10 @@ export function goingAhead({ hop, update }: ClusterState): Candidate | undefined
 /** Adds conditions to those that the Subscription's status will show. */
 export function withConditions(run: OperatorRun, added: readonly UndatedCondition[]): OperatorRun {
   return added.length === 0 ? run : { ...run, conditions: [...(run.conditions ?? []), ...added] };
+}
+
+export function withWrites(run: OperatorRun, added: readonly Write[]): OperatorRun {
+  return added.length === 0 ? run : { ...run, writes: [...(run.writes ?? []), ...added] };
 }
 
 export function isUndecided({ clusters }: OperatorRun): boolean {

@@ -10,6 +10,9 @@ import type { Neighbourhood } from '../../../olm/resolve/neighbourhood.js';
 import type { Offer } from '../../../olm/resolve/offers.js';
 import { awaitingHandover } from '../gates/handover.js';
 import { dnsName, isDeleted, isOrphaned, type Operator } from './operator.js';
+import { isForFleet, placementOn } from './placement.js';
+import { isManual } from './plans.js';
+import type { OperatorRun } from './run.js';
 import { patchMetadata, setFinalizer } from './writes.js';
 
 /** Tells a pause that Weir copied to a head from one that somebody set there. */
@@ -66,20 +69,31 @@ export function copyPause({ subscription }: Operator, head: KubeObject): Write[]
   return differs ? [patchMetadata(head, { annotations: { [headAnnotations.paused]: wanted ? inherited : null } })] : [];
 }
 
+/**
+ * The annotations that send a dependency to its dependent's clusters. It is Automatic, so under Manual it gets a list of
+ * the clusters that have been approved, and `place dependencies` adds each later one.
+ */
+export function dependencyPlacement({ operator, clusters }: OperatorRun): Record<string, string> {
+  if (!isForFleet(operator.subscription)) return placementOn(operator.subscription);
+  const approved = clusters.flatMap(({ name, unselected, awaitedPlan }) => (unselected || awaitedPlan ? [] : name!));
+  const placement = isManual(operator)
+    ? { [annotations.clusters]: approved.join() }
+    : placementOn(operator.subscription);
+  return { ...placement, [annotations.dependencyOf]: operator.package };
+}
+
 /** As OLM makes it: Automatic, named for where it comes from, and left in place when the dependent goes. */
 export function dependencySubscription(
   { namespace, subscription, labels }: Operator,
   { source, channel, record }: Offer,
+  placement = placementOn(subscription),
 ): Subscription {
-  const placement = Object.entries(subscription?.metadata.annotations ?? {}).filter(
-    ([key]) => key === annotations.clusters || key === annotations.clusterSelector,
-  );
   const plain = `${record.package}-${channel}-${source.name}-${source.namespace}`;
   const name = plain.split('.').map(dnsName).filter(Boolean).join('.');
   return {
     apiVersion: Subscription.apiVersion,
     kind: Subscription.kind,
-    metadata: { name, namespace, labels, ...(placement.length > 0 && { annotations: Object.fromEntries(placement) }) },
+    metadata: { name, namespace, labels, ...(Object.keys(placement).length > 0 && { annotations: placement }) },
     spec: {
       name: record.package,
       channel,

@@ -7,6 +7,12 @@ export function patchMetadata(object: KubeObject, metadata: object): Write {
   return { verb: 'patch', object, patch: { metadata } };
 }
 
+/** Only the UID is a precondition, for a record that Weir alone writes, on an object whose status changes all the time. */
+export function annotateAnyVersion(object: KubeObject, annotations: Record<string, string>): Write {
+  const { resourceVersion, ...metadata } = object.metadata;
+  return patchMetadata({ ...object, metadata }, { annotations });
+}
+
 export function setFinalizer(object: KubeObject, wanted: boolean): Write[] {
   const finalizers = finalizersWith(object, finalizer, wanted);
   return finalizers ? [patchMetadata(object, { finalizers })] : [];

@@ -98,6 +98,10 @@ function pendingOf(operator: Operator, state: ClusterState): Hold | undefined {
   const { hop, update, heldFix, queued, installed, head, paused, name: cluster } = state;
   const installing = (message: string): Hold => ({ reason: 'Installing', message });
   if (paused) return undefined;
+  if (state.awaitedPlan) {
+    const message = `The ${head ? 'uninstall' : 'install'} waits for approval of InstallPlan ${state.awaitedPlan}.`;
+    return { reason: 'RequiresApproval', message };
+  }
   // Beside a failure, only a hold is worth saying, since the hop that it holds may be the fix.
   if (failureOf(state)) return hop?.failedDependency ? undefined : (hop?.hold ?? heldFix);
   if (hop) return hop.hold ?? installing(`Installing ${hop.offer.record.name}.`);

@@ -3,7 +3,7 @@ import { findCondition } from '../../../../types/conditions.js';
 import { CatalogSource, type InstallPlan, type SubscriptionStatus } from '../../../../types/olm/index.js';
 import { isApplied } from '../health.js';
 import { isDeleted, newest, versionOf } from '../operator.js';
-import { planFor, plansOf } from '../plans.js';
+import { clusterPlansOf, planFor, plansOf } from '../plans.js';
 import { releaseOn } from '../records.js';
 import {
   catalogCondition,
@@ -59,7 +59,9 @@ function stateOf(
     newest(clusters.flatMap(({ hop }) => (hop?.needsPlan ? hop.offer.record : []))) ?? waiting ?? installed;
   const arrived =
     current?.name === installed?.name &&
-    clusters.every((cluster) => isApplied(operator, cluster) && !cluster.hop && !cluster.error);
+    clusters.every((cluster) => isApplied(operator, cluster) && !cluster.hop && !cluster.error && !cluster.awaitedPlan);
+  const clusterPlans = clusterPlansOf(operator);
+  const awaited = clusterPlans.find(({ metadata }) => clusters.some((each) => each.awaitedPlan === metadata.name));
   const queued = clusters.filter((cluster) => cluster.queued);
   const ahead = queued.every(({ paused }) => paused) ? 'UpgradeAvailable' : 'UpgradePending';
   return {
@@ -68,7 +70,7 @@ function stateOf(
       currentCSV: current?.name,
       installedCSV: installed?.name,
     },
-    plan: current && planFor(operator, current.name),
+    plan: awaited ?? (current && planFor(operator, current.name)) ?? clusterPlans.at(-1),
     conditions: [
       ...progressConditions(run, refusedWrite),
       ...(run.conditions ?? []),

@@ -1,0 +1,75 @@
+import { step, type Subject } from '../../index.js';
+import { annotations } from '../../olm/names.js';
+import { isPaused } from '../../slices/set.js';
+import { keeping } from './place.js';
+import { encodeChanges, type ClusterChange } from './rules/cluster-changes.js';
+import {
+  closeChanges,
+  clusterPlanFor,
+  clusterPlanWrites,
+  relistClusters,
+  withoutApproved,
+} from './rules/cluster-plans.js';
+import { defaultTimeouts, type InstallTimeouts } from './rules/health.js';
+import { isDeleted } from './rules/operator.js';
+import { doubtAbout } from './rules/placement-doubt.js';
+import { placementOn, theHub } from './rules/placement.js';
+import { isManual, plansOf } from './rules/plans.js';
+import { withWrites, type ClusterState, type OperatorRun } from './rules/run.js';
+
+/** Under Manual, has each cluster that joins or leaves wait for an InstallPlan that names it. */
+export function approveClusters(timeouts: InstallTimeouts = defaultTimeouts): Subject<OperatorRun> {
+  return step('approve clusters', (run: OperatorRun): OperatorRun => {
+    const { operator, highest } = run;
+    const { subscription, inherited } = operator;
+    if (!subscription || inherited) return run;
+    // Nothing joins or leaves then, and what has been approved may yet be wanted.
+    if (isPaused(subscription) || doubtAbout(operator)) return withWrites(run, closeChanges(operator, undefined));
+
+    const wanted = changesIn(run);
+    const asked = isManual(operator) ? wanted : [];
+    // A first install waits for its version's plan anyway, so that one names the clusters.
+    const listed = !highest && asked.length > 0 ? encodeChanges(asked) : undefined;
+    const csvs = highest
+      ? [highest.name]
+      : plansOf(operator).findLast(({ spec }) => spec.approved)?.spec.clusterServiceVersionNames;
+    const unapproved = csvs || operator.heads.length > 0 ? withoutApproved(operator, asked) : [];
+    const plan = unapproved.length > 0 ? clusterPlanFor(operator, unapproved, csvs ?? []) : undefined;
+    return withWrites(
+      {
+        ...(plan ? awaiting(run, unapproved, plan.metadata.name, timeouts) : run),
+        ...(listed && { planAnnotations: { ...run.planAnnotations, [annotations.clusterChanges]: listed } }),
+      },
+      [...closeChanges(operator, wanted), ...clusterPlanWrites(operator, plan), ...relistClusters(operator, listed)],
+    );
+  });
+}
+
+/** A Subscription that names no clusters has only its version to approve, as under OLM. */
+function changesIn({ operator, clusters, leaving }: OperatorRun): ClusterChange[] {
+  if (Object.keys(placementOn(operator.subscription)).length === 0) return [];
+  const change = (verb: ClusterChange['verb'], { name = theHub }: ClusterState): ClusterChange => ({
+    verb,
+    cluster: name,
+  });
+  return [
+    ...clusters.filter(({ head }) => !head).map((cluster) => change('install', cluster)),
+    ...leaving.filter(({ head }) => !isDeleted(head!)).map((cluster) => change('uninstall', cluster)),
+  ];
+}
+
+function awaiting(
+  run: OperatorRun,
+  changes: readonly ClusterChange[],
+  plan: string,
+  timeouts: InstallTimeouts,
+): OperatorRun {
+  const names = new Set(changes.map(({ cluster }) => cluster));
+  const waits = ({ name = theHub }: ClusterState): boolean => names.has(name);
+  const held = keeping(
+    run,
+    run.leaving.filter(waits).map(({ head }) => head!),
+    timeouts,
+  );
+  return { ...held, clusters: held.clusters.map((each) => (waits(each) ? { ...each, awaitedPlan: plan } : each)) };
+}
