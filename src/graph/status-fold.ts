@@ -11,6 +11,8 @@ export interface StatusFoldOptions<State> {
    * this when one key has thousands of objects. Default 0: a snapshot for every event.
    */
   gather?: number;
+  /** What the live page shows for an object's state. By default, nothing. */
+  noteOn?(state: State): string | undefined;
   scheduler?: SchedulerLike;
 }
 
@@ -36,6 +38,14 @@ export class StatusFold<State = never> extends Subject<StatusEvent<State> | Forg
   /** The latest snapshot of each key. */
   get snapshots(): ReadonlyMap<string, Snapshot<State>> {
     return this.#snapshots;
+  }
+
+  /** @internal For the live page. */
+  notesOn(key: string): { object: string; text: string }[] {
+    return [...(this.#snapshots.get(key)?.states ?? [])].flatMap(([object, state]) => {
+      const text = this.options.noteOn?.(state);
+      return text ? { object, text } : [];
+    });
   }
 
   override gauges(): Record<string, number> {

@@ -57,6 +57,7 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
     .to(new vertices.SaveBundle(watchSavedBundles(manager, queue, options.namespace), client))
     .to(vertices.recordHistory())
     .to(vertices.endTrial())
+    .to(new vertices.SummarizeHops(client))
     .to(vertices.issueCertificates())
     .to(vertices.planOperatorWrites(options.defaultServiceAccount))
     .to(new vertices.PlanConditions({ rightsOf, cached: conditions.get }, client))

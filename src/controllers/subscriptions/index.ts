@@ -48,6 +48,7 @@ export type { InstallTimeouts } from './rules/health.js';
 export type { Hints, Operator, OtherOperators } from './rules/operator.js';
 export type { Candidate, ClusterState, HopCandidate, OperatorRun, PlannedRun } from './rules/run.js';
 export type { StatusReport } from './rules/status/report.js';
+export { SummarizeHops } from './summarize-hops.js';
 export { adoptRunningVersion, planTakeoverWrites, ReadTakeover, type FormerCsvs } from './takeover/vertices.js';
 export { subscriptionTransforms, type Rendering } from './transforms.js';
 export { writeOperator } from './write-operator.js';

@@ -8,6 +8,8 @@ export interface PrepareOptions {
   readonly operators: OperatorIndex;
   readonly catalogs: Catalogs;
   readonly transforms: Subject<vertices.OperatorRun>;
+  /** Decides which clusters may move now, in place of the waves. */
+  readonly pacing?: Subject<vertices.OperatorRun>;
   readonly hints: Map<string, vertices.Hints>;
   readonly defaultServiceAccount?: string | undefined;
   readonly timeouts?: vertices.InstallTimeouts | undefined;
@@ -29,7 +31,7 @@ export function prepareHops(
     .to(vertices.rememberProfiles())
     .to(vertices.allowDowngrade())
     .to(vertices.rollBack())
-    .to(vertices.planWaves())
+    .to(options.pacing ?? vertices.planWaves())
     .to(vertices.resolveHops(operators))
     .to(vertices.waitForWave())
     .to(new vertices.OfferRepair(globalNamespace))

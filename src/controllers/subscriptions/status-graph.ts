@@ -4,6 +4,7 @@ import type { OlmPresence } from '../olm-presence.js';
 import { describeOperatorStatus } from './describe-status.js';
 import { measureSubscriptions } from './metrics.js';
 import { subscriptionChanges, SubscriptionEvents, type SubscriptionResult } from './results.js';
+import { noteOnPlan } from './rules/status/plan-status.js';
 import type { StatusReport } from './rules/status/report.js';
 import type { OperatorWatches } from './watches.js';
 
@@ -14,7 +15,7 @@ export function wireOperatorStatus(
   olm: OlmPresence,
 ): { fold: StatusFold<StatusReport>; results: Output<SubscriptionResult> } {
   const { scheduler, observers } = manager;
-  const fold = new StatusFold<StatusReport>('operator status', { gather: 1000, scheduler });
+  const fold = new StatusFold<StatusReport>('operator status', { gather: 1000, noteOn: noteOnPlan, scheduler });
   // A quick install is over before the first write is due, and then costs one status write for each object.
   const throttle = { first: 2000, max: 2000 };
   const caches = { InstallPlan: plans.cache, Subscription: subscriptions.cache, ClusterServiceVersion: csvs.cache };

@@ -1,7 +1,7 @@
 import { Subscription } from 'rxjs';
 import { isFailure, RetryQueue, type Graph, type Vertex } from '../../graph/index.js';
 import { reachable } from '../../graph/topology.js';
-import { healthOf, healths, keyStatusOf, type Health, type KeyStatus } from './key-status.js';
+import { healthOf, healths, keyStatusOf, notesOn, type Health, type KeyStatus, type StatusNote } from './key-status.js';
 import { History, shorten, type KeyHistory } from './history.js';
 
 export interface Listing {
@@ -16,9 +16,10 @@ export interface Explanation extends KeyHistory, KeyStatus {
   /** For how many milliseconds it has been running, if it is. */
   runningFor: number | undefined;
   errorCount: number;
+  notes: StatusNote[];
 }
 
-const shown = { objects: 100, errors: 20 };
+const shown = { objects: 100, errors: 20, notes: 20 };
 
 /** Follows the runs of a graph's queues, and answers the page's questions about them. */
 export class Inspector {
@@ -63,6 +64,7 @@ export class Inspector {
       runningFor: queue.active().find((run) => run.key === key)?.elapsed,
       errors: status.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
       errorCount: status.errors.length,
+      notes: notesOn(verticesBehind(queue), key).slice(0, shown.notes),
       conditions: status.conditions,
       obstacle: status.obstacle,
     };

@@ -9,6 +9,11 @@ export type Health = (typeof healths)[number];
 /** Only a condition's fixed words, since its message may quote the object. */
 type ShortCondition = Pick<Condition, 'type' | 'status' | 'reason'>;
 
+export interface StatusNote {
+  object: string;
+  text: string;
+}
+
 /** What is known of a key besides its runs. */
 export interface KeyStatus {
   /** The errors that status folds have for it. */
@@ -35,6 +40,11 @@ export function keyStatusOf(vertices: Vertex[], key: string): KeyStatus {
     .slice(0, mostConditions)
     .map(({ type, status, reason }) => ({ type, status, reason: isWord(reason) ? reason : undefined }));
   return { errors, conditions, obstacle: conditions.find(reportsFailure) ?? conditions.find(reportsWait) };
+}
+
+/** What the folds have to tell of a key besides its errors, such as what a waiting upgrade would change. */
+export function notesOn(vertices: Vertex[], key: string): StatusNote[] {
+  return vertices.flatMap((fold) => (fold instanceof StatusFold ? fold.notesOn(key) : []));
 }
 
 export function healthOf(lastRunFailed: boolean, { errors, obstacle }: KeyStatus): Health {

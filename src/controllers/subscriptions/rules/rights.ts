@@ -70,6 +70,11 @@ const everything: PolicyRule = { verbs: ['*'], apiGroups: ['*'], resources: ['*'
 /** An aggregated role may come to hold anything. */
 function grantedBy(role: Role | ClusterRole, namespace: string | undefined): Right[] {
   const rules = 'aggregationRule' in role && role.aggregationRule ? [everything] : (role.rules ?? []);
+  return rightsIn(rules, namespace);
+}
+
+/** Each single right that these rules give. A wildcard stays one. */
+export function rightsIn(rules: readonly PolicyRule[], namespace: string | undefined): Right[] {
   return rules.flatMap(({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }) =>
     (verbs ?? []).flatMap((verb): Right[] => [
       ...(nonResourceURLs ?? []).map((url) => ({ verb, url, namespace })),

@@ -83,6 +83,8 @@ export interface ClusterState extends ClusterInstall {
   readonly saved?: string | undefined;
   /** The next version, whether or not it may start now. */
   readonly hop?: HopCandidate | undefined;
+  /** What its hop would change, as text, while the hop's InstallPlan waits. */
+  readonly summary?: string | undefined;
   /** The installed version, rendered again because something that went into it has changed. */
   readonly update?: Candidate | undefined;
   /** The certificates that were just issued, for the hop or the update. */

@@ -48,7 +48,7 @@ export function showExplanation(explanation, now) {
   if (!explanation) {
     return fill(panel, element('p', { className: 'hint' }, 'Pick an object to see why it ran, and what it waits for.'));
   }
-  const { key, queue, runs, errors, errorCount, conditions } = explanation;
+  const { key, queue, runs, errors, errorCount, notes, conditions } = explanation;
   const traced = tracedRun(explanation);
   fill(
     panel,
@@ -59,6 +59,7 @@ export function showExplanation(explanation, now) {
       element('h3', {}, `What is wrong (${count(errorCount)})`),
       element('ul', { className: 'errors' }, errors.map(statusError)),
     ],
+    notes.flatMap(({ object, text }) => [element('h3', {}, object), element('p', { className: 'note' }, text)]),
     element('h3', {}, 'Why it ran'),
     element(
       'ol',

@@ -9,7 +9,7 @@ import { plansOf } from '../plans.js';
 import { releaseOn, type ObjectSummary, type RenderRecord } from '../records.js';
 import type { ClusterState, OperatorRun } from '../run.js';
 import { dependencySubscription } from '../subscriptions.js';
-import { onCluster, truncate, type PlanReport } from './report.js';
+import { onCluster, truncate, type PlanReport, type StatusReport } from './report.js';
 
 type PlanPhase = Omit<PlanReport, 'kind' | 'object' | 'urgent'>;
 
@@ -21,21 +21,39 @@ export function planReports({ operator, clusters }: OperatorRun): PlanReport[] {
   });
 }
 
+/** The cluster that the plan for this version speaks of. Those of later waves are held before their sets are made. */
+function shownFor(name: string, clusters: readonly ClusterState[]): ClusterState | undefined {
+  const hasArrived = clusters.some(({ installed }) => installed?.release.name === name);
+  const coming = clusters.filter(({ hop }) => hop?.offer.record.name === name && (!hasArrived || hop.downgrade));
+  const prepared = coming.filter(({ hop }) => hop!.refusal ?? hop!.packed);
+  // While any cluster goes ahead, the plan does not wait.
+  return prepared.find(({ hop }) => !hop!.hold) ?? prepared[0] ?? coming[0];
+}
+
+/** For each plan that waits, the cluster that it speaks of. */
+export function waitingClusters(clusters: readonly ClusterState[]): ClusterState[] {
+  const names = new Set(clusters.flatMap(({ hop }) => (hop?.hold ? hop.offer.record.name : [])));
+  return [...names].flatMap((name) => shownFor(name, clusters) ?? []).filter(({ hop }) => hop!.hold && hop!.packed);
+}
+
 function phaseOf(plan: InstallPlan, operator: Operator, clusters: readonly ClusterState[]): PlanPhase | undefined {
   const release = releaseOn(plan);
   if (!release) return undefined;
   const { name } = release;
   const here = clusters.filter(({ installed }) => installed?.release.name === name);
-  const coming = clusters.find(({ hop }) => hop?.offer.record.name === name);
+  const coming = shownFor(name, clusters);
 
-  if (coming?.hop && (here.length === 0 || coming.hop.downgrade)) {
-    const { refusal, packed, approved, offer, dependencies } = coming.hop;
+  if (coming?.hop) {
+    const { refusal, hold, packed, approved, offer, dependencies } = coming.hop;
     const source = offer.source.name;
     if (refusal) return { phase: 'Failed', source, failure: { reason: refusal.reason, message: refusal.message } };
     if (!packed) return undefined;
     const subscriptions = dependencies.missing.map((missing) => dependencySubscription(operator, missing));
     const steps = preview(name, packed.record, coming, subscriptions);
-    return { phase: approved ? 'Installing' : 'RequiresApproval', source, steps };
+    const phase = approved ? 'Installing' : 'RequiresApproval';
+    const waitsFor = approved && hold ? onCluster(coming.name, hold.message) : undefined;
+    const summary = coming.summary && coming.name ? `On cluster ${coming.name}:\n${coming.summary}` : coming.summary;
+    return { phase, source, steps, waitsFor, summary };
   }
   if (plan.status?.phase === 'Complete') return undefined;
   if (here.length === 0) {
@@ -89,14 +107,22 @@ function stepOf(object: KubeObject, status: string, resolving: string, { source 
   return { resolving, status, resource: { group, version, kind, name: object.metadata.name, ...from } };
 }
 
-export function planStatus(
-  { phase, source, failure, steps }: PlanReport,
-  stored: InstallPlanStatus | undefined,
-  now: string,
-): InstallPlanStatus {
+/** One sentence on why a plan waits or has failed, and then what it would change. */
+function messageOf({ phase, failure, steps, waitsFor, summary }: PlanReport): string | undefined {
   const count = (status: string): number => steps?.filter((step) => step.status === status).length ?? 0;
-  const summary = `Would create ${count('NotPresent')}, change ${count('WillUpdate')} and delete ${count('WillDelete')} objects; set spec.approved to true to go ahead.`;
-  const message = failure ? truncate(failure.message) : phase === 'RequiresApproval' ? summary : undefined;
+  const counts = `Would create ${count('NotPresent')}, change ${count('WillUpdate')} and delete ${count('WillDelete')} objects; set spec.approved to true to go ahead.`;
+  const sentence = failure?.message ?? (phase === 'RequiresApproval' ? counts : waitsFor);
+  return sentence && [truncate(sentence), summary].filter(Boolean).join('\n\n');
+}
+
+/** The live page shows the message of a plan that waits. It has failures from elsewhere. */
+export function noteOnPlan(report: StatusReport): string | undefined {
+  return report.kind === 'InstallPlan' && !report.failure ? messageOf(report) : undefined;
+}
+
+export function planStatus(report: PlanReport, stored: InstallPlanStatus | undefined, now: string): InstallPlanStatus {
+  const { phase, source, failure, steps } = report;
+  const message = messageOf(report);
   const verdict = failure ? { status: 'False', reason: failure.reason, message } : { status: 'True' };
   const since = (stored?.phase === phase && stored.conditions?.[0]?.lastTransitionTime) || now;
   const started = phase === 'Installing' || phase === 'Complete';

@@ -18,6 +18,10 @@ export interface PlanReport extends Report<'InstallPlan'> {
   readonly source?: string;
   readonly failure?: { reason: string; message: string };
   readonly steps?: InstallPlanStep[] | undefined;
+  /** Why an approved hop has not begun. */
+  readonly waitsFor?: string | undefined;
+  /** What a hop that waits would change. */
+  readonly summary?: string | undefined;
 }
 
 export interface SubscriptionReport extends Report<'Subscription'> {
