@@ -13,6 +13,7 @@ const commands = new Map<string, () => Promise<{ command: Command }>>([
   ['run', () => import('./run.js')],
   ['agent', () => import('./agent.js')],
   ['status', () => import('./status.js')],
+  ['diff', () => import('./diff.js')],
   ['packages', () => import('./packages.js')],
   ['migrate', () => import('./migrate.js')],
   ['return-to-olm', () => import('./return-to-olm.js')],

@@ -1,11 +1,9 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { Command, InvalidArgumentError } from 'commander';
-import { documentLimits, printYaml, readDocuments, type Document } from '../formats/documents.js';
+import { documentLimits, printYaml } from '../formats/documents.js';
 import { celLimits } from '../slices/cel.js';
 import { objectsIn } from '../slices/input.js';
 import { packSet, setLimits } from '../slices/pack.js';
+import { documentsAt } from './documents-at.js';
 import { dnsLabel, objectName } from './names.js';
 
 interface Options {
@@ -53,21 +51,3 @@ ${celLimits.characters} characters a CEL readiness check.`,
     const { head, parts } = packSet(objects, { ...options, labels: label });
     process.stdout.write(printYaml([head, ...parts]));
   });
-
-async function* documentsAt(paths: string[]): AsyncGenerator<Document> {
-  for (const path of paths) {
-    if (path === '-') yield* readDocuments(await buffer(process.stdin), 'standard input');
-    else if ((await stat(path)).isDirectory()) yield* documentsAt(await manifestsIn(path));
-    else yield* readDocuments(await readFile(path), path);
-  }
-}
-
-/** Folders and manifests, by name. Hidden ones are an editor's, Git's, or a mounted volume's second copy. */
-async function manifestsIn(folder: string): Promise<string[]> {
-  const paths = [];
-  for (const name of (await readdir(folder)).filter((name) => !name.startsWith('.')).sort()) {
-    const path = join(folder, name);
-    if (/\.(ya?ml|json)$/i.test(name) || (await stat(path)).isDirectory()) paths.push(path);
-  }
-  return paths;
-}

@@ -39,7 +39,8 @@ export async function objectsIn(
   return [...found.values()].map(({ object }) => object);
 }
 
-function itemsOf({ value, origin }: Document): Document[] {
+/** A document, or the items of one that is a list. */
+export function itemsOf({ value, origin }: Document): Document[] {
   if (!isMap(value) || typeof value.kind !== 'string' || !value.kind.endsWith('List')) return [{ value, origin }];
   const items = value.kind === 'List' ? (value.items ?? []) : value.items;
   if (!Array.isArray(items)) return [{ value, origin }];
