@@ -28,8 +28,16 @@ function applied(manifests: number, observedGeneration: number): ManifestBundleS
   return { conditions, resourceStatus };
 }
 
-/** A real client on a real connection, which says that it has applied whatever it gets. */
-export async function simulatedAgent(broker: Broker, cluster: string, works: Works = new Map()) {
+/** A real client on a real connection. Unless it is given a `receive`, it says that it has applied whatever it gets. */
+export async function simulatedAgent(
+  broker: Broker,
+  cluster: string,
+  works: Works = new Map(),
+  receive = ({ id, spec, ...origin }: ReceivedSpec<ManifestBundle>): void => {
+    if (spec) works.set(id, { ...origin, status: applied(spec.manifests.length, origin.version) });
+    else works.delete(id);
+  },
+) {
   const find = (id: string) => works.get(id);
   const list = () => [...works].map(([id, { version }]) => ({ id, version }));
   const store = { name: cluster, synced: true, whenSynced: Promise.resolve(), list, find, read: find };
@@ -39,12 +47,7 @@ export async function simulatedAgent(broker: Broker, cluster: string, works: Wor
     store,
     transport: await createTransport(broker.config()),
   });
-  agent.specs.to(
-    observer('pretend', ({ id, spec, ...origin }: ReceivedSpec<ManifestBundle>) => {
-      if (spec) works.set(id, { ...origin, status: applied(spec.manifests.length, origin.version) });
-      else works.delete(id);
-    }),
-  );
+  agent.specs.to(observer('pretend', receive));
   agent.start();
   await eventually(() => agent.connected);
   return agent;
