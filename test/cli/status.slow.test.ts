@@ -77,7 +77,10 @@ describe('weir status', function () {
 
   it('gives up on a first read that hangs', async () => {
     const relay = await cluster.plane.relay();
-    relay.freeze();
+    relay.intercept(
+      () => true,
+      () => new Promise(() => {}),
+    );
     const { code, stderr } = await status('--kubeconfig', relay.kubeconfig, '--timeout', '500ms');
     expect([code, stderr]).to.deep.equal([1, 'weir: Time ran out before the API server had answered.\n']);
   });
