@@ -19,7 +19,12 @@ export const command: Command = shardFlags(managerFlags(new Command('run')))
   .option('--controllers <names>', `a comma list from ${controllerNames.join(', ')} (default: all)`, parseControllers)
   .option('--default-service-account <name>', "apply each slice as this account of the slice's namespace", objectName())
   .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, 'olm')
-  .option('--cluster-namespace <name>', "where the fleet's ClusterProfiles are", dnsLabel, defaultClusterNamespace)
+  .option(
+    '--cluster-namespace <name>',
+    "where the fleet's ClusterProfiles are, and the record of when each cluster was heard",
+    dnsLabel,
+    defaultClusterNamespace,
+  )
   .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts for pulling images')
   .option('--cloudevents-config <file>', "deliver to a fleet through this MQTT or gRPC config, in OCM's format")
   .option('--source-id <id>', "this hub's name in the fleet (default: the one in the config's topics)")

@@ -64,8 +64,6 @@ const mostInFlight = 64;
 /** A client has no logger, so a subscriber's error becomes a process warning. */
 export const warnOfTap = (error: unknown): void => process.emitWarning(`A tap failed: ${messageOf(error)}`);
 
-const never = new AbortController().signal;
-
 /** Plain JSON over a pool of keep-alive connections. It reads the kubeconfig at the first request. */
 export class Connection {
   readonly #requests = new Subject<RequestReport>();
@@ -75,6 +73,8 @@ export class Connection {
   readonly #timeout: number;
   #server: Promise<Server> | undefined;
   #credentials: Credentials | undefined;
+  /** Aborted by `close`, so that a read which it breaks is not repeated. */
+  #closing = new AbortController();
 
   constructor(private readonly options: ConnectionOptions) {
     this.scheduler = options.scheduler ?? systemScheduler;
@@ -92,6 +92,7 @@ export class Connection {
 
   /** Obeys `Retry-After`. Only a read is repeated after a broken connection, since a write may have happened. */
   async json<T>(exchange: Exchange): Promise<T> {
+    const closed = this.#closing.signal;
     for (let attempt = 0; ; attempt++) {
       try {
         let text = '';
@@ -101,7 +102,8 @@ export class Connection {
       } catch (error) {
         const delay = retryDelay(error, attempt, exchange);
         if (delay === undefined) throw error;
-        if (delay > 0) await sleep(delay, exchange.signal ?? never, this.scheduler);
+        if (delay > 0) await sleep(delay, exchange.signal ?? closed, this.scheduler);
+        if (closed.aborted) throw error;
       }
     }
   }
@@ -118,6 +120,8 @@ export class Connection {
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
+    this.#closing = new AbortController();
     const server = await this.#server?.catch(() => undefined);
     server?.credentials.close();
   }

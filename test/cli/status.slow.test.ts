@@ -83,6 +83,8 @@ describe('weir status', function () {
     );
     const { code, stderr } = await status('--kubeconfig', relay.kubeconfig, '--timeout', '500ms');
     expect([code, stderr]).to.deep.equal([1, 'weir: Time ran out before the API server had answered.\n']);
+    const paths = relay.requests.map(({ path }) => path);
+    expect(paths, 'no read is repeated').to.deep.equal([...new Set(paths)]);
   });
 
   it('does not take a refusal for an empty namespace', async () => {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { loadTransport } from '../../cloudevents/index.js';
+import { defaultClusterNamespace } from '../../controllers/subscriptions/cluster-profiles.js';
 import { wireAgent, wireControllers, type ExtensionOptions } from '../../controllers/wire.js';
 import { Manager, type Logger } from '../../index.js';
 import { createLogger } from '../../runtime/log.js';
@@ -31,6 +32,8 @@ export class DemoEnvironment {
     const path = join(plane.folder, 'weir.log');
     const log = createLogger('info', path);
     const cloudeventsConfig = fleet ? await this.#fleet(options, log) : undefined;
+    if (fleet)
+      await plane.client.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: defaultClusterNamespace } });
 
     say('There is no kubelet, so no pod runs: a stand-in marks Deployments as rolled out.');
     for (const each of this.planes.values()) each.rollOutDeployments();
