@@ -43,7 +43,8 @@ export class SaveBundle extends Gather<OperatorRun> {
       if (copy instanceof Error) return { ...cluster, error: copy, hop: { ...cluster.hop!, error: copy } };
       if (isStored(copy.secret.metadata.name)) return { ...cluster, saved: copy.digest };
       const message = `Saving ${cluster.installed!.release.name}, to be able to return to it.`;
-      return { ...cluster, hop: { ...cluster.hop!, hold: { reason: 'Installing', message } } };
+      // A config that came with the hop must not reach the old version meanwhile.
+      return { ...cluster, hop: { ...cluster.hop!, hold: { reason: 'Installing', message } }, update: undefined };
     });
 
     const secrets = [...copies.values()].flatMap((copy) => (copy && !(copy instanceof Error) ? copy.secret : []));
