@@ -56,7 +56,7 @@ describe('A Subscription with weir.dev/clusters', () => {
     ]);
   });
 
-  it('moves from the hub to a cluster at the approved version', async () => {
+  it('moves from the hub to a cluster at the approved version, once the move is approved', async () => {
     fleet.own(hub.plane.rollOutDeployments());
     const user = await start(chain('mover', ['1.0.0', '2.0.0']));
     await user.subscribe('mover', { startingCSV: 'mover.v1.0.0', installPlanApproval: 'Manual' });
@@ -64,6 +64,7 @@ describe('A Subscription with weir.dev/clusters', () => {
     await user.plan('mover', 'mover.v2.0.0', 'RequiresApproval');
 
     await user.annotate('mover', { 'weir.dev/clusters': fleet.cluster });
+    await user.approve('mover', 'mover.v1.0.0');
     await eventually(async () => (await imageThere('mover')) === 'example.com/mover:1.0.0');
     await user.gone(Deployment, 'mover');
     await user.approve('mover', 'mover.v2.0.0');
