@@ -34,5 +34,6 @@ test("sets a variable for each label with the prefix, in place of the bundle's",
 });
 
 test('changes nothing on a cluster with no such label, or with no profile', async () => {
-  for (const labels of [{ tier: 'canary' }, undefined]) assert.deepEqual(await transformed(labels), objectsWith(shipped));
+  for (const labels of [{ tier: 'canary' }, undefined])
+    assert.deepEqual(await transformed(labels), objectsWith(shipped));
 });

@@ -27,7 +27,12 @@ describe('examples', () => {
     await eventually(async () => (await cluster.client.get(Deployment, metadata)).metadata.uid !== first.metadata.uid);
   });
 
-  for (const [name, count] of Object.entries({ 'circuit-breaker': 1, 'change-freeze': 2, 'registry-mirror': 2 })) {
+  for (const [name, count] of Object.entries({
+    'circuit-breaker': 1,
+    'change-freeze': 2,
+    'cluster-config': 2,
+    'registry-mirror': 2,
+  })) {
     it(`${name} passes its unit tests, under Node's own runner`, async () => {
       const file = `examples/${name}/${name}.test.ts`;
       const { code, stdout } = await run(process.execPath, ['--import=tsx', '--test-reporter=tap', file]);

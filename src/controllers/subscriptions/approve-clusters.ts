@@ -46,19 +46,20 @@ export function approveClusters(timeouts: InstallTimeouts = defaultTimeouts): Su
 }
 
 /** A Subscription that names no clusters has only its version to approve, as under OLM. */
-function changesIn({ operator, clusters, leaving }: OperatorRun): ClusterChange[] {
-  if (Object.keys(placementOn(operator.subscription)).length === 0) return [];
-  const change = (verb: ClusterChange['verb'], { name = theHub }: ClusterState): ClusterChange => ({
-    verb,
-    cluster: name,
-  });
-  return [
-    ...clusters.filter(({ head }) => !head).map((cluster) => change('install', cluster)),
-    ...leaving.filter(({ head }) => !isDeleted(head!)).map((cluster) => change('uninstall', cluster)),
-  ];
+function changesIn(run: OperatorRun): ClusterChange[] {
+  if (Object.keys(placementOn(run.operator.subscription)).length === 0) return [];
+  const joining = run.clusters.filter(({ head }) => !head);
+  return [...joining.map(({ name = theHub }) => ({ verb: 'install' as const, cluster: name })), ...uninstallsIn(run)];
 }
 
-function awaiting(
+export function uninstallsIn({ leaving }: OperatorRun): ClusterChange[] {
+  return leaving
+    .filter(({ head }) => !isDeleted(head!))
+    .map(({ name = theHub }) => ({ verb: 'uninstall', cluster: name }));
+}
+
+/** Has the clusters of these changes stay as they are until the plan is approved. */
+export function awaiting(
   run: OperatorRun,
   changes: readonly ClusterChange[],
   plan: string,

@@ -1,4 +1,5 @@
 export { approveClusters } from './approve-clusters.js';
+export { approveUninstall } from './approve-uninstall.js';
 export { CheckCluster } from './check.js';
 export { CheckStoredResources } from './check-stored-resources.js';
 export { CheckRights, type RightsOptions } from './check-rights.js';

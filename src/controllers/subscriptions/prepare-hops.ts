@@ -27,6 +27,7 @@ export function prepareHops(
     .to(vertices.holdPlacement(options.timeouts))
     .to(vertices.keepUnselected(options.timeouts))
     .to(vertices.approveClusters(options.timeouts))
+    .to(vertices.approveUninstall(options.timeouts))
     .to(new vertices.ConfirmInventory(client))
     .to(vertices.rememberProfiles())
     .to(vertices.allowDowngrade())

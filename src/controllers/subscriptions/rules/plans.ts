@@ -31,8 +31,17 @@ export function plansOf(operator: Pick<Operator, 'plans' | 'subscription'>): Ins
   return ownPlans(operator).filter(({ metadata }) => !metadata.name.startsWith(clusterPlanPrefix));
 }
 
+/** The Subscription whose plans for clusters count: the present one, or else a Manual one whose deletion asks for an uninstall. */
+export function approverOf({ subscription, subscriptions }: Operator): Subscription | undefined {
+  const asks = ({ metadata, spec }: Subscription): boolean =>
+    spec.installPlanApproval === 'Manual' && metadata.annotations?.[annotations.uninstallOnDelete] === 'true';
+  return subscription ?? subscriptions.find(asks);
+}
+
 export function clusterPlansOf(operator: Operator): InstallPlan[] {
-  return ownPlans(operator).filter(({ metadata }) => metadata.name.startsWith(clusterPlanPrefix));
+  return ownPlans({ ...operator, subscription: approverOf(operator) }).filter(({ metadata }) =>
+    metadata.name.startsWith(clusterPlanPrefix),
+  );
 }
 
 export function nextGeneration(operator: Operator): number {

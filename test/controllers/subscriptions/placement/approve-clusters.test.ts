@@ -3,18 +3,30 @@ import fc from 'fast-check';
 import { clusterOf } from '../../../../src/slices/set.js';
 import { chain } from '../../../olm/support/bundles.js';
 import { withSubscription } from '../support.js';
-import { afterWrite, clustersWith, edited, fleetWith, list, reportsOf, runOf, settled, setWritesIn } from './support.js';
+import {
+  afterWrite,
+  clustersWith,
+  edited,
+  fleetWith,
+  list,
+  reportsOf,
+  runOf,
+  settled,
+  setWritesIn,
+} from './support.js';
 
 describe('approve clusters', () => {
   const changesOf = (plan) => plan.metadata.annotations['weir.dev/cluster-changes'];
-  const approve = (operator, object) => afterWrite(operator, { verb: 'patch', object, patch: { spec: { approved: true } } });
+  const approve = (operator, object) =>
+    afterWrite(operator, { verb: 'patch', object, patch: { spec: { approved: true } } });
   const referred = async (run) => (await reportsOf(run)).subscription.plan;
   const approved = async (run) => settled(approve(run.operator, await referred(run)));
   const waiting = (clusters, bundles?) =>
     fleetWith({ ...list(clusters), installPlanApproval: 'Manual', startingCSV: 'app.v1.0.0' }, bundles);
-  const installed = async (clusters, bundles?) => (await approved(await settled(await waiting(clusters, bundles)))).operator;
+  const installed = async (clusters, bundles?) =>
+    (await approved(await settled(await waiting(clusters, bundles)))).operator;
 
-  it("needs one approval for a first install, of a plan that follows the list while it waits", async () => {
+  it('needs one approval for a first install, of a plan that follows the list while it waits', async () => {
     const run = await edited(await waiting('east'), list('east,west'));
     expect([run.operator.plans.map(changesOf), run.operator.heads]).to.deep.equal([['install east, install west'], []]);
     const { operator } = await approved(run);
@@ -37,11 +49,17 @@ describe('approve clusters', () => {
       .to.include(`On cluster north: The install waits for approval of InstallPlan ${name}.`)
       .and.include(`On cluster west: The uninstall waits for approval of InstallPlan ${name}.`);
     const { phase, steps } = plans.find(({ object }) => object === subscription.plan);
-    expect([phase, ...steps.map(({ status }) => status)]).to.deep.equal(['RequiresApproval', 'NotPresent', 'WillDelete']);
+    expect([phase, ...steps.map(({ status }) => status)]).to.deep.equal([
+      'RequiresApproval',
+      'NotPresent',
+      'WillDelete',
+    ]);
 
     const done = await approved(run);
     expect(setWritesIn(done)).to.have.members(['create north', 'delete west']);
-    expect((await reportsOf(done)).plans.find(({ object }) => object.metadata.name === name).phase).to.equal('Complete');
+    expect((await reportsOf(done)).plans.find(({ object }) => object.metadata.name === name).phase).to.equal(
+      'Complete',
+    );
     expect((await referred(done)).spec.clusterServiceVersionNames).to.deep.equal(['app.v2.0.0']);
   });
 
@@ -65,7 +83,10 @@ describe('approve clusters', () => {
 
   it('keeps an approval through a pause, and while a restarted hub reads its profiles', async () => {
     const asked = await edited(await installed('east,west'), list('east'));
-    const paused = await edited(approve(asked.operator, await referred(asked)), list('east', { 'weir.dev/paused': 'true' }));
+    const paused = await edited(
+      approve(asked.operator, await referred(asked)),
+      list('east', { 'weir.dev/paused': 'true' }),
+    );
     const loading = await edited({ ...paused.operator, inventory: { namespace: 'weir-system' } }, list('east'));
     expect(clustersWith(loading.operator)).to.deep.equal(['east', 'west']);
     const { inventory } = asked.operator;

@@ -12,8 +12,12 @@ describe('approve uninstall', () => {
     const run = await settled(await deleting(list('east,west', uninstalling), 'Manual'));
     const { subscription, conditions, plans } = await reportsOf(run);
     expect([setWritesIn(run), run.operator.csvs.length, plans[0].phase]).to.deep.equal([[], 1, 'RequiresApproval']);
-    expect(subscription.plan.metadata.annotations['weir.dev/cluster-changes']).to.equal('uninstall east, uninstall west');
-    expect(conditions.InstallPlanPending.message).to.include(`approval of InstallPlan ${subscription.plan.metadata.name}`);
+    expect(subscription.plan.metadata.annotations['weir.dev/cluster-changes']).to.equal(
+      'uninstall east, uninstall west',
+    );
+    expect(conditions.InstallPlanPending.message).to.include(
+      `approval of InstallPlan ${subscription.plan.metadata.name}`,
+    );
 
     subscription.plan.spec.approved = true;
     const done = await settled(run.operator);
@@ -22,7 +26,11 @@ describe('approve uninstall', () => {
   });
 
   it('asks nothing under Automatic, or for an operator on this cluster alone', async () => {
-    expect(setWritesIn(await settled(await deleting(list('east', uninstalling), 'Automatic')))).to.deep.equal(['delete east']);
-    expect(setWritesIn(await settled(await deleting({ annotations: uninstalling }, 'Manual')))).to.deep.equal(['delete hub']);
+    expect(setWritesIn(await settled(await deleting(list('east', uninstalling), 'Automatic')))).to.deep.equal([
+      'delete east',
+    ]);
+    expect(setWritesIn(await settled(await deleting({ annotations: uninstalling }, 'Manual')))).to.deep.equal([
+      'delete hub',
+    ]);
   });
 });

@@ -1,6 +1,16 @@
 import { expect } from 'chai';
 import { withSubscription } from '../support.js';
-import { clustersWith, edited, fleetWith, list, reportsOf, selector, settled, setWritesIn, uninstalling } from './support.js';
+import {
+  clustersWith,
+  edited,
+  fleetWith,
+  list,
+  reportsOf,
+  selector,
+  settled,
+  setWritesIn,
+  uninstalling,
+} from './support.js';
 
 describe('hold placement', () => {
   const config = { env: [{ name: 'NEW', value: 'config' }] };
@@ -26,7 +36,7 @@ describe('hold placement', () => {
     expect([setWritesIn(plain), plain.unresolved]).to.deep.equal([[], undefined]);
   });
 
-  it("holds a first install whose plan was for a fleet, so that its approval installs nothing on the hub", async () => {
+  it('holds a first install whose plan was for a fleet, so that its approval installs nothing on the hub', async () => {
     const waiting = await fleetWith({ ...list('east'), installPlanApproval: 'Manual' });
     waiting.plans[0].spec.approved = true;
     const run = await edited(waiting, {});
@@ -34,7 +44,10 @@ describe('hold placement', () => {
   });
 
   it('takes profiles that cannot be read for no change, and says why', async () => {
-    const fleet = withSubscription(await fleetWith(selector('tier=prod')), { ...selector('tier=prod', uninstalling), config });
+    const fleet = withSubscription(await fleetWith(selector('tier=prod')), {
+      ...selector('tier=prod', uninstalling),
+      config,
+    });
     const run = await settled({ ...fleet, inventory: { namespace: 'weir-system', problem: 'it is forbidden' } });
     expect(setWritesIn(run)).to.deep.equal([]);
     expect((await reportsOf(run)).conditions.ResolutionFailed).to.include({
@@ -50,7 +63,10 @@ describe('hold placement', () => {
   });
 
   it('lets a list work on a hub that has no profiles, and uninstall where a name is taken out', async () => {
-    const fleet = { ...(await fleetWith(list('east,west'))), inventory: { namespace: 'weir-system', problem: 'no CRD' } };
+    const fleet = {
+      ...(await fleetWith(list('east,west'))),
+      inventory: { namespace: 'weir-system', problem: 'no CRD' },
+    };
     expect(setWritesIn(await edited(fleet, list('east,north')))).to.have.members(['delete west', 'create north']);
   });
 });

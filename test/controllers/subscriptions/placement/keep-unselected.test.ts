@@ -7,12 +7,18 @@ import { runOf, settled, setWritesIn, uninstalling } from './support.js';
 
 describe('keep unselected', () => {
   const config = { env: [{ name: 'NEW', value: 'config' }] };
-  const departures = { 'stops matching': inventoryOf({ east: prod, west: {} }), 'is deleted': inventoryOf({ east: prod }) };
+  const departures = {
+    'stops matching': inventoryOf({ east: prod, west: {} }),
+    'is deleted': inventoryOf({ east: prod }),
+  };
   const onCluster = (run, name) => run.clusters.find((each) => each.name === name);
 
   for (const [how, inventory] of Object.entries(departures)) {
     it(`keeps a cluster whose profile ${how} as it is, until it matches again`, async () => {
-      const fleet = await fleetWith(selector('tier=prod', { 'weir.dev/version': '1.0.0' }), chain('app', ['1.0.0', '2.0.0']));
+      const fleet = await fleetWith(
+        selector('tier=prod', { 'weir.dev/version': '1.0.0' }),
+        chain('app', ['1.0.0', '2.0.0']),
+      );
       const run = await edited({ ...fleet, inventory }, { ...selector('tier=prod'), config });
       expect(setWritesIn(run)).to.deep.equal(['update east']);
       const { subscription, conditions } = await reportsOf(run);
@@ -33,22 +39,31 @@ describe('keep unselected', () => {
   it('lets no kept cluster that has fallen silent fail the Subscription or its version', async () => {
     const fleet = await fleetWith(selector('tier=prod'));
     const heads = fleet.heads.map((head) => (clusterOf(head) === 'west' ? notReady(head, 'ClusterSilent') : head));
-    const { conditions, csvs } = await reportsOf(await settled({ ...fleet, heads, inventory: departures['is deleted'] }));
+    const { conditions, csvs } = await reportsOf(
+      await settled({ ...fleet, heads, inventory: departures['is deleted'] }),
+    );
     expect([Object.keys(conditions), csvs[0].phase]).to.deep.equal([['ClustersUnselected'], 'Succeeded']);
   });
 
   it("renews a kept cluster's certificate, with the config that it had", async () => {
-    const fleet = await fleetWith(selector('tier=prod'), [bundle('app', '1.0.0', { webhooks: [validatingWebhook('app')] })]);
+    const fleet = await fleetWith(selector('tier=prod'), [
+      bundle('app', '1.0.0', { webhooks: [validatingWebhook('app')] }),
+    ]);
     const later = { ...fleet, inventory: departures['is deleted'], now: today + 5 * 365 * 24 * 3600_000 };
     const run = await edited(later, { ...selector('tier=prod'), config });
-    const secrets = run.written.filter(({ object }) => object.kind === 'Secret').map(({ object }) => object.metadata.name);
+    const secrets = run.written
+      .filter(({ object }) => object.kind === 'Secret')
+      .map(({ object }) => object.metadata.name);
     expect(secrets).to.include('app-service-cert.west');
     expect(setWritesIn(run)).to.include('update west');
     expect(onCluster(run, 'west').installed.rendered.config).to.equal(undefined);
   });
 
   it('removes a kept cluster with the operator', async () => {
-    const { operator } = await settled({ ...(await fleetWith(selector('tier=prod'))), inventory: departures['is deleted'] });
+    const { operator } = await settled({
+      ...(await fleetWith(selector('tier=prod'))),
+      inventory: departures['is deleted'],
+    });
     const csvs = operator.csvs.map((csv) => ({ ...csv, metadata: { ...csv.metadata, deletionTimestamp: 'now' } }));
     const { leaving } = await runOf({ ...operator, subscription: undefined, subscriptions: [], csvs });
     expect(leaving.map(({ name }) => name)).to.have.members(['east', 'west']);

@@ -32,7 +32,9 @@ describe('place dependencies', () => {
     const { operator, written } = await settled(await operatorWith(bundles, subscribing, { inventory }));
     expect(written.map(({ object }) => object.kind)).to.deep.equal(['InstallPlan']);
     operator.plans[0].spec.approved = true;
-    const [{ object }] = writesOf(await runOf({ ...operator, inventory: inventoryOf({ east: prod, west: prod, late: prod }) }));
+    const [{ object }] = writesOf(
+      await runOf({ ...operator, inventory: inventoryOf({ east: prod, west: prod, late: prod }) }),
+    );
     expect(object.metadata.annotations).to.deep.equal(list('east,west', madeForApp).annotations);
   });
 

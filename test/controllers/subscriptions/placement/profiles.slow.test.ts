@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { ClusterProfile } from '../../../../src/controllers/index.js';
 import { CustomResourceDefinition } from '../../../../src/index.js';
 import { clusterOf } from '../../../../src/slices/set.js';
-import { InstallPlan } from '../../../../src/types/olm/index.js';
+import { InstallPlan, Subscription } from '../../../../src/types/olm/index.js';
 import { ResourceSlice } from '../../../../src/types/resource-slice.js';
 import { bundle } from '../../../olm/support/bundles.js';
 import { tenant, useController } from '../../../olm/support/weir.js';
@@ -17,14 +17,17 @@ describe('A hub with ClusterProfiles', () => {
   const put = (name, labels) => hub.client.apply(profile(name, labels));
   const clustersOf = async (user) =>
     (await user.list(ResourceSlice)).filter(({ metadata }) => !metadata.deletionTimestamp).map(clusterOf);
-  const isOn = (user, clusters) => eventually(async () => void expect(await clustersOf(user)).to.have.members(clusters));
+  const isOn = (user, clusters) =>
+    eventually(async () => void expect(await clustersOf(user)).to.have.members(clusters));
 
   it('stores all that a cluster manager writes', async () => {
     const cluster = { server: 'https://east.test', extensions: [{ name: 'exec', extension: { audience: 'east' } }] };
     const spec = { displayName: 'East', clusterManager: { name: 'ocm' }, newerField: 1 };
     const time = '2030-01-01T00:00:00Z';
     const status = {
-      conditions: [{ type: 'ControlPlaneHealthy', status: 'True', reason: 'Up', message: '', lastTransitionTime: time }],
+      conditions: [
+        { type: 'ControlPlaneHealthy', status: 'True', reason: 'Up', message: '', lastTransitionTime: time },
+      ],
       version: { kubernetes: '1.34.0' },
       properties: [{ name: 'id.k8s.io', value: 'abc', lastObservedTime: time }],
       accessProviders: [{ name: 'secretreader', cluster }],
@@ -78,5 +81,13 @@ describe('A hub with ClusterProfiles', () => {
     await weir.restart(() => user.patch(InstallPlan, metadata.name, { spec: { approved: true } }));
     await isOn(user, ['one', 'two']);
     await eventually(async () => (await user.get(InstallPlan, metadata.name)).status.phase === 'Complete');
+
+    await user.annotate('app', uninstalling);
+    await eventually(async () => (await user.subscription('app')).metadata.finalizers?.length === 1);
+    await user.delete(Subscription, 'app');
+    await user.raised('app', 'InstallPlanPending', /^The uninstall waits for approval/);
+    expect(await clustersOf(user)).to.have.members(['one', 'two']);
+    await user.approve('app', 'app.v1.0.0');
+    await isOn(user, []);
   });
 });

@@ -35,7 +35,10 @@ describe('remember profiles', () => {
     for (const inventory of [inventoryOf({}), { namespace: 'weir-system', problem: 'no CRD' }]) {
       seen = [];
       expect((await settled({ ...fleet, inventory }, { transform })).written).to.deep.equal([]);
-      expect(seen).to.have.deep.members([['east', prod], ['west', prod]]);
+      expect(seen).to.have.deep.members([
+        ['east', prod],
+        ['west', prod],
+      ]);
     }
   });
 
@@ -50,6 +53,9 @@ describe('remember profiles', () => {
     const hops = [];
     const gate = () => step('note', (hop) => (hops.push([hop.cluster, hop.clusterLabels]), hop));
     await fleetWith(list('east,north'), undefined, { gate });
-    expect(hops).to.deep.equal([['east', prod], ['north', undefined]]);
+    expect(hops).to.deep.equal([
+      ['east', prod],
+      ['north', undefined],
+    ]);
   });
 });

@@ -30,6 +30,7 @@ export async function runOf(operator, { transform, gate, others = nobodyElse } =
     vertices.holdPlacement(),
     vertices.keepUnselected(),
     vertices.approveClusters(),
+    vertices.approveUninstall(),
     vertices.rememberProfiles(),
     vertices.resolveHops(others),
     new vertices.FetchBundle(catalogs, slices),
@@ -62,9 +63,8 @@ function merged(value, patch) {
 /** The snapshot that follows a write. A set is ready at once, and what is deleted is gone. */
 export function afterWrite(operator, { verb, object, patch }) {
   if (object.kind === 'Subscription') {
-    if (object.metadata.uid !== operator.subscription?.metadata.uid) return operator;
-    const subscription = merged(operator.subscription, patch);
-    return { ...operator, subscription, subscriptions: [subscription] };
+    const subscriptions = operator.subscriptions.map((each) => (each === object ? merged(each, patch) : each));
+    return { ...operator, subscription: operator.subscription && subscriptions[0], subscriptions };
   }
   const field = fields[object.kind];
   const stored = operator[field].find(({ metadata }) => metadata.name === object.metadata.name);

@@ -3,13 +3,14 @@ import { ResourceSlice } from '../../../../types/resource-slice.js';
 import { changesOn, describeChanges, openChangesOn, type ClusterChange } from '../cluster-changes.js';
 import { setNameOf, type Operator } from '../operator.js';
 import { theHub } from '../placement.js';
-import { clusterPlansOf } from '../plans.js';
+import { approverOf, clusterPlansOf } from '../plans.js';
+import type { OperatorRun } from '../run.js';
 import type { PlanReport } from './report.js';
 
 /** A plan for clusters is complete once each set has been made or deleted. The Subscription says how the clusters then do. */
 export function clusterPlanReports(operator: Operator): PlanReport[] {
   return clusterPlansOf(operator).map((object) => {
-    const report = { kind: 'InstallPlan', object, source: operator.subscription!.spec.source } as const;
+    const report = { kind: 'InstallPlan', object, source: approverOf(operator)!.spec.source } as const;
     if (object.spec.approved)
       return { ...report, urgent: false, phase: openChangesOn(object).length > 0 ? 'Installing' : 'Complete' };
     const steps = changesOn(object).map((change) => stepFor(operator, object, change));
@@ -17,9 +18,14 @@ export function clusterPlanReports(operator: Operator): PlanReport[] {
   });
 }
 
+/** The stored plan that some of the run's clusters wait for. */
+export function awaitedClusterPlan({ operator, clusters }: OperatorRun): InstallPlan | undefined {
+  return clusterPlansOf(operator).find(({ metadata }) => clusters.some((each) => each.awaitedPlan === metadata.name));
+}
+
 function stepFor(operator: Operator, { spec }: InstallPlan, { verb, cluster }: ClusterChange): InstallPlanStep {
   const { group, version, kind } = ResourceSlice;
-  const { source: sourceName, sourceNamespace } = operator.subscription!.spec;
+  const { source: sourceName, sourceNamespace } = approverOf(operator)!.spec;
   const name = setNameOf(operator, cluster === theHub ? undefined : cluster);
   return {
     resolving: spec.clusterServiceVersionNames[0] ?? operator.package,

@@ -1,10 +1,12 @@
 import { canonicalJson } from '../../../../formats/digest.js';
+import { annotations } from '../../../../olm/names.js';
 import { findCondition } from '../../../../types/conditions.js';
 import { CatalogSource, type InstallPlan, type SubscriptionStatus } from '../../../../types/olm/index.js';
 import { isApplied } from '../health.js';
 import { isDeleted, newest, versionOf } from '../operator.js';
 import { clusterPlansOf, planFor, plansOf } from '../plans.js';
 import { releaseOn } from '../records.js';
+import { awaitedClusterPlan } from './cluster-plan-status.js';
 import {
   catalogCondition,
   deprecationConditions,
@@ -21,12 +23,20 @@ export function subscriptionReports(run: OperatorRun, refusedWrite: Error | unde
   const catalogs = run.operator.catalogs.map(({ catalog, ...view }) => view);
   const kind = 'Subscription';
   if (!subscription) {
-    const conditions = uninstallConditions(run, refusedWrite);
+    const plan = awaitedClusterPlan(run);
+    const message = `The uninstall waits for approval of InstallPlan ${plan?.metadata.name}; to keep the operator, remove ${annotations.uninstallOnDelete}.`;
+    const conditions = [
+      ...raised('InstallPlanPending', plan && { reason: 'RequiresApproval', message }),
+      ...uninstallConditions(run, refusedWrite),
+    ];
     // An uninstall that goes well costs no status write.
     return subscriptions.flatMap((object) => {
-      if (conditions.length === 0 && !findCondition(object.status?.conditions, 'UninstallFailed')) return [];
+      const said = ['UninstallFailed', 'InstallPlanPending'].some((type) =>
+        findCondition(object.status?.conditions, type),
+      );
+      if (conditions.length === 0 && !said) return [];
       const versions = { installedCSV: object.status?.installedCSV };
-      return { kind, object, urgent: true, versions, conditions, catalogs };
+      return { kind, object, urgent: true, versions, plan, conditions, catalogs };
     });
   }
   if (isUndecided(run)) return [];
@@ -60,8 +70,6 @@ function stateOf(
   const arrived =
     current?.name === installed?.name &&
     clusters.every((cluster) => isApplied(operator, cluster) && !cluster.hop && !cluster.error && !cluster.awaitedPlan);
-  const clusterPlans = clusterPlansOf(operator);
-  const awaited = clusterPlans.find(({ metadata }) => clusters.some((each) => each.awaitedPlan === metadata.name));
   const queued = clusters.filter((cluster) => cluster.queued);
   const ahead = queued.every(({ paused }) => paused) ? 'UpgradeAvailable' : 'UpgradePending';
   return {
@@ -70,7 +78,7 @@ function stateOf(
       currentCSV: current?.name,
       installedCSV: installed?.name,
     },
-    plan: awaited ?? (current && planFor(operator, current.name)) ?? clusterPlans.at(-1),
+    plan: awaitedClusterPlan(run) ?? (current && planFor(operator, current.name)) ?? clusterPlansOf(operator).at(-1),
     conditions: [
       ...progressConditions(run, refusedWrite),
       ...(run.conditions ?? []),
