@@ -21,6 +21,7 @@ describe('weir diff', () => {
       version === '1.0.0' ? { webhooks, objects: [configMap('old')] } : { webhooks, clusterPermissions },
     ),
     ...chain('edge', ['1.0.0'], () => ({ webhooks: [validatingWebhook('edge', { containerPort: 443 })] })),
+    ...chain('back', ['1.0.0', '2.0.0']),
     ...chain('fresh', ['1.0.0']),
   ];
   const filler = (name, letter) => configMap(name, { text: letter.repeat(400_000) });
@@ -41,9 +42,11 @@ describe('weir diff', () => {
     try {
       await user.subscribe('app', { installPlanApproval: 'Manual', startingCSV: 'app.v1.0.0' });
       await user.subscribe('edge', { annotations: { 'weir.dev/clusters': 'east,west' } });
+      await user.subscribe('back', { startingCSV: 'back.v1.0.0' });
       await user.approve('app', 'app.v1.0.0');
       plan = await user.plan('app', 'app.v2.0.0', 'RequiresApproval');
-      await eventually(async () => expect(await user.names(ResourceSlice)).to.have.length(3));
+      await user.installed('back', 'back.v2.0.0');
+      await eventually(async () => expect(await user.names(ResourceSlice)).to.have.length(4));
     } finally {
       await weir.stop();
     }
@@ -86,18 +89,21 @@ describe('weir diff', () => {
     const extension = join(temporaryFolder(), 'label.mjs');
     writeFileSync(
       extension,
-      `import { step } from 'kube-weir';
-      export default async ({ subscriptions, manager }) => {
+      `import { Namespace, step } from 'kube-weir';
+      export default async ({ subscriptions, slices, manager }) => {
+        const { cache } = manager.informer(Namespace);
+        slices.transform(step('rename', (set) => JSON.parse(JSON.stringify(set).replace('"name":"c"', '"name":"renamed"'))));
         await manager.client.create(${JSON.stringify({ ...configMap('x'), metadata: { name: 'x', namespace: 'default' } })}).catch(() => {});
-        subscriptions.transform(step('mirror', (each) => JSON.parse(JSON.stringify(each).replace('example.com/fresh', 'mirror/fresh'))));
+        subscriptions.transform(step('mirror', (each) => JSON.parse(JSON.stringify(each).replace('example.com/fresh', cache.get('default').metadata.name + '/fresh'))));
       };`,
     );
     const items = [
       subscription('edge', {
-        annotations: { 'weir.dev/clusters': 'east,north,south' },
+        annotations: { 'weir.dev/clusters': 'east,north,south', 'weir.dev/waves': '1' },
         config: { env: [{ name: 'A', value: 'b' }] },
       }),
       subscription('fresh', {}),
+      subscription('back', { annotations: { 'weir.dev/version': '1.0.0', 'weir.dev/allow-downgrade': 'true' } }),
       ...setOf([filler('a', 'a'), filler('b', 'b')]),
     ];
     const args = ['-f', '-', '-o', 'markdown', '--extend', extension];
@@ -109,9 +115,10 @@ describe('weir diff', () => {
       'Subscription edge on clusters north, south: install edge.v1.0.0',
       'Subscription edge on cluster west: uninstall edge.v1.0.0',
       'Subscription fresh: install fresh.v1.0.0',
+      'Subscription back: go from back.v2.0.0 to back.v1.0.0',
       'Set shop: update it',
     ]);
-    expect(stdout).to.include('(none) -> mirror/fresh:1.0.0').and.include(`- \`ConfigMap ${user.namespace}/c\``);
+    expect(stdout).to.include('(none) -> default/fresh:1.0.0').and.include(`- \`ConfigMap ${user.namespace}/renamed\``);
   });
 
   it('exits with 2 for every error, and prints no diff', async () => {

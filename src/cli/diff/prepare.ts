@@ -37,7 +37,12 @@ export function wirePreparation(
     hasTransforms: () => hasOperatorTransforms,
     date: Date.now,
   });
-  const gathered = gather.to(new vertices.FindRunningVersion(client));
+  // Plans only say when a hop starts. The controller deletes a spent one before a downgrade, and a diff cannot.
+  const withoutPlans = step('leave plans out', (operator: vertices.Operator): vertices.Operator => ({
+    ...operator,
+    plans: [],
+  }));
+  const gathered = gather.to(withoutPlans).to(new vertices.FindRunningVersion(client));
   const pacing = step('look past waits', withoutWaiting);
   const runs: OperatorRun[] = [];
   prepareHops(gathered, { client, operators, catalogs, transforms, hints, defaultServiceAccount, pacing })

@@ -44,7 +44,8 @@ export function reportsOf(subject: string, comparisons: readonly Comparison[]): 
   return (all.some(isTelling) ? all.filter(isTelling) : all).map(({ report, clusters }) => {
     const where =
       clusters.length > 0 ? ` on cluster${clusters.length > 1 ? 's' : ''} ${clusters.sort().join(', ')}` : '';
-    return { ...report, title: `${subject}${where}: ${report.title}` };
+    const isAside = !report.differs && !where && all.some(({ report }) => report.differs);
+    return { ...report, title: `${subject}${where}: ${isAside ? 'note' : report.title}` };
   });
 }
 
@@ -55,7 +56,7 @@ function reportOf({ headline, notes = [], ...sides }: Comparison): Report {
   const mask = masker([before, after].flatMap(({ objects, tombstones = [] }) => [...objects, ...tombstones]));
   const kept = changes.filter(({ type }) => type === 'kept').map(({ identity }) => identity);
   return {
-    title: changes.length > 0 ? headline : notes.length > 0 ? 'note' : 'no change',
+    title: changes.length > 0 ? headline : 'no change',
     notes,
     sections: [
       ...summarize(before, after),

@@ -9,7 +9,7 @@ import { readRegistries } from '../../olm/catalog/oci/registries.js';
 import { listOf } from '../../olm/refusal.js';
 import { findSource } from '../../olm/resolve/offers.js';
 import { messageOf } from '../../types/errors.js';
-import type { Subscription } from '../../types/olm/index.js';
+import type { InstallPlan, Subscription } from '../../types/olm/index.js';
 import { CatalogsOnDemand } from './catalogs.js';
 import type { Transforms } from './extensions.js';
 import type { Proposal } from './inputs.js';
@@ -43,7 +43,7 @@ export async function diffSubscriptions(
     const title = `Subscription ${keyOf(proposal.subscription.metadata)}`;
     try {
       const run = await prepare(proposal.subscription);
-      const borrowed = fromWaitingPlan(title, run, proposal);
+      const borrowed = fromWaitingPlan(title, run, proposal, snapshot.watched.plans.cache.list());
       reports.push(...(borrowed ?? reportsOf(title, await comparisonsIn(run, proposal, client, transforms))));
     } catch (cause) {
       throw new Error(`${title}: ${messageOf(cause)}`, { cause });
@@ -53,11 +53,16 @@ export async function diffSubscriptions(
 }
 
 /** The controller may reach a catalog that this machine cannot. Its summary then stands in, if it is of the same Subscription. */
-function fromWaitingPlan(title: string, { operator, clusters }: OperatorRun, proposal: Proposal): Report[] | undefined {
+function fromWaitingPlan(
+  title: string,
+  { operator, clusters }: OperatorRun,
+  proposal: Proposal,
+  plans: InstallPlan[],
+): Report[] | undefined {
   const unread = findSource(proposal.subscription, operator.catalogs)?.error;
   const fault = unread ?? clusters.find(({ error }) => error)?.error?.message;
   if (!fault) return undefined;
-  const plan = proposal.subscription === proposal.stored ? plansOf(operator).at(-1) : undefined;
+  const plan = proposal.subscription === proposal.stored ? plansOf({ ...operator, plans }).at(-1) : undefined;
   const { phase = '', message } = plan?.status ?? {};
   if (plan && message && ['RequiresApproval', 'Installing'].includes(phase)) {
     const [sentence = '', ...summary] = message.split('\n').filter(Boolean).map(plain);

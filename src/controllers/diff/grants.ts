@@ -21,6 +21,8 @@ export interface Grant {
   readonly foreign: readonly string[];
 }
 
+type Content = Pick<Grant, 'rules' | 'foreign'> & { readonly members: readonly Unstructured[] };
+
 const isRole = (object: Unstructured): boolean =>
   /^(Cluster)?Role\.rbac\.authorization\.k8s\.io$/.test(groupKindOf(object));
 const aggregatesTo = /^rbac\.authorization\.k8s\.io\/aggregate-to-(.+)$/;
@@ -32,7 +34,8 @@ const aggregatesTo = /^rbac\.authorization\.k8s\.io\/aggregate-to-(.+)$/;
 export function grantsIn(objects: readonly Unstructured[], other: readonly Unstructured[]): Grant[] {
   const roles = new Map(objects.filter(isRole).map((role) => [identityOf(role), role]));
   const contents = new Map([...roles].map(([identity, role]) => [identity, contentOf(role, [...roles.values()])]));
-  const bound = new Set<string>();
+  // The members of an aggregated role count through it.
+  const bound = new Set([...contents.values()].flatMap(({ members }) => members.map(identityOf)));
   const byBindings = objects.flatMap((binding) => {
     const role = boundRoleOf(binding);
     if (!role) return [];
@@ -62,16 +65,19 @@ export function grantsIn(objects: readonly Unstructured[], other: readonly Unstr
 }
 
 /** An aggregated role has the rules of the roles that it selects, of which the set may hold only some. */
-function contentOf(role: Unstructured, roles: readonly Unstructured[]): Pick<Grant, 'rules' | 'foreign'> {
+function contentOf(role: Unstructured, roles: readonly Unstructured[]): Content {
   const { rules, aggregationRule } = Role.parse(role);
   const selectors = aggregationRule.clusterRoleSelectors;
-  if (selectors.length === 0) return { rules, foreign: [] };
+  if (selectors.length === 0) return { rules, foreign: [], members: [] };
   // Expressions are not evaluated, which errs towards showing a rule.
-  const isSelected = ({ kind, metadata: { labels } }: Unstructured): boolean =>
-    kind === 'ClusterRole' &&
-    selectors.some(({ matchLabels }) => Object.entries(matchLabels).every(([key, value]) => labels?.[key] === value));
+  const members = roles.filter(
+    ({ kind, metadata: { labels } }) =>
+      kind === 'ClusterRole' &&
+      selectors.some(({ matchLabels }) => Object.entries(matchLabels).every(([key, value]) => labels?.[key] === value)),
+  );
   return {
-    rules: roles.filter(isSelected).flatMap((each) => Role.parse(each).rules),
+    rules: members.flatMap((member) => Role.parse(member).rules),
     foreign: selectors.map((selector) => `any ClusterRole that matches ${canonicalJson(selector)}`),
+    members,
   };
 }

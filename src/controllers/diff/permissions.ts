@@ -15,7 +15,7 @@ export function permissionsBeyond(grants: readonly Grant[], others: readonly Gra
     const held = (byHolder.get(holder) ?? []).filter((other) => !other.namespace || other.namespace === namespace);
     const heldRules = held.flatMap(({ rules }) => rules);
     const identical = new Set(heldRules.map((rule) => JSON.stringify(rule)));
-    const scope = namespace ? `in ${namespace}` : holder.startsWith('Holders') ? 'where bound' : 'cluster-wide';
+    const scope = namespace ? `in ${namespace}` : isIndirect(holder) ? 'where bound' : 'cluster-wide';
     const say = (what: string): unknown => lines.add(`${holder}, ${scope}: ${what}`);
 
     for (const role of foreign) if (!held.some((other) => other.foreign.includes(role))) say(`all that ${role} allows`);
@@ -30,8 +30,11 @@ export function permissionsBeyond(grants: readonly Grant[], others: readonly Gra
       }
     }
   }
-  return [...lines].sort();
+  // The set's own accounts matter most, and a long section loses its end.
+  return [...lines].sort((a, b) => Number(isIndirect(a)) - Number(isIndirect(b)) || (a < b ? -1 : 1));
 }
+
+const isIndirect = (holder: string): boolean => holder.startsWith('Holders of');
 
 function sizeOf({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: Rule): number {
   return verbs.length * (apiGroups.length * resources.length * (resourceNames.length || 1) + nonResourceURLs.length);
@@ -41,7 +44,9 @@ function sizeOf({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }:
 function describe(rights: readonly Right[]): string[] {
   const verbsOn = grouped(
     rights.map(({ verb, group, resource = '', name, url }) => [
-      url ?? (group ? `${resource}.${group}` : resource) + (name === undefined ? '' : ` named ${name}`),
+      url ??
+        resource.replace(/^[^/]*/, (kind) => (group ? `${kind}.${group}` : kind)) +
+          (name === undefined ? '' : ` named ${name}`),
       verb,
     ]),
   );

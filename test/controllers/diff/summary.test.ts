@@ -97,6 +97,13 @@ describe('the summary of a change', () => {
         [everywhere('get on pods')],
         [],
       ],
+      [
+        "the set's own accounts first, and a subresource as kubectl spells it",
+        [],
+        [role('loose', get), ...grant('a', [rule(['get'], ['jobs/status'], { apiGroups: ['batch'] })])],
+        [everywhere('get on jobs.batch/status'), 'Holders of an unbound ClusterRole, where bound: get on pods'],
+        [],
+      ],
       ['a wider scope', grant('a', get, { namespace: 'team' }), grant('a', get), [everywhere('get on pods')], []],
       [
         'a ClusterRole that is bound in a namespace',
@@ -149,7 +156,7 @@ describe('the summary of a change', () => {
       const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { to: 'a' } }] };
       const before = [{ ...role('a', []), aggregationRule }, binding('a')];
       const [gained] = rightsOf(before, [...before, role('b', get, { labels: { to: 'a' } })]);
-      expect(gained).to.include(everywhere('get on pods'));
+      expect(gained).to.eql([everywhere('get on pods')]);
     });
 
     it('shows a rule of a billion rights whole', () => {

@@ -1,7 +1,13 @@
 import { expect } from 'chai';
 import { SummarizeHops } from '../../../src/controllers/subscriptions/index.js';
 import { plansFor } from '../../../src/controllers/subscriptions/rules/plans.js';
-import { planReports, planStatus } from '../../../src/controllers/subscriptions/rules/status/plan-status.js';
+import {
+  noteOnPlan,
+  planReports,
+  planStatus,
+} from '../../../src/controllers/subscriptions/rules/status/plan-status.js';
+import { StatusFold } from '../../../src/index.js';
+import { notesOn } from '../../../src/runtime/ui/key-status.js';
 import { chain } from '../../olm/support/bundles.js';
 import { inputOf, installed, operatorWith, through, withSubscription } from './support.js';
 
@@ -37,6 +43,15 @@ describe('summarize hops', () => {
     );
     expect(message).to.include(image).and.not.include('Permissions');
     expect(reads).to.eql(['operator-app']);
+  });
+
+  it('gives the live page the same text', async () => {
+    const { run, vertex } = await upgrading({ installPlanApproval: 'Manual' });
+    const [state] = planReports((await through(vertex, run)).emitted);
+    const fold = new StatusFold('status', { noteOn: noteOnPlan });
+    await fold.notify({ type: 'state', key: 'team/app', revision: 0, object: 'InstallPlan a', state });
+    const text = planStatus(state, undefined, 'now').message;
+    expect(notesOn([fold], 'team/app')).to.eql([{ object: 'InstallPlan a', text }]);
   });
 
   it('says what an approved plan waits for', async () => {
