@@ -155,5 +155,5 @@ const identityOf = ({ kind, metadata: { name, namespace } }: KubeObject) => ({ k
 const byKey = <T extends KubeObject>(objects: readonly T[]) =>
   new Map(objects.map((one) => [keyOf(one.metadata), one]));
 
-export const sorted = <T extends KubeObject>(objects: readonly T[]) =>
+export const sorted = <T extends KubeObject>(objects: readonly T[]): T[] =>
   objects.toSorted((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));

@@ -17,9 +17,9 @@ const binding = (name, { namespace = undefined, account = 'app', kind = namespac
     { namespace },
     rbac,
   );
-const role = (name, rules, metadata: any = {}) =>
+const role = (name, rules, metadata = {}) =>
   object(metadata.namespace ? 'Role' : 'ClusterRole', name, { rules }, metadata, rbac);
-const grant = (name, rules, options: any = {}) => [
+const grant = (name, rules, options = {}) => [
   role(name, rules, { namespace: options.namespace }),
   binding(name, options),
 ];
@@ -168,7 +168,7 @@ describe('the summary of a change', () => {
   });
 
   it('names the versions and fields that a CRD loses', () => {
-    const after: any = crdOf('app', ['v2']);
+    const after = crdOf('app', ['v2']);
     after.spec.versions[0].schema.openAPIV3Schema = { type: 'object' };
     expect(summaryOf([crdOf('app', ['v1', 'v2'])], [after])).to.eql({
       'Removed from CRDs': ['things.app.example.com: version v1', 'things.app.example.com: field * of v2'],
@@ -183,7 +183,7 @@ describe('the summary of a change', () => {
     });
     const config = (name, webhooks) =>
       object('ValidatingWebhookConfiguration', name, { webhooks }, {}, 'admissionregistration.k8s.io/v1');
-    const converted: any = crdOf('app');
+    const converted = crdOf('app');
     converted.spec.conversion = {
       strategy: 'Webhook',
       webhook: { clientConfig: { url: 'https://example.com/token' } },

@@ -10,7 +10,7 @@ const version = (name, spec: object = object({}), more = {}) => ({
   ...{ name, served: true, storage: false, schema: { openAPIV3Schema: object({ spec }) } },
   ...more,
 });
-const crd = (...versions): any => ({ spec: { versions } });
+const crd = (...versions) => ({ spec: { versions } });
 
 describe('removedFrom', () => {
   it('names the versions that are dropped or no longer served, and not their fields', () => {

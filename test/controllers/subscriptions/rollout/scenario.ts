@@ -24,7 +24,7 @@ export class Scenario {
   /** Labels, by the name of a ClusterProfile. */
   profiles = new Map();
   /** How a set does: `Ready`, `NotReady`, `Failed` or `ClusterSilent`. It gets `{ cluster, version, config }`. */
-  behaviour = (_) => 'Ready';
+  behaviour = () => 'Ready';
   /** The errors of a set that has `Failed`. */
   error = 'Deployment team/app: its progress deadline has passed';
   /** Clusters that do not answer when they are asked, whatever their stored status says. */
@@ -34,7 +34,7 @@ export class Scenario {
   /** Asked before each write. True cuts the run off, and forgets all that is not stored. */
   crashes = () => false;
   onRun = () => {};
-  onDelivery = (_) => {};
+  onDelivery = () => {};
   dependents = [];
   #hints = new Map();
   #wakeAt = Infinity;
