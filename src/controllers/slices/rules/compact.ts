@@ -1,3 +1,4 @@
+import { annotations as olmAnnotations } from '../../../olm/names.js';
 import type { ResourceSlice } from '../../../types/resource-slice.js';
 
 /** Emptied when it is full, so that values which never repeat cannot pile up. */
@@ -18,7 +19,8 @@ const unique = new Set(['weir.dev/receipt', 'weir.dev/status']);
 
 /**
  * What a cache keeps of a slice that is applied elsewhere: no manifests, no entry states, and no times on its conditions.
- * Without those, most of a fleet's slices say the same, and hold one copy of it between them.
+ * Without those, most of a fleet's slices say the same, and hold one copy of it between them. An operator's head keeps
+ * the time of `Ready`, from which its soak and its deadlines run.
  */
 export function compact({ apiVersion, kind, metadata: given, status }: ResourceSlice): ResourceSlice {
   // An object that has had a field deleted is a hash table, several times the size. The parser makes the smallest.
@@ -28,7 +30,10 @@ export function compact({ apiVersion, kind, metadata: given, status }: ResourceS
   for (const field of ['namespace', 'labels', 'finalizers'] as const) {
     if (metadata[field]) Object.assign(metadata, { [field]: shared(metadata[field]) });
   }
-  const conditions = status?.conditions?.map(({ lastTransitionTime, ...condition }) => condition);
+  const isOperator = olmAnnotations.operator in annotations;
+  const conditions = status?.conditions?.map(({ lastTransitionTime, ...condition }) =>
+    isOperator && condition.type === 'Ready' && lastTransitionTime ? { ...condition, lastTransitionTime } : condition,
+  );
   const summary = status && { observedGeneration: status.observedGeneration, conditions };
   return { apiVersion: shared(apiVersion), kind: shared(kind), metadata, spec: undefined, status: shared(summary) };
 }
