@@ -58,6 +58,9 @@ describe('what stands in the way of a return to OLM', () => {
     'is on a fleet': () => obstacles({ heads: [head({ annotations: { 'weir.dev/cluster': 'east' } })], groups: [] }),
     'has 0 OperatorGroups': () => obstacles({ groups: [] }),
     'has weir.dev/paused': () => obstacles({ subscriptions: [subscription({ 'weir.dev/paused': 'true' })] }),
+    'has weir.dev/window': () => obstacles({ subscriptions: [subscription({ 'weir.dev/window': '0 2 * * *' })] }),
+    'has weir.dev/on-failure': () =>
+      obstacles({ subscriptions: [subscription({ 'weir.dev/on-failure': 'rollback' })] }),
     'is being uninstalled': () => obstacles({ csvs: [csv({ spec: {} }, { deletionTimestamp: '2026' })] }),
     'being uninstalled or': () => obstacles({ heads: [head(going('weir.dev/objects'))], csvs: [] }),
     'let Weir finish': () => obstacles({ subscriptions: [{ metadata: going('weir.dev/uninstall'), spec: {} }] }),

@@ -1,6 +1,7 @@
 import { isApplied } from '../../controllers/subscriptions/rules/health.js';
 import { isLabelValue } from '../../controllers/subscriptions/rules/olm-labels.js';
 import { isDeleted } from '../../controllers/subscriptions/rules/operator.js';
+import { isForFleet } from '../../controllers/subscriptions/rules/placement.js';
 import { releaseOn, renderRecordOn } from '../../controllers/subscriptions/rules/records.js';
 import { hasFinalizer, keyOf, parseKey, type Deployment, type KubeObject } from '../../index.js';
 import { annotations, finalizer } from '../../olm/names.js';
@@ -10,7 +11,8 @@ import { finalizer as setsFinalizer, headAnnotations } from '../../slices/names.
 import { clusterOf, isPaused } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
 import type { HeldOperator } from './read.js';
-import { isForFleet } from '../../controllers/subscriptions/rules/placement.js';
+
+const limitsOnUpgrades = [annotations.version, annotations.window, annotations.onFailure];
 
 /** Why OLM could not carry on where Weir stops, or would do what nobody asked for. Each says what to do. */
 export function obstaclesTo(operators: readonly HeldOperator[], controllers: readonly Deployment[]): string[] {
@@ -31,10 +33,10 @@ function* obstaclesOf(operator: HeldOperator): Generator<string, void, void> {
     yield `has ${groups.length} OperatorGroups in its namespace, and OLM needs one; keep exactly one in ${parseKey(key).namespace}, and let Weir settle`;
 
   for (const subscription of subscriptions.filter(({ spec }) => spec.installPlanApproval !== 'Manual')) {
-    const isPinned = subscription.metadata.annotations?.[annotations.version] !== undefined;
-    if (isPinned || [subscription, ...heads].some(isPaused))
+    const limit = limitsOnUpgrades.find((name) => subscription.metadata.annotations?.[name] !== undefined);
+    if (limit || [subscription, ...heads].some(isPaused))
       yield (
-        `has ${isPinned ? annotations.version : headAnnotations.paused}, which OLM ignores, so it would upgrade it; ` +
+        `has ${limit ?? headAnnotations.paused}, which OLM ignores, so it would upgrade it; ` +
         'set installPlanApproval to Manual, or remove the annotation'
       );
   }
