@@ -75,7 +75,11 @@ function isInForce({ operator, clusters, subscribed }: OperatorRun, failure: Fai
         isWanted(installed.release.version);
   const isWanted = (version: string): boolean => subscribed?.range?.holds(version) ?? true;
   const isAskedFor = failure.config === configDigest(operator.subscription!.spec.config) && isWanted(failure.version);
-  return isAskedFor && !clusters.some(isPast);
+  // While the catalog cannot be read, nothing shows that the version has been withdrawn.
+  const isOnOffer =
+    subscribed?.channels.some(({ entries }) => entries.some(({ name }) => name === failure.name)) ?? true;
+  const isInUse = clusters.some(({ installed }) => installed?.release.name === failure.name);
+  return isAskedFor && (isOnOffer || isInUse) && !clusters.some(isPast);
 }
 
 function outcomeOf({ clusters }: OperatorRun, { name, config }: FailedRevision): string {

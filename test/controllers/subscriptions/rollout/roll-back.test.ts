@@ -133,6 +133,23 @@ describe('weir.dev/on-failure: rollback', () => {
     expect(app.path()).to.have.length(2);
   });
 
+  it('says no more once the channel has dropped the version, and remembers it if it comes back', async () => {
+    const app = await rolledBack();
+    await app.publish([v1]);
+    expect([app.subscription.status.state, app.condition('RolledBack')]).to.deep.equal(['AtLatestKnown', undefined]);
+    await app.publish([v1, v2]);
+    expect([app.path().length, app.condition('RolledBack').status]).to.deep.equal([3, 'True']);
+  });
+
+  it('still names a failed config when the channel has dropped the installed version', async () => {
+    const app = await Scenario.of([v2], { annotations });
+    app.behaviour = only({ config: 'bad' }, 'Failed');
+    await app.configure('bad');
+    await app.wait(minute);
+    await app.publish([v1]);
+    expect(app.condition('RolledBack').message).to.contain('The change of spec.config was rolled back.');
+  });
+
   it('tries again when the bundle changes', async () => {
     const app = await rolledBack();
     app.behaviour = () => 'Ready';
