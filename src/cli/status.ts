@@ -58,8 +58,8 @@ export const command: Command = kubeconfigFlags(new Command('status'))
 Exit codes:
   0  The status was read. With --wait, all of it is ready.
   1  It could not be read, a name does not exist, or there is nothing to wait for.
-  2  With --wait: time ran out, and something has failed.
-  3  With --wait: time ran out, and something is still under way, paused or waiting for approval.`,
+  2  With --wait: time ran out, and something has failed or was rolled back.
+  3  With --wait: time ran out, and something is still under way, paused, or waiting for approval or a wave.`,
   )
   .action(async (names: string[], options: Options) => {
     if (!options.clusters && command.getOptionValueSource('clusterNamespace') === 'cli')

@@ -65,9 +65,12 @@ function nodesOf(head: ResourceSlice): (Node & { cluster: string })[] {
   const release = operatorOf(head) === undefined ? undefined : releaseOn(head);
   const node = { ...setNode(head, new Map()), ...(release && { kind: 'Operator', name: release.package }) };
   const leaving = [...(to ? [to] : []), ...from].filter((other) => other !== cluster);
-  const withdrawing = { ...node, health: 'Progressing', state: 'Withdrawing', messages: [] } as const;
-  return [
-    ...(cluster ? [{ ...node, cluster, version: release?.version }] : []),
-    ...leaving.map((other) => ({ ...withdrawing, cluster: other })),
-  ];
+  const withdrawing = {
+    ...node,
+    health: 'Progressing',
+    state: 'Withdrawing',
+    version: undefined,
+    messages: [],
+  } as const;
+  return [...(cluster ? [{ ...node, cluster }] : []), ...leaving.map((other) => ({ ...withdrawing, cluster: other }))];
 }

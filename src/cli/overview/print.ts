@@ -4,6 +4,8 @@ import type { Health, Node } from './tree.js';
 
 const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Failed: '✗' };
 const mostChildren = 20;
+/** A Subscription's conditions that come and go beside others, while its state stays the same. */
+const rolloutNews = /^(RolloutHeld|RolledBack|RollbackFailed|InvalidAnnotation): /;
 
 function title({ health, kind, name, namespace, cluster, version, state, lastHeard }: Node, parent?: Node): string {
   const place = namespace === parent?.namespace ? name : keyOf({ namespace, name });
@@ -47,6 +49,13 @@ export function progressLines(before: readonly Node[], after: readonly Node[]): 
 function stepsOf(node: Node, parent?: Node): string[] {
   const children = node.kind === 'ResourceSlice' ? [] : node.children;
   const isUnderWay = ['Pending', 'Progressing', 'Installing'].includes(node.state) && node.health !== 'Failed';
-  const why = isUnderWay || node.health === 'Ready' ? undefined : node.messages[0];
-  return [...children.flatMap((child) => stepsOf(child, node)), title(node, parent) + (why ? ` (${plain(why)})` : '')];
+  const isNews = (message: string): boolean => node.kind === 'Subscription' && rolloutNews.test(message);
+  const why = isUnderWay || node.health === 'Ready' ? undefined : node.messages.find((each) => !isNews(each));
+  // A held upgrade is in InstallPlanPending too.
+  const news = node.messages.filter((each) => isNews(each) && !why?.includes(each.replace(rolloutNews, '')));
+  return [
+    ...children.flatMap((child) => stepsOf(child, node)),
+    title(node, parent) + (why ? ` (${plain(why)})` : ''),
+    ...news.map((message) => `  ${plain(`${node.name}: ${message}`)}`),
+  ];
 }

@@ -4,7 +4,7 @@ import { findCondition } from '../../types/conditions.js';
 import { keyOf, type KubeObject } from '../../types/object.js';
 import type { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
-import { operatorKey, operatorOf } from '../../controllers/subscriptions/rules/records.js';
+import { operatorKey, operatorOf, releaseOn } from '../../controllers/subscriptions/rules/records.js';
 import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 
 export type Health = 'Ready' | 'Progressing' | 'Paused' | 'Failed';
@@ -16,7 +16,7 @@ export interface Node {
   readonly namespace?: string | undefined;
   /** For a set that is delivered to the fleet. */
   readonly cluster?: string | undefined;
-  /** For an operator on a cluster: the one that its set holds, which runs there once the set is ready. */
+  /** For an operator on a cluster of the fleet: the one that its set holds, which runs there once the set is ready. */
   readonly version?: string | undefined;
   /** For a cluster: when the hub last had an event from it. */
   readonly lastHeard?: string | undefined;
@@ -35,7 +35,16 @@ export interface Inventory {
   readonly slices: readonly ResourceSlice[];
 }
 
-const failures = ['ResolutionFailed', 'InstallPlanFailed', 'BundleUnpackFailed', 'PodFailed'];
+/** After a rollback the operator works, but is not what was asked for. */
+const failures = [
+  'ResolutionFailed',
+  'InstallPlanFailed',
+  'BundleUnpackFailed',
+  'PodFailed',
+  'RolledBack',
+  'RollbackFailed',
+  'InvalidAnnotation',
+];
 
 /** Each Subscription with what it has led to, and then each set that belongs to none. */
 export function overviewOf(inventory: Inventory): Node[] {
@@ -77,9 +86,11 @@ function subscriptionNode(subscription: Subscription, known: Known, sets: readon
 
   // As for Argo CD, a working operator is no less ready because an upgrade is on offer.
   const atRest = status?.state === 'AtLatestKnown' || (plan !== undefined && awaitsApproval(plan));
+  // A change of config that waits for its wave shows in no state, plan or set.
+  const isDone = atRest && !findCondition(raised, 'RolloutHeld');
   const installed = csv ? [csvNode(csv)] : [];
   const failed = failures.some((type) => findCondition(raised, type));
-  const own: Health = failed ? 'Failed' : atRest && csv && !metadata.deletionTimestamp ? 'Ready' : 'Progressing';
+  const own: Health = failed ? 'Failed' : isDone && csv && !metadata.deletionTimestamp ? 'Ready' : 'Progressing';
   return {
     ...identityOf(subscription),
     health: healthOf([{ health: own }, ...installed, ...sets]),
@@ -122,10 +133,13 @@ export function setNode(head: ResourceSlice, slices: ReadonlyMap<string, Resourc
   const children = current ? entries.flatMap((entry) => unreadyNode(entry) ?? []) : [];
   const shown = children.flatMap(({ messages }) => messages);
   const unshown = errors.filter((error) => !shown.some((text) => error.endsWith(text)));
+  const cluster = clusterOf(head);
   const failed = reason === 'Failed' || reason === 'ClusterSilent';
   return {
     ...identityOf(head),
-    cluster: clusterOf(head),
+    cluster,
+    // A fleet's clusters may have different versions, so its one ClusterServiceVersion does not say which each has.
+    version: cluster && operatorOf(head) !== undefined ? releaseOn(head)?.version : undefined,
     health: ready ? 'Ready' : failed ? 'Failed' : reason === 'Paused' ? 'Paused' : 'Progressing',
     state: reason,
     messages: ready ? [] : [message.split('\n')[0]!, ...unshown].filter(Boolean),

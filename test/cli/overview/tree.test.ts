@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { progressLines, treeLines } from '../../../src/cli/overview/print.js';
 import { healthOf, overviewOf } from '../../../src/cli/overview/tree.js';
 import { packSet } from '../../../src/slices/pack.js';
-import { deployment, installed, ready, reportedSet } from './fixtures.js';
+import { deployment, installed, operatorOn, ready, reportedSet } from './fixtures.js';
 
 const nothing = { subscriptions: [], plans: [], csvs: [], catalogs: [], slices: [] };
 const linesOf = (inventory) => overviewOf({ ...nothing, ...inventory }).flatMap((node) => treeLines(node));
@@ -85,6 +85,10 @@ describe('the overview', () => {
     ],
     ['Failed', 'resolution failed', ({ subscription }) => raise(subscription, 'ResolutionFailed')],
     ['Failed', 'its bundle cannot be pulled', ({ subscription }) => raise(subscription, 'BundleUnpackFailed')],
+    ['Progressing', 'a change of config waits for its wave', ({ subscription }) => raise(subscription, 'RolloutHeld')],
+    ['Failed', 'a change was rolled back', ({ subscription }) => raise(subscription, 'RolledBack')],
+    ['Failed', 'it cannot be rolled back', ({ subscription }) => raise(subscription, 'RollbackFailed')],
+    ['Failed', 'an annotation is invalid', ({ subscription }) => raise(subscription, 'InvalidAnnotation')],
   ];
   for (const [health, when, change] of cases) {
     it(`has a Subscription ${health} when ${when}`, () => expect(healthOf(overviewOf(after(change)))).to.equal(health));
@@ -115,6 +119,31 @@ describe('the overview', () => {
     const lines = linesOf({ slices: [reportedSet(objects, states, { name: 'many', reason: 'Failed' })] });
     expect(lines[2]).to.equal('│    two lines ?[2J');
     expect(lines.at(-1)).to.equal('└─ 5 more (see -o json)');
+  });
+
+  it('gives the version that each cluster of a fleet has', () => {
+    const slices = [operatorOn('east', '2.0.0'), operatorOn('west', '1.0.0')];
+    expect(linesOf({ ...installed(), slices }).slice(-2)).to.deep.equal([
+      '├─ ✓ ResourceSlice operator-a-east 2.0.0 on east: Ready',
+      '└─ ✓ ResourceSlice operator-a-west 1.0.0 on west: Ready',
+    ]);
+  });
+
+  it('reports a rollback as progress though the state stays, and a hold once', () => {
+    const raising = (messages) =>
+      overviewOf(
+        after(({ subscription: { status } }) => {
+          status.state = 'UpgradePending';
+          status.conditions = Object.entries(messages).map(([type, message]) => ({ type, status: 'True', message }));
+        }),
+      );
+    const halted = { InstallPlanPending: 'On west: Halted.', InstallPlanFailed: 'Bad.', RolloutHeld: 'Halted.' };
+    expect(progressLines(overviewOf(installed()), raising(halted))).to.deep.equal([
+      '✗ Subscription ns/sub: UpgradePending (InstallPlanPending: On west: Halted.)',
+    ]);
+    expect(progressLines(raising(halted), raising({ ...halted, RolledBack: 'Undone.' }))).to.deep.equal([
+      '  sub: RolledBack: Undone.',
+    ]);
   });
 
   it('reports as progress only what has changed', () => {
