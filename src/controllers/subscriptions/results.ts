@@ -21,7 +21,7 @@ export function subscriptionChanges(isWriter: () => boolean): Subject<Change<Sub
   );
 }
 
-/** Says when an install or upgrade is done, and when one begins to wait or to fail. */
+/** Says when an install or upgrade is done, and when one begins to wait or to fail, or is undone. */
 export class SubscriptionEvents extends Subject<SubscriptionResult, KubeEvent> {
   constructor() {
     super('subscription Events');
@@ -30,29 +30,40 @@ export class SubscriptionEvents extends Subject<SubscriptionResult, KubeEvent> {
   protected handle({ subscription: object, previous }: SubscriptionResult, context: Context): void {
     const before = noteworthy(previous);
     // A version that has failed, and that a later hop is about to replace, was never installed.
-    const failed = before.some(({ type }) => type === 'Warning') && object.status?.state !== 'AtLatestKnown';
+    const failed = before.some(({ isFailure }) => isFailure) && object.status?.state !== 'AtLatestKnown';
     const fresh = noteworthy(object.status).filter((event) => !before.some(({ id }) => id === event.id));
-    for (const { id, ...event } of fresh) {
+    for (const { id, isFailure, ...event } of fresh) {
       if (!failed || event.reason !== 'Installed') void this.emit({ ...event, object }, context);
     }
   }
 }
 
+/** Conditions that need a person, though the version that is installed may be sound. */
+const warnings = ['RolledBack', 'InvalidAnnotation'];
+/** The reasons of a held rollout that time alone will not lift. */
+const halts = ['RolloutHalted', 'ClusterSilent', 'EmptyFirstWave'];
+/** One hold may show in several of these, and gets its Event from the first. */
+const holdTypes = ['InvalidAnnotation', 'RolloutHeld', 'InstallPlanPending'];
+
+interface Noteworthy extends Omit<KubeEvent, 'object'> {
+  readonly id: string;
+  readonly isFailure?: boolean;
+}
+
 /** What a status shows that deserves an Event. A message that is merely reworded keeps its `id`. */
-function noteworthy(status: Subscription['status']): (Omit<KubeEvent, 'object'> & { id: string })[] {
+function noteworthy(status: Subscription['status']): Noteworthy[] {
   const { state, installedCSV, currentCSV, conditions = [] } = status ?? {};
-  const events = conditions.flatMap(({ type, status, reason = type, message = '' }) => {
-    const failure = type.endsWith('Failed') && type !== 'BundleUnpackFailed';
-    const wait = type === 'InstallPlanPending' && reason !== 'Installing';
-    if (status !== 'True' || !(failure || wait)) return [];
-    return [
-      {
-        id: `${type} ${reason} ${currentCSV}`,
-        type: failure ? ('Warning' as const) : ('Normal' as const),
-        reason,
-        message,
-      },
-    ];
+  const raised = conditions.filter((each) => each.status === 'True');
+  const firstWith = (reason: string): string | undefined =>
+    holdTypes.find((type) => raised.some((each) => each.type === type && (each.reason ?? type) === reason));
+  const events = raised.flatMap(({ type, reason = type, message = '' }): Noteworthy | [] => {
+    if (type.endsWith('Failed') && type !== 'BundleUnpackFailed')
+      return { id: `${type} ${reason} ${currentCSV}`, type: 'Warning', reason, message, isFailure: true };
+    // A second rollback, or a second mistake, shows only in the message.
+    if (warnings.includes(type)) return { id: `${type} ${message}`, type: 'Warning', reason, message };
+    if (reason === 'Installing' || type !== firstWith(reason)) return [];
+    const isHalt = type === 'RolloutHeld' && halts.includes(reason);
+    return { id: `hold ${reason} ${currentCSV}`, type: isHalt ? 'Warning' : 'Normal', reason, message };
   });
   const arrived = state === 'AtLatestKnown' || state === 'UpgradeAvailable' || currentCSV !== installedCSV;
   if (!installedCSV || !arrived) return events;

@@ -30,6 +30,18 @@ describe('subscription Events', () => {
     conditions: type ? [{ type, status: 'True', reason, message }] : [],
   });
 
+  async function eventsOf(history) {
+    const seen = [];
+    for (const [index, status] of history.entries()) {
+      const { events } = await through(new SubscriptionEvents(), {
+        subscription: { status },
+        previous: history[index - 1],
+      });
+      seen.push(...events.map(({ type, reason }) => `${type} ${reason}`));
+    }
+    return seen;
+  }
+
   it('mark each install, wait and failure once', async () => {
     const history = [
       at('v1', 'v1', 'InstallPlanPending', 'Installing'),
@@ -41,20 +53,47 @@ describe('subscription Events', () => {
       at('v1', 'v2', 'InstallPlanPending', 'Installing'),
       at('v2', 'v2'),
     ];
-    const seen = [];
-    for (const [index, status] of history.entries()) {
-      const { events } = await through(new SubscriptionEvents(), {
-        subscription: { status },
-        previous: history[index - 1],
-      });
-      seen.push(...events.map(({ type, reason }) => `${type} ${reason}`));
-    }
-    expect(seen).to.deep.equal([
+    expect(await eventsOf(history)).to.deep.equal([
       'Normal Installed',
       'Normal RequiresApproval',
       'Normal ChangeFreeze',
       'Warning RequirementsNotMet',
       'Normal Installed',
     ]);
+  });
+
+  const raising = (status, reasons, message = '') => ({
+    ...status,
+    conditions: Object.entries(reasons).map(([type, reason]) => ({ type, status: 'True', reason, message })),
+  });
+  const held = (reason) => ({ InstallPlanPending: reason, RolloutHeld: reason });
+  const pending = (installed, current) => at(installed, current, 'InstallPlanPending');
+
+  it('warn once of a halt and of each rollback, and call no failed version installed', async () => {
+    const undone = { ...held('RolloutHalted'), RolledBack: 'RolledBack' };
+    const history = [
+      at('v1', 'v1'),
+      raising(pending('v2', 'v2'), held('WaitingForWave')),
+      raising(pending('v2', 'v2'), { ...held('RolloutHalted'), InstallPlanFailed: 'InstallComponentFailed' }),
+      raising(pending('v1', 'v2'), undone, 'v2 was rolled back.'),
+      raising(pending('v1', 'v2'), { ...undone, ClustersBehind: 'ClustersBehind' }, 'v2 was rolled back.'),
+      raising(pending('v1', 'v2'), undone, 'The change of spec.config was rolled back.'),
+    ];
+    expect(await eventsOf(history)).to.deep.equal([
+      'Normal Installed',
+      'Normal WaitingForWave',
+      'Warning RolloutHalted',
+      'Warning InstallComponentFailed',
+      'Warning RolledBack',
+      'Warning RolledBack',
+    ]);
+  });
+
+  it('mark a config that waits for its wave, and give an invalid annotation one warning', async () => {
+    const history = [
+      raising(at('v1', 'v1'), { RolloutHeld: 'Soaking' }),
+      raising(at('v1', 'v1'), { ...held('InvalidAnnotation'), InvalidAnnotation: 'InvalidAnnotation' }),
+    ];
+    expect(await eventsOf(history)).to.deep.equal(['Normal Installed', 'Normal Soaking', 'Warning InvalidAnnotation']);
   });
 });
