@@ -17,12 +17,13 @@ import type { Client, KubeObject } from '../index.js';
 import type { Catalog, CatalogPackage } from '../olm/catalog/model.js';
 import { packCatalog } from '../olm/catalog/pack.js';
 import { readCatalog } from '../olm/catalog/paths.js';
-import { annotations } from '../olm/names.js';
 import { dnsName } from '../controllers/subscriptions/rules/operator.js';
+import { operatorKey } from '../controllers/subscriptions/rules/records.js';
 import { progressLines, treeLines } from './overview/print.js';
 import { healthOf, type Health, type Node } from './overview/tree.js';
 import { Subscription } from '../types/olm/index.js';
 import { DemoEnvironment } from './demo/environment.js';
+import { clusterProfiles, fleetAnnotations, fleetClusters, fleetStory } from './demo/fleet.js';
 import { suggestionsFor } from './demo/suggestions.js';
 import { prepareTerminal } from './demo/terminal.js';
 import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
@@ -39,6 +40,8 @@ interface Options extends ExtendFlags {
 }
 
 const example = fileURLToPath(new URL('../../examples/greeter-operator', import.meta.url));
+/** The example's `broken` channel, for a fleet to roll back. */
+const brokenExample = `${example}-broken`;
 const source = { name: 'demo', namespace: 'olm' };
 const namespace = 'operators';
 /** How long each health has to last, in milliseconds, to be the outcome. A failure often heals at the next retry. */
@@ -50,7 +53,7 @@ export const command: Command = new Command('demo')
   .description('Install an operator on a local control plane, and stay up to be explored')
   .option('--catalog <path...>', 'bundle folders or file-based catalogs, in place of the example operator')
   .option('--package <name>', 'the package to install, if the catalog has several')
-  .option('--fleet', 'install on two clusters from a hub, over MQTT')
+  .option('--fleet', 'install on two clusters from a hub, over MQTT, and upgrade them in waves')
   .option('--exit', "print the Subscription's state once the operator is installed, and end")
   .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts, for a catalog that names bundle images')
   .option('--ui-bind-address <address>', 'where to serve the live graph', '127.0.0.1:0')
@@ -59,7 +62,9 @@ export const command: Command = new Command('demo')
   .action(async (options: Options) => {
     // `npm start` moves to the package's folder, and notes where the user was.
     if (process.env.npm_lifecycle_event === 'start') process.chdir(process.env.INIT_CWD ?? '.');
-    const { catalog, archive } = await readCatalog(options.catalog ?? [example]);
+    const { catalog, archive } = await readCatalog(
+      options.catalog ?? (options.fleet ? [example, brokenExample] : [example]),
+    );
     const chosen = choosePackage(catalog, options.package);
     const environment = new DemoEnvironment();
     try {
@@ -76,7 +81,7 @@ async function runDemo(
   options: Options,
 ): Promise<void> {
   const packageName = chosen.name;
-  const clusters = options.fleet ? ['east', 'west'] : [];
+  const clusters = options.fleet ? fleetClusters : [];
   const extensions = await loadExtensions(options.extend);
   const { plane, page, log } = await environment.start({ ...options, clusters, extensions, say });
 
@@ -87,13 +92,14 @@ async function runDemo(
     latest = nodes;
   });
   try {
+    if (options.fleet) say(fleetStory);
     say(`Applying a CatalogSource and a Subscription to ${packageName}${options.fleet ? ', for east and west' : ''}:`);
-    const subscription = subscriptionTo(chosen, clusters);
+    const subscription = subscriptionTo(chosen, options);
     // Someone who is watching needs the rest of the output in order to look into a wait, or to end it.
     const longestSilence = options.exit ? 300_000 : 15_000;
     const [installed] = await Promise.all([
       outcomeOf(overviews, longestSilence),
-      apply(plane.client, archive, subscription),
+      apply(plane.client, [...packCatalog(archive, source), ...(options.fleet ? clusterProfiles : []), subscription]),
     ]);
     say(['', ...latest.flatMap((node) => treeLines(node)), ''].join('\n'));
 
@@ -104,7 +110,10 @@ async function runDemo(
     // The handlers stay, since under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm.
     const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
     say(installed ? `${packageName} is installed.` : `${packageName} is not installed yet, and Weir keeps trying.`);
-    say(`The live graph: ${page}\nThe controller's log: ${log}\n`);
+    say(`The live graph: ${page}`);
+    const picked = new URLSearchParams({ queue: 'subscriptions', key: operatorKey(namespace, packageName) });
+    if (options.fleet) say(`Its rollouts on that page: ${page}/#${picked.toString()}`);
+    say(`The controller's log: ${log}\n`);
     say(`For kubectl and weir in a second terminal:\n\n  ${await prepareTerminal(environment.planes, namespace)}\n`);
     say('Then try:\n');
     for (const [what, line] of suggestionsFor({ subscription: name, example: !options.catalog, clusters })) {
@@ -125,23 +134,18 @@ function choosePackage({ packages }: Catalog, asked: string | undefined): Catalo
   throw new Error(`${fault}. It has ${names.join(', ')}.`);
 }
 
-function subscriptionTo({ name, defaultChannel }: CatalogPackage, clusters: readonly string[]): Subscription {
-  const placement = clusters.length > 0 && { annotations: { [annotations.clusters]: clusters.join() } };
+function subscriptionTo({ name, defaultChannel }: CatalogPackage, { fleet }: Options): Subscription {
   return {
     apiVersion: Subscription.apiVersion,
     kind: Subscription.kind,
-    metadata: { name: dnsName(name), namespace, ...placement },
+    metadata: { name: dnsName(name), namespace, ...(fleet && { annotations: fleetAnnotations }) },
     spec: { name, channel: defaultChannel, source: source.name, sourceNamespace: source.namespace },
   };
 }
 
-async function apply(client: Client, archive: Buffer, subscription: Subscription): Promise<void> {
-  const namespaces = [source.namespace, namespace].map((name) => ({
-    apiVersion: 'v1',
-    kind: 'Namespace',
-    metadata: { name },
-  }));
-  const objects: KubeObject[] = [...namespaces, ...packCatalog(archive, source), subscription];
+async function apply(client: Client, objects: readonly KubeObject[]): Promise<void> {
+  for (const name of new Set(objects.map(({ metadata }) => metadata.namespace!)))
+    await client.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
   for (const object of objects) await client.apply(object);
 }
 

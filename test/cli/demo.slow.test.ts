@@ -3,10 +3,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quoted } from '../../src/cli/demo/terminal.js';
 import { bundleFiles, folderOf, greeter, packageYaml } from '../olm/catalog/support/fixtures.js';
+import { useChromium } from '../support/browser.js';
 import { eventually, mosquitto, run, runWeir, startWeir, usePrograms } from '../support/index.js';
 
-/** Starts the demo for a user who has a kubeconfig of their own, and does in a shell what the demo says to. */
-async function follow(args, check) {
+/** Starts the demo for a user who has a kubeconfig of their own, and does in a shell what the demo says to, or `only` some of it. */
+async function follow(args, check, only = /./) {
   const own = join(folderOf({ config: 'not to be read: [' }), 'config');
   const demo = startWeir(['demo', ...args], { env: { KUBECONFIG: own } });
   try {
@@ -18,7 +19,8 @@ async function follow(args, check) {
       return stdout;
     };
     const outputs = [];
-    for (const [, line] of demo.stdout.matchAll(/^ {2}# .*\n {2}(.*)$/gm)) outputs.push(await shell(line));
+    for (const [, line] of demo.stdout.matchAll(/^ {2}# .*\n {2}(.*)$/gm))
+      if (only.test(line)) outputs.push(await shell(line));
     await check({ demo, outputs, shell });
 
     expect(await demo.stop('SIGINT')).to.include({ code: 0, stderr: '' });
@@ -90,17 +92,59 @@ describe('weir demo', function () {
 
     it('installs on two clusters from a hub, and each thing it suggests works as printed', () =>
       follow(['--fleet'], async ({ outputs, shell }) => {
-        expect(outputs).to.have.length(7);
+        expect(outputs).to.have.length(10);
         expect(outputs[0])
           .to.match(/ on east: Ready/)
           .and.match(/ on west: Ready/);
         expect(outputs[3]).to.contain('greeter-operator.v0.2.0: Succeeded');
+        expect(await shell('kubectl get events --field-selector reason=Soaking')).to.contain('Wave 2 starts at');
+        expect(outputs[4]).to.contain('greeter-operator.v0.3.0 was rolled back');
+        expect(outputs[5]).to.match(/^✓ Subscription/m);
+        expect(outputs[6].match(/greeter-operator 0\.2\.0: Ready/g)).to.have.length(2);
         const names = (context, kinds) => shell(`kubectl --context ${context} get ${kinds} -o name`);
         expect(await names('hub', 'deployments')).to.equal('');
         expect(await names('east', 'deployments')).to.equal('deployment.apps/greeter-operator\n');
         await eventually(async () => expect(await names('east', 'configmaps')).to.contain('configmap/hello'));
         await eventually(async () => expect(await names('west', 'deployments')).to.equal(''));
       }));
+
+    describe('and a bad version', () => {
+      const chromium = useChromium();
+
+      it('stops it at the canary and undoes it, in the terminal and on the live page', () =>
+        follow(
+          ['--fleet'],
+          async ({ demo, shell }) => {
+            const status = await eventually(async () => {
+              const tree = await shell('weir status --wait --timeout 0 2>/dev/null; echo "exit $?"');
+              expect(tree).to.contain('0.1.0 on east: Ready').and.contain('RolledBack: On cluster east');
+              return tree;
+            });
+            expect(status).to.contain('0.1.0 on west: Ready').and.contain('RolloutHeld: ').and.contain('exit 2');
+            await demo.waitFor(/was rolled back/);
+            expect(demo.stdout)
+              .to.match(/0\.3\.0 on east: Failed[^]*memory limit[^]*v0\.3\.0 was rolled back/)
+              .and.not.contain('0.3.0 on west');
+
+            // Each delivery is a new generation of the slice that the cluster's agent keeps.
+            const deliveries = (cluster) =>
+              shell(`kubectl --context ${cluster} get resourceslices.eno.azure.io -A -o jsonpath={..generation}`);
+            expect([await deliveries('east'), await deliveries('west')]).to.deep.equal(['3', '1']);
+            const onEast = () => shell('kubectl --context east get configmaps -o name');
+            expect(await onEast()).to.equal(await shell('kubectl --context west get configmaps -o name'));
+
+            const warnings = await shell('kubectl get events --field-selector type=Warning -o jsonpath={..reason}');
+            expect(warnings.split(' ')).to.include.members(['RolloutHalted', 'RolledBack']);
+
+            const page = await chromium.browser.newPage();
+            await page.goto(/Its rollouts on that page: (\S+)/.exec(demo.stdout)[1]);
+            for (const hasText of ['RolledBack True', 'RolloutHalted'])
+              await page.locator('.conditions', { hasText }).waitFor();
+            await page.close();
+          },
+          /"broken"/,
+        ));
+    });
   });
 });
 

@@ -1,6 +1,6 @@
 export interface Tour {
   readonly subscription: string;
-  /** Whether the operator is the example, whose `preview` channel has an upgrade. */
+  /** Whether the operator is the example. Its `preview` channel has an upgrade, and on a fleet `broken` has one that fails. */
   readonly example: boolean;
   /** The clusters of the fleet, if there is one. */
   readonly clusters: readonly string[];
@@ -10,7 +10,10 @@ export interface Tour {
 export function suggestionsFor({ subscription, example, clusters }: Tour): [string, string][] {
   const [first] = clusters;
   const there = first ? `kubectl --context ${first}` : 'kubectl';
-  const upgrade = `kubectl patch subscription ${subscription} --type merge -p '{"spec":{"channel":"preview"}}'`;
+  const follow = (channel: string): string =>
+    `kubectl patch subscription ${subscription} --type merge -p '{"spec":{"channel":"${channel}"}}'`;
+  const untilRolledBack = `kubectl wait subscription/${subscription} --for=condition=RolledBack --timeout=2m`;
+  const inWaves = example && clusters.length > 1;
   const manifest = 'kubectl create configmap hello --from-literal=to=world --dry-run=client -o yaml';
   const slice = `weir slice - --name hello${first ? ` --cluster ${first}` : ''}`;
   const all: ([string, string] | false)[] = [
@@ -20,7 +23,16 @@ export function suggestionsFor({ subscription, example, clusters }: Tour): [stri
       `Delete the operator${first ? ` on ${first}` : ''}, and see it come back`,
       `${there} delete deployments --all && weir status --wait && ${there} get deployments`,
     ],
-    example && ['Upgrade it by changing channel', `${upgrade} && weir status --wait`],
+    example && [
+      `Upgrade it by changing channel${inWaves ? `: ${clusters.join(' first, and then ')}` : ''}`,
+      `${follow('preview')} && weir status --wait`,
+    ],
+    inWaves && [
+      `Try a bad version. It fails on ${first}, goes no further, and is undone in about 10 seconds`,
+      `${follow('broken')} && ${untilRolledBack} && weir status`,
+    ],
+    inWaves && ['Stop asking for that version', `${follow('preview')} && weir status --wait`],
+    clusters.length > 0 && ['See each cluster, and the version that it has', 'weir status --clusters'],
     ['Apply a manifest of your own as a slice', `${manifest} | ${slice} | kubectl apply --server-side -f -`],
     clusters.length > 1 && [
       `Keep the operator on ${first} alone`,
