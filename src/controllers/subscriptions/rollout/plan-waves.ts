@@ -5,7 +5,7 @@ import { orRefusal, Refusal } from '../../../olm/refusal.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import { newest } from '../rules/operator.js';
 import type { ClusterState, OperatorRun } from '../rules/run.js';
-import { historyOn, isSameConfig, isSameRevision, revisionOf, type OperatorRevision } from './history.js';
+import { configDigest, historyOn, isSameRevision, revisionOf, type OperatorRevision } from './history.js';
 import { skippedClusters, soakOf, wavesOf } from './settings.js';
 import { isFailing, isInstalled, isOnTrial, judgedClusters } from './trial.js';
 import { halt, holdOnVersion, notReached, splitIntoWaves, standingOf, type Wave } from './waves.js';
@@ -17,12 +17,13 @@ import { halt, holdOnVersion, notReached, splitIntoWaves, standingOf, type Wave 
 export function planWaves(): Subject<OperatorRun> {
   return step('plan waves', (run: OperatorRun): OperatorRun => {
     const { subscription, now } = run.operator;
-    const members = run.clusters.filter(({ name, unselected }) => name && !unselected);
+    const members = run.clusters.filter(isMember);
     if (subscription?.metadata.annotations?.[annotations.waves] === undefined || !members.some(isInstalled)) return run;
 
     const wanted = subscription.spec.config;
     const judged = new Set(judgedClusters(run));
-    const { waves, soak = 0, fault } = layoutOf(run, inOrder(members, judged, wanted));
+    const configured = withConfig(members, wanted);
+    const { waves, soak = 0, fault } = layoutOf(run, inOrder(members, judged, configured));
     const failing = [...judged].filter((cluster) => isFailing(cluster) && isOnTrial(cluster));
     const versionOf = ({ installed }: ClusterState): string => installed!.release.name;
     const halted = new Map(
@@ -31,7 +32,7 @@ export function planWaves(): Subject<OperatorRun> {
         halt(failing.filter((each) => versionOf(each) === name)),
       ]),
     );
-    const failingConfig = failing.filter((cluster) => hasConfig(cluster, wanted));
+    const failingConfig = failing.filter((cluster) => configured.has(cluster));
 
     const planned = waves.flatMap((clusters, index) => {
       const earlier = waves
@@ -40,7 +41,7 @@ export function planWaves(): Subject<OperatorRun> {
         .filter((cluster) => judged.has(cluster));
       const { recheckAt, ...standing } = standingOf(index + 1, earlier, soak, now);
       const wave: Wave = { ...standing, blocked: fault ?? standing.blocked, halted };
-      const hasReached = earlier.every((cluster) => hasConfig(cluster, wanted));
+      const hasReached = earlier.every((cluster) => configured.has(cluster));
       const configHold =
         (failingConfig.length > 0 ? halt(failingConfig) : wave.blocked) ??
         (hasReached ? wave.soaking : notReached(wave, 'the new spec.config'));
@@ -48,20 +49,24 @@ export function planWaves(): Subject<OperatorRun> {
         .slice(index)
         .flat()
         .filter((cluster) => judged.has(cluster));
-      return clusters.map((cluster) => ({
-        ...(isInstalled(cluster)
-          ? withConfigHeld(cluster, wanted, configHold)
-          : joining(cluster, wave, peers, members, configHold)),
-        wave,
-        recheckAt,
-      }));
+      let start: Start | undefined;
+      const place = (cluster: ClusterState): ClusterState => {
+        if (!isInstalled(cluster)) return joining(cluster, (start ??= startOf(wave, peers, members)), configHold);
+        return configured.has(cluster) ? cluster : withConfigHeld(cluster, wanted, configHold);
+      };
+      return clusters.map((cluster) => ({ ...place(cluster), wave, recheckAt }));
     });
-    return { ...run, clusters: [...planned, ...run.clusters.filter((cluster) => !members.includes(cluster))] };
+    return { ...run, clusters: [...planned, ...run.clusters.filter((cluster) => !isMember(cluster))] };
   });
 }
 
-function hasConfig({ installed }: ClusterState, config: SubscriptionConfig | undefined): boolean {
-  return installed !== undefined && isSameConfig(installed.rendered.config, config);
+function isMember({ name, unselected }: ClusterState): boolean {
+  return name !== undefined && !unselected;
+}
+
+function withConfig(clusters: readonly ClusterState[], config: SubscriptionConfig | undefined): Set<ClusterState> {
+  const wanted = configDigest(config);
+  return new Set(clusters.filter(({ installed }) => installed && configDigest(installed.rendered.config) === wanted));
 }
 
 /**
@@ -71,15 +76,14 @@ function hasConfig({ installed }: ClusterState, config: SubscriptionConfig | und
 function inOrder(
   clusters: readonly ClusterState[],
   judged: ReadonlySet<ClusterState>,
-  wanted: SubscriptionConfig | undefined,
+  configured: ReadonlySet<ClusterState>,
 ): ClusterState[] {
-  const current = new Set(clusters.filter((cluster) => hasConfig(cluster, wanted)));
   const versionOf = ({ installed }: ClusterState): string => installed?.release.version ?? '0.0.0-0';
   return clusters.toSorted(
     (a, b) =>
       Number(judged.has(b)) - Number(judged.has(a)) ||
       compare(versionOf(b), versionOf(a)) ||
-      Number(current.has(b)) - Number(current.has(a)) ||
+      Number(configured.has(b)) - Number(configured.has(a)) ||
       (a.name! < b.name! ? -1 : 1),
   );
 }
@@ -109,21 +113,21 @@ function withConfigHeld(
   hold: Hold | undefined,
 ): ClusterState {
   const present = revisionOf(cluster.installed!);
-  if (isSameConfig(present.config, wanted)) return cluster;
   if (historyOn(cluster.head).previous.some((each) => isSameRevision(each, { ...present, config: wanted })))
     return cluster;
   if (!hold) return { ...cluster, takesConfig: true };
   return { ...cluster, heldConfigs: [...(cluster.heldConfigs ?? []), { config: present.config, hold }] };
 }
 
-/** `peers` are the clusters of its own wave and of later ones. It never waits: what those have is proved already. */
-function joining(
-  cluster: ClusterState,
-  wave: Wave,
-  peers: readonly ClusterState[],
-  fleet: readonly ClusterState[],
-  configHold: Hold | undefined,
-): ClusterState {
+/** What the clusters that join a wave start with. */
+type Start = Pick<ClusterState, 'joinAt'> & Pick<OperatorRevision, 'config'>;
+
+function joining(cluster: ClusterState, { joinAt, config }: Start, configHold: Hold | undefined): ClusterState {
+  return { ...cluster, joinAt, heldConfigs: [...(cluster.heldConfigs ?? []), ...(configHold ? [{ config }] : [])] };
+}
+
+/** `peers` are the clusters of this wave and of later ones. One that joins never waits: what those have is proved already. */
+function startOf(wave: Wave, peers: readonly ClusterState[], fleet: readonly ClusterState[]): Start {
   const established = establishedRevision(
     peers.filter(({ installed }) => !wave.halted.has(installed?.release.name ?? '')),
     fleet,
@@ -132,8 +136,7 @@ function joining(
     .flatMap(({ installed }) => installed?.release ?? [])
     .filter((release) => !holdOnVersion(wave, release, undefined));
   const { name, version } = newest([established.release, ...open])!;
-  const heldConfigs = [...(cluster.heldConfigs ?? []), ...(configHold ? [{ config: established.config }] : [])];
-  return { ...cluster, joinAt: { name, version, isEstablished: name === established.release.name }, heldConfigs };
+  return { joinAt: { name, version, isEstablished: name === established.release.name }, config: established.config };
 }
 
 /** The revision of the peer that is furthest behind. With no peer, the one that the rollout began from. */

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import valid from 'semver/functions/valid.js';
 import { z } from 'zod';
 import { canonicalJson, digest } from '../../../formats/digest.js';
+import { RecentCache } from '../../../slices/cel/recent-cache.js';
 import { keyOf, type KubeObject, type Unstructured } from '../../../types/object.js';
 import { opaque } from '../../../types/olm/common.js';
 import type { Subscription, SubscriptionConfig } from '../../../types/olm/index.js';
@@ -74,13 +75,22 @@ export function packJson(data: unknown): string {
   return gzipSync(JSON.stringify(data)).toString('base64');
 }
 
+/** Every run reads the records of all its heads, and a fleet's are mostly alike. The weights are in characters. */
+const unpacked = new RecentCache<unknown>(4_000_000);
+
+/** The result is shared with other callers, and must not be changed. An annotation always has the same schema. */
 export function packedOn<T>({ metadata }: KubeObject, annotation: string, schema: z.ZodType<T>): T | undefined {
   const text = metadata.annotations?.[annotation];
   if (text === undefined) return undefined;
+  const key = `${annotation} ${text}`;
   return readable(() => {
-    const json = gunzipSync(Buffer.from(text, 'base64'), { maxOutputLength: largestRecord }).toString();
-    return schema.parse(JSON.parse(json));
+    const json = unpacked.has(key) ? '' : unzip(text);
+    return unpacked.get(key, key.length + json.length, () => schema.parse(JSON.parse(json))) as T;
   });
+}
+
+function unzip(text: string): string {
+  return gunzipSync(Buffer.from(text, 'base64'), { maxOutputLength: largestRecord }).toString();
 }
 
 /** A digest of what transforms are shown. While it stays the same, they need not see an installed set again. */

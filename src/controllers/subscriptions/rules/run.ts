@@ -218,9 +218,14 @@ export async function forEachCandidate(
   return run.candidates.length === 0 ? run : { ...run, candidates: await Promise.all(run.candidates.map(advance)) };
 }
 
-export function clusterFor({ clusters, leaving }: OperatorRun, candidate: Candidate): ClusterState {
-  const isIts = ({ name }: ClusterState): boolean => name === candidate.cluster;
-  return clusters.find(isIts) ?? leaving.find(isIts)!;
+const clustersByName = new WeakMap<OperatorRun, ReadonlyMap<string | undefined, ClusterState>>();
+
+export function clusterFor(run: OperatorRun, candidate: Candidate): ClusterState {
+  // Of two with one name the first counts, and a Map keeps the last.
+  const byName =
+    clustersByName.get(run) ?? new Map([...run.clusters, ...run.leaving].reverse().map((each) => [each.name, each]));
+  clustersByName.set(run, byName);
+  return byName.get(candidate.cluster)!;
 }
 
 /** What goes ahead on a cluster now: its hop if nothing stops that, and otherwise its update. */

@@ -48,16 +48,7 @@ export function progressConditions(
   { operator, clusters, unresolved }: OperatorRun,
   refusedWrite: Error | undefined,
 ): UndatedCondition[] {
-  // One reason and message for all the clusters that have one.
-  const across = (noteOf: (cluster: ClusterState) => Hold | false | undefined): Hold | undefined => {
-    const notes = clusters.flatMap((cluster) => {
-      const note = noteOf(cluster);
-      return note ? [{ reason: note.reason, message: onCluster(cluster.name, note.message) }] : [];
-    });
-    const messages = notes.slice(0, 5).map(({ message }) => message);
-    if (notes.length > 5) messages.push(`The same goes for ${notes.length - 5} more clusters.`);
-    return notes[0] && { reason: notes[0].reason, message: messages.join(' ') };
-  };
+  const across = (noteOf: NoteOf): Hold | undefined => noteAcross(clusters, noteOf);
   const unpacking = across(({ error }) => error && { reason: 'BundleUnpackFailed', message: error.message });
   const write = refusedWrite && {
     reason: 'InstallComponentFailed',
@@ -80,6 +71,31 @@ export function progressConditions(
     ...raised('UpgradeHeld', held),
     ...raised('Paused', pause),
   ];
+}
+
+type NoteOf = (cluster: ClusterState) => Hold | false | undefined;
+
+/** One reason and message for all the clusters that have one. Those with the same message share a sentence. */
+function noteAcross(clusters: readonly ClusterState[], noteOf: NoteOf): Hold | undefined {
+  const byMessage = new Map<string, Hold & { names: (string | undefined)[] }>();
+  for (const cluster of clusters) {
+    const note = noteOf(cluster);
+    if (!note) continue;
+    const { reason, message } = note;
+    if (!byMessage.has(message)) byMessage.set(message, { reason, message, names: [] });
+    byMessage.get(message)!.names.push(cluster.name);
+  }
+  const groups = [...byMessage.values()];
+  const sentences = groups.slice(0, 5).map(({ names, message }) => onClusters(names, message));
+  const rest = groups.slice(5).flatMap(({ names }) => names);
+  if (rest.length > 0) sentences.push(`Messages for ${rest.length} more of the clusters are left out.`);
+  return groups[0] && { reason: groups[0].reason, message: sentences.join(' ') };
+}
+
+function onClusters(names: readonly (string | undefined)[], message: string): string {
+  if (names.length === 1) return onCluster(names[0], message);
+  const labels = names.map((name) => name ?? 'the hub');
+  return `On clusters ${listOf(labels, 5)}: ${message}`;
 }
 
 function failureOf({ hop, update, health }: ClusterState): Hold | undefined {
