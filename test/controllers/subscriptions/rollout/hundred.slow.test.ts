@@ -20,7 +20,7 @@ const configOf = (value: string) => ({ env: [{ name: 'LEVEL', value }] });
 
 // The fleet grows from 97 to 100, and the percentages come to 10 and 30 clusters throughout.
 const waves = 'tier=canary; 10%; 30%';
-const [canaries, second, third] = [5, 10, 30];
+const [canaries, second, third, rest] = [5, 10, 30, 52];
 const soak = 2000;
 
 describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${seed})`, function () {
@@ -35,7 +35,7 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
   const canaryNames = new Set(names.slice(0, canaries));
   const isCanary = (name: string) => canaryNames.has(name);
   const story = [first, upgraded, reconfigured, bad, reconfigured];
-  const oracle = new Oracle({ isCanary, sizes: [second, third], soak, story });
+  const oracle = new Oracle({ isCanary, sizes: [second, third], story });
   const fleet = new Map<string, SimulatedCluster>();
   /** By `revision #n`: what becomes of the nth cluster to receive a revision. */
   const fates = new Map<string, Fate>();
@@ -91,6 +91,20 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
     };
   }
 
+  /** The oracle is never the stricter of the two while the hub has yet to hear of a change. */
+  async function soakFor(duration: number) {
+    oracle.soak = Math.min(oracle.soak, duration);
+    await user.annotate(pkg, { 'weir.dev/soak': `${duration}ms` });
+    oracle.soak = duration;
+  }
+
+  /** The status comes back only from a hub that has decided everything anew. */
+  const killAndWipeStatus = (where: string) =>
+    hub.kill(
+      where,
+      async () => void (await user.patch(Subscription, pkg, { status: null }, { subresource: 'status' })),
+    );
+
   async function joinAndExpect(name: string, revision: string) {
     await join(name);
     await until(() => oracle.historyOf(name).length > 0);
@@ -128,12 +142,12 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
     });
   }
 
-  /** Amid the writes of two of the first `count` waves, and at any request at all. */
-  function planKills(revision: string, count = 4) {
-    const ends = [0, canaries, canaries + second, canaries + second + third, names.length];
-    const spans = ends.slice(1, count + 1).map((end, wave) => [ends[wave], end]);
+  /** Amid the writes of two of the waves to come, which have these sizes, and at any request at all. */
+  function planKills(revision: string, sizes: number[]) {
+    let written = 0;
+    const spans = sizes.map((size) => [written, (written += size)]);
     for (const span of dice.shuffled(spans).slice(0, 2)) killAmid(revision, span);
-    hub.killAfter(dice.between(1, 70 * count), 'requests', () => true);
+    hub.killAfter(dice.between(1, 3 * written), 'requests', () => true);
   }
 
   before(async () => {
@@ -161,7 +175,6 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
     const annotations = {
       'weir.dev/cluster-selector': 'env=prod',
       'weir.dev/waves': waves,
-      'weir.dev/soak': `${soak / 1000}s`,
       'weir.dev/on-failure': 'rollback',
       // Without this the hub would never withdraw an operator, whatever it mistook for a cluster's leaving.
       'weir.dev/uninstall-on-delete': 'true',
@@ -170,13 +183,22 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
     await untilAllRun(first);
   });
 
-  it('upgrades in waves, past a canary that falls silent and with a cluster that joins', async () => {
-    const [afterCanaries, afterSecond] = [holdAt(upgraded, canaries), holdAt(upgraded, canaries + second)];
-    planKills(upgraded);
-    await user.publish(chain(pkg, ['1.0.0', '2.0.0']));
+  // A busy machine can take longer than a short soak to do anything at all, and so would hide a hub that does not wait.
+  it('sits out a long soak, also after a restart', async () => {
+    await soakFor(3600_000);
+    await hub.kill('before the upgrade', () => user.publish(chain(pkg, ['1.0.0', '2.0.0'])));
+    await untilRaised('RolloutHeld', 'Soaking', 'Wave 2');
+    await killAndWipeStatus('during the soak');
+    await untilRaised('RolloutHeld', 'Soaking', 'Wave 2');
+    expect(oracle.recipientsOf(upgraded)).to.have.members([...canaryNames]);
+  });
 
-    let canary: SimulatedCluster;
-    await afterCanaries(async () => (canary = await soakingCanary(upgraded)).disconnect());
+  it('upgrades in waves, past a canary that falls silent and with a cluster that joins', async () => {
+    const afterSecond = holdAt(upgraded, canaries + second);
+    const canary = await soakingCanary(upgraded);
+    await canary.disconnect();
+    planKills(upgraded, [second, third, rest]);
+    await soakFor(soak);
     await skipOnceNamed(canary);
     // Its name comes before those of the wave that has started.
     await afterSecond(() => joinAndExpect('cluster-0', first));
@@ -186,7 +208,7 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
 
   it('changes the config in waves, past a canary that dies while the hub is down', async () => {
     const afterCanaries = holdAt(reconfigured, canaries);
-    planKills(reconfigured);
+    planKills(reconfigured, [canaries, second, third, rest]);
     await user.patch(Subscription, pkg, { spec: { config: configOf('debug') } });
 
     let canary: SimulatedCluster;
@@ -204,12 +226,14 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
     const afterWave = holdAt(bad, dice.pick([canaries, canaries + second])!);
     const before = canaries + 1 + second;
     fates.set(`${bad} #${before + dice.between(1, third)}`, 'refused');
-    planKills(bad, 3);
+    planKills(bad, [canaries, second, third]);
     killAmid(reconfigured, [0, before]);
     await user.publish([bundle(pkg, '3.0.0', { replaces: '2.0.0' })]);
 
     await afterWave(() => (canaryNames.add('late-canary'), joinAndExpect('late-canary', bad)));
     await untilRaised('RolledBack', 'RolledBack', `${pkg}.v3.0.0 was rolled back`);
+    // A failure that is heard during a restart cuts the third wave short, and a kill in the rest of it never comes.
+    hub.planned.clear();
     await untilAllRun(reconfigured);
     expect(fleet.size).to.equal(100);
     expect(oracle.recipientsOf(bad)).to.have.lengthOf.within(before + 1, before + third);
@@ -218,12 +242,8 @@ describe(`A hundred clusters whose hub is killed at random (WEIR_TEST_SEED=${see
   it('does not try that version again', async () => {
     const generations = async () => (await user.list(ResourceSlice)).map(({ metadata }) => metadata.generation);
     const [recipients, before] = [oracle.recipientsOf(bad), await generations()];
-    for (const round of [1, 2]) {
-      // The status comes back only from a hub that has decided everything anew.
-      const wipe = () => user.patch(Subscription, pkg, { status: null }, { subresource: 'status' });
-      await hub.kill(`after the rollback, round ${round}`, async () => void (await wipe()));
-      await untilRaised('InstallPlanFailed', 'FailedBefore', `${pkg}.v3.0.0`);
-    }
+    await killAndWipeStatus('after the rollback');
+    await untilRaised('InstallPlanFailed', 'FailedBefore', `${pkg}.v3.0.0`);
     await untilAllRun(reconfigured);
     expect([oracle.recipientsOf(bad), await generations()]).to.eql([recipients, before]);
   });

@@ -10,6 +10,8 @@ export class Oracle {
   /** Clusters whose agents are stopped, and those that the user passes over. */
   readonly silent = new Set<string>();
   readonly skipped = new Set<string>();
+  /** In milliseconds. */
+  soak = 0;
   /** For each cluster, what it has received, in order. */
   readonly #histories = new Map<string, string[]>();
   /** For each revision, the clusters that have received it, in order, and when each became ready on it. */
@@ -20,7 +22,6 @@ export class Oracle {
       isCanary(cluster: string): boolean;
       /** The sizes of the waves between the canaries and the rest. */
       sizes: number[];
-      soak: number;
       /** The revisions in the order that they are asked for. A first install and a rollback wait for no wave. */
       story: string[];
     },
@@ -68,7 +69,7 @@ export class Oracle {
     if (readyAt === undefined) return `${other} does not have it`;
     if (readyAt === Infinity) return `${other} is not ready`;
     const healthyFor = Date.now() - readyAt;
-    return healthyFor < this.rules.soak ? `${other} has been ready for only ${healthyFor} ms` : undefined;
+    return healthyFor < this.soak ? `${other} has been ready for only ${healthyFor} ms` : undefined;
   }
 }
 
