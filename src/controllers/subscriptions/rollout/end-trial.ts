@@ -22,7 +22,8 @@ export function endTrial(): Subject<OperatorRun> {
     const agree = heard.every(({ installed }) =>
       isSameRevision(revisionOf(installed!), revisionOf(heard[0]!.installed!)),
     );
-    if (!agree) return run;
+    // No cluster is judged while the ClusterProfiles are being read, as they are after every restart.
+    if (heard.length === 0 || !agree) return run;
 
     const soak = orElse(soakOf, subscription, Infinity);
     const overAt = Math.max(0, ...heard.map((cluster) => soakedAt(cluster, soak)));
