@@ -121,6 +121,12 @@ describe('weir diff', () => {
     expect(stdout).to.include('(none) -> default/fresh:1.0.0').and.include(`- \`ConfigMap ${user.namespace}/renamed\``);
   });
 
+  it('shows an uninstall that a pause would put off', async () => {
+    const annotations = { 'weir.dev/clusters': 'east', 'weir.dev/paused': 'true' };
+    const { stdout } = await diff(['-f', '-'], [subscription('edge', { annotations })]);
+    expect(stdout).to.include('edge on cluster west: uninstall edge.v1.0.0');
+  });
+
   it('exits with 2 for every error, and prints no diff', async () => {
     const cases: [string[], object[], RegExp][] = [
       [['--no-such-flag'], [], /unknown option/],

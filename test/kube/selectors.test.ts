@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { ConfigMap } from '../../src/index.js';
+import { ApiError, ConfigMap } from '../../src/index.js';
 import { selects } from '../../src/kube/selectors.js';
 import { parseLabelSelector } from '../../src/types/label-selector.js';
 import { configMap } from '../runtime/support.js';
@@ -23,6 +23,8 @@ describe('selectors', () => {
       'a!=1',
       'a in (1, 2)',
       'a notin (1),x.example/b',
+      'a in (1,)',
+      'a notin ()',
       'a>1',
       'a<2',
       'constructor',
@@ -35,6 +37,18 @@ describe('selectors', () => {
     ]) {
       const served = await cluster.client.list(ConfigMap, { namespace, ...selection });
       expect(names(objects.filter(selects(selection))), JSON.stringify(selection)).to.deep.equal(names(served));
+    }
+  });
+
+  it('refuse what the API server refuses', async () => {
+    const long = 'x'.repeat(64);
+    const values = ['a notin (1 2)', 'a notin (-1)', 'a!=.', `a!=${long}`, 'a>x', 'a<', 'a>1.5'];
+    for (const labelSelector of [...values, '!-a', '!a/b/c', '!/a', '!Example.com/a', `!${long}`]) {
+      const refusal = await cluster.client
+        .list(ConfigMap, { namespace: 'default', labelSelector })
+        .catch((error) => error);
+      expect(ApiError.is(refusal, 400), labelSelector).to.equal(true);
+      expect(() => parseLabelSelector(labelSelector), labelSelector).to.throw('is not a requirement');
     }
   });
 

@@ -2,7 +2,7 @@ import { canonicalJson, isMap } from '../../formats/digest.js';
 import type { Unstructured } from '../../index.js';
 import { isSecret } from '../../slices/entry.js';
 import { fieldOf } from '../../slices/field-path.js';
-import { isPatch, targetOf } from '../../slices/patch.js';
+import { isPatch } from '../../slices/patch.js';
 
 /** Hides what is secret in one side of a diff. Where the `other` side differs, the mask names its own, as kubectl's does. */
 export type Mask = (object: Unstructured, other: Unstructured | undefined, side: 'before' | 'after') => unknown;
@@ -16,7 +16,7 @@ const publicFields =
 
 /** A manifest inside a string, as in a ResourceSlice or a ConfigMap. */
 const quotesSecret = (text: string): boolean =>
-  /kind\\*["']?: ?\\*["']?Secret\b/.test(text) && /\b(data|stringData|ops)\\*["']?:/.test(text);
+  /kind\\*["']?\s*:\s*\\*["']?Secret\b/.test(text) && /\b(data|stringData|ops)\\*["']?\s*:/.test(text);
 
 const holdsSecret = (value: Record<string, unknown>): boolean =>
   (value.kind === 'Secret' && ('data' in value || 'stringData' in value || 'metadata' in value)) ||
@@ -35,10 +35,9 @@ export function withDataEncoded(object: Unstructured): Unstructured {
 const encode = (text: string): string => Buffer.from(text).toString('base64');
 const decode = (text: string): string => Buffer.from(text, 'base64').toString();
 
-/** Masks Secrets at any depth, and the values of the Secrets among `objects` wherever else they turn up. */
+/** Masks Secrets at any depth, and the values of those within `objects` wherever else they turn up. */
 export function masker(objects: readonly Unstructured[]): Mask {
-  const values = objects
-    .filter((object) => isSecret(targetOf(object)))
+  const values = secretsIn(objects)
     .flatMap(({ data, stringData, patch }) => [data, stringData, patchedValues(patch)].flatMap(textsIn))
     .flatMap((text) => [text, decode(text), encode(text)].map((each) => each.trim()));
   const sought = [...new Set(values)]
@@ -68,6 +67,11 @@ export function masker(objects: readonly Unstructured[]): Mask {
     };
     return visit(object, otherSide, undefined);
   };
+}
+
+function secretsIn(value: unknown): Record<string, unknown>[] {
+  if (isMap(value) && holdsSecret(value)) return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(secretsIn) : [];
 }
 
 function patchedValues(patch: unknown): unknown[] {

@@ -6,6 +6,7 @@ import { isUndecided, type OperatorRun } from '../../controllers/subscriptions/r
 import { isFailure } from '../../graph/index.js';
 import { observer, step, type Client } from '../../index.js';
 import { findSource } from '../../olm/resolve/offers.js';
+import { headAnnotations } from '../../slices/names.js';
 import type { Subscription } from '../../types/olm/index.js';
 import type { CatalogsOnDemand } from './catalogs.js';
 import type { Transforms } from './extensions.js';
@@ -19,6 +20,13 @@ function withoutWaiting(run: OperatorRun): OperatorRun {
     health: health && { ...health, settled: true },
   }));
   return { ...run, clusters };
+}
+
+/** Both only say when something starts. The controller deletes a spent plan before a downgrade, and a diff cannot. */
+function withoutPlansOrPause(operator: vertices.Operator): vertices.Operator {
+  const subscription = operator.subscription && structuredClone(operator.subscription);
+  delete subscription?.metadata.annotations?.[headAnnotations.paused];
+  return { ...operator, subscription, plans: [] };
 }
 
 /** Wires the half of the controller's graph that writes nothing, and returns a function that runs it for a Subscription. */
@@ -37,12 +45,9 @@ export function wirePreparation(
     hasTransforms: () => hasOperatorTransforms,
     date: Date.now,
   });
-  // Plans only say when a hop starts. The controller deletes a spent one before a downgrade, and a diff cannot.
-  const withoutPlans = step('leave plans out', (operator: vertices.Operator): vertices.Operator => ({
-    ...operator,
-    plans: [],
-  }));
-  const gathered = gather.to(withoutPlans).to(new vertices.FindRunningVersion(client));
+  const gathered = gather
+    .to(step('leave plans and pause out', withoutPlansOrPause))
+    .to(new vertices.FindRunningVersion(client));
   const pacing = step('look past waits', withoutWaiting);
   const runs: OperatorRun[] = [];
   prepareHops(gathered, { client, operators, catalogs, transforms, hints, defaultServiceAccount, pacing })

@@ -1,5 +1,5 @@
 import { isApplied } from '../../controllers/subscriptions/rules/health.js';
-import { isLabelValue } from '../../controllers/subscriptions/rules/olm-labels.js';
+import { isLabelValue } from '../../types/names.js';
 import { isDeleted } from '../../controllers/subscriptions/rules/operator.js';
 import { isForFleet } from '../../controllers/subscriptions/rules/placement.js';
 import { releaseOn, renderRecordOn } from '../../controllers/subscriptions/rules/records.js';

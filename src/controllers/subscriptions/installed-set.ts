@@ -31,12 +31,12 @@ export async function readInstalledBundle(
   signal: AbortSignal,
 ): Promise<BundleContent> {
   const { release, rendered } = installed!;
-  const { csv, content, source, objects, untransformed = {} } = rendered;
+  const { csv, content, source, crdsFrom, objects, untransformed = {} } = rendered;
   const manifests = await readInstalledObjects(head!, client, signal);
   const stored = new Map(manifests.map((object) => [identityOf(object), object]));
   const identities = [...objects.filter(({ shipped }) => shipped).map(identityOf), ...Object.keys(untransformed)];
   const shipped = [...new Set(identities)].flatMap(
     (identity) => (withDifference(stored.get(identity), untransformed[identity]) as Unstructured | undefined) ?? [],
   );
-  return { release, csv, shipped, content, source };
+  return { release, csv, shipped, content, source, ...(crdsFrom && { crdsFrom }) };
 }

@@ -23,12 +23,12 @@ export function packOperatorSet(): Subject<OperatorRun> {
 function pack(operator: Operator, candidate: Candidate): Candidate['packed'] {
   const { namespace, labels } = operator;
   const { cluster, replaces } = candidate;
-  const { release, csv, content, source } = candidate.bundle!;
+  const { release, csv, content, source, crdsFrom } = candidate.bundle!;
   const { scope, config, targets, shipped, digest: inputs } = candidate.rendered!;
   const { operatorGroup, serviceAccount } = scope;
   const objects = candidate.transformed ?? candidate.rendered!.objects;
   const record: RenderRecord = {
-    ...withoutNulls({ csv, content, source, replaces, config, operatorGroup, targets }),
+    ...withoutNulls({ csv, content, source, crdsFrom, replaces, config, operatorGroup, targets }),
     objects: objects.map((object) => summaryOf(object, shipped)),
     untransformed: undoTransforms(candidate),
   };

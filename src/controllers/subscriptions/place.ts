@@ -1,5 +1,6 @@
 import { step, type Subject } from '../../index.js';
 import { orRefusal, Refusal } from '../../olm/refusal.js';
+import type { Version } from '../../olm/resolve/channel.js';
 import { findSource, subscribedPackage } from '../../olm/resolve/offers.js';
 import { isPaused } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
@@ -22,8 +23,7 @@ export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun
   const { names, loading, subscribed, unresolved } = requestOf(operator);
   const named = names?.map((name) => present.find((install) => install.name === name) ?? { name }) ?? present;
   const removal = removalOf(operator, present, named);
-  const running = operator.running instanceof Error ? undefined : operator.running;
-  const highest = newest([recordedVersion(operator, present) ?? [], running ?? []].flat());
+  const highest = highestVersion(operator, present);
 
   const clusters = named
     .filter((install) => !removal.leaving.includes(install))
@@ -35,11 +35,14 @@ export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun
 export function keeping(run: OperatorRun, heads: readonly ResourceSlice[], timeouts: InstallTimeouts): OperatorRun {
   const kept = new Set(heads.filter((head) => !isDeleted(head)));
   const states = [...kept].map((head) => ({ ...stateOn(run.operator, installOf(head), timeouts), unselected: true }));
-  return {
-    ...run,
-    clusters: [...run.clusters, ...states],
-    leaving: run.leaving.filter(({ head }) => !kept.has(head!)),
-  };
+  const clusters = [...run.clusters, ...states];
+  const leaving = run.leaving.filter(({ head }) => !kept.has(head!));
+  return { ...run, clusters, leaving, highest: highestVersion(run.operator, [...clusters, ...leaving]) };
+}
+
+function highestVersion(operator: Operator, clusters: readonly ClusterInstall[]): Version | undefined {
+  const running = operator.running instanceof Error ? undefined : operator.running;
+  return newest([recordedVersion(operator, clusters) ?? [], running ?? []].flat());
 }
 
 function stateOn(operator: Operator, install: ClusterInstall, timeouts: InstallTimeouts): ClusterState {

@@ -6,12 +6,12 @@ import { defaultTargets, type Placement } from '../../olm/render/placement.js';
 import { renderUserRoles } from '../../olm/render/rbac.js';
 import { mergeTwins, render } from '../../olm/render/render.js';
 import { isAddOn, isCrd, isSample, renderShipped } from '../../olm/render/shipped.js';
-import { subdomain } from '../../olm/render/validate.js';
 import { convertedCrds, servingDeployments } from '../../olm/render/webhooks.js';
 import type { Release } from '../../olm/resolve/requirements.js';
 import { identityOf } from '../../slices/identity.js';
 import { manifestAnnotations } from '../../slices/names.js';
 import { overridesAnnotation } from '../../slices/overrides.js';
+import { isObjectName } from '../../types/names.js';
 import { podAnnotationsOf } from './rules/certificates.js';
 import { componentLabels, managedLabel, ownerLabels, withLabels } from './rules/olm-labels.js';
 import type { Operator } from './rules/operator.js';
@@ -47,7 +47,7 @@ export function renderObjects(
   const { retiring } = cluster;
   const { operatorGroup } = scope;
   const { namespace } = operator;
-  if (!subdomain.test(release.name))
+  if (!isObjectName(release.name))
     throw invalidBundle(release.name, 'that is not a valid name for a ClusterServiceVersion');
   const targets = [...(scope.targets ?? defaultTargets(csv, namespace))];
   const secrets = certificates.usable;

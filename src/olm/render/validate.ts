@@ -1,10 +1,10 @@
 import { CustomResourceDefinition } from '../../types/builtin.js';
+import { isObjectName } from '../../types/names.js';
 import type { Unstructured } from '../../types/object.js';
 import { invalidBundle, type ParsedCsv } from './csv.js';
 import { crdsAmong, isCrd, mayBeShipped } from './shipped.js';
 import { convertedCrds, webhookName } from './webhooks.js';
 
-export const subdomain = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
 const webhookConfigurations = /^(\*|(mutating|validating)webhookconfigurations?)$/i;
 
 /** Refuses a bundle that could not work, or whose webhooks could lock the cluster's administrators out. */
@@ -71,7 +71,7 @@ function* webhookFaults(csv: ParsedCsv, objects: readonly Unstructured[]): Gener
 
 function* nameFaults(what: string, names: string[]): Generator<string> {
   for (const [index, name] of names.entries()) {
-    if (!subdomain.test(name)) yield `"${name}" is not a valid name for a ${what}`;
+    if (!isObjectName(name)) yield `"${name}" is not a valid name for a ${what}`;
     if (names.indexOf(name) < index) yield `it lists the ${what} ${name} twice`;
   }
 }

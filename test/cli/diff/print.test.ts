@@ -69,6 +69,11 @@ describe("weir diff's output", () => {
     'a set inside the set': (value) => [packSet([secret({ stringData: { a: value } })], { name: 'inner' }).head],
     'a template of another kind': (value) => [{ ...configMap('a'), objects: [secret({ stringData: { a: value } })] }],
     'YAML in a ConfigMap': (value) => [configMap('a', { file: `kind: Secret\nstringData:\n  a: ${value}\n` })],
+    'aligned YAML': (value) => [configMap('a', { file: `kind:       Secret\nstringData:\n  a: ${value}\n` })],
+    'spaced JSON': (value) => [configMap('a', { file: `{ "kind" : "Secret", "stringData" : { "a" : "${value}" } }` })],
+    'a copy of a Secret that is inside another object': (value) => [
+      { ...configMap('a', { url: `db://app:${value}@db` }), objects: [secret({ stringData: { a: value } })] },
+    ],
     'a copy in another object': (value) => [
       secret({ data: { a: base64(`${value}\n`) } }),
       configMap('a', { url: `db://app:${value}@db`, encoded: base64(`${value}\n`) }),

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { isObjectName, manifestOf } from '../../../src/controllers/packages/rules/manifest.js';
+import { isObjectName } from '../../../src/types/names.js';
+import { manifestOf } from '../../../src/controllers/packages/rules/manifest.js';
 import { packageWrites } from '../../../src/controllers/packages/rules/writes.js';
 import { PackageManifest } from '../../../src/types/olm/package-manifest.js';
 

@@ -1,6 +1,7 @@
 import rcompare from 'semver/functions/rcompare.js';
 import type { BundleSummary, CatalogPackage, Channel } from '../../../olm/catalog/model.js';
 import { headsOf } from '../../../olm/catalog/summary.js';
+import { isLabelKey, isLabelValue } from '../../../types/names.js';
 import { CatalogSource } from '../../../types/olm/index.js';
 import { PackageManifest, type PackageChannel } from '../../../types/olm/package-manifest.js';
 
@@ -97,14 +98,7 @@ function withPlatform(labels: BundleSummary['labels']): Record<string, string> {
   return { ...labels, ...unless('os', 'linux'), ...unless('arch', 'amd64') };
 }
 
-export const isObjectName = (text: string): boolean =>
-  text.length <= 253 && text.split('.').every((part) => /^[a-z\d]([a-z\d-]*[a-z\d])?$/.test(part));
-
 /** OLM stores nothing, and so gets away with labels such as `provider: Example, Inc.`, which the server refuses. */
 function isLabel([key, value]: [string, string]): boolean {
-  const word = /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;
-  const slash = key.indexOf('/');
-  return (
-    word.test(key.slice(slash + 1)) && (slash < 0 || isObjectName(key.slice(0, slash))) && (!value || word.test(value))
-  );
+  return isLabelKey(key) && isLabelValue(value);
 }

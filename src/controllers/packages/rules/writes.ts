@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { canonicalJson, digest } from '../../../formats/digest.js';
 import type { KubeObject, Staged, Write } from '../../../index.js';
 import type { PackageManifest } from '../../../types/olm/package-manifest.js';
-import { isObjectName, manifestOf, type Listing } from './manifest.js';
+import { isObjectName } from '../../../types/names.js';
+import { manifestOf, type Listing } from './manifest.js';
 
 /** One package's name in one namespace, with what each of that namespace's catalogs says of it. */
 export interface GatheredPackage {

@@ -5,7 +5,7 @@ import { annotations } from '../../../olm/names.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
 import { opaque } from '../../../types/olm/common.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
-import type { Installed } from '../rules/operator.js';
+import type { ClusterInstall, Installed } from '../rules/operator.js';
 import { packedOn, packJson, StoredRelease } from '../rules/records.js';
 import type { OperatorRun } from '../rules/run.js';
 
@@ -26,6 +26,8 @@ const FailedRevision = z.object({
   content: z.string(),
   /** A digest of the config. */
   config: z.string(),
+  /** Whether the bundle had worked with another config. */
+  bundleWorked: z.boolean().optional(),
   /** What went wrong, as a sentence. */
   message: z.string(),
   /** What `weir.dev/retry` was. The record counts until that changes. */
@@ -51,7 +53,8 @@ export interface History {
   readonly failed: readonly FailedRevision[];
 }
 
-const kept = { previous: 5, failed: 10 };
+/** More failures than `choose hop` passes over, or the first would be forgotten and tried again without end. */
+const kept = { previous: 5, failed: 20 };
 
 export function historyOn(head: KubeObject | undefined): History {
   return (head && packedOn(head, annotations.history, StoredHistory)) ?? { previous: [], failed: [] };
@@ -79,6 +82,11 @@ export function isSameConfig(one: SubscriptionConfig | undefined, other: Subscri
 /** Whether two have the same version and config. A bundle that was published again is still its version. */
 export function isSameRevision(one: OperatorRevision, other: OperatorRevision): boolean {
   return one.release.name === other.release.name && isSameConfig(one.config, other.config);
+}
+
+/** Whether a config has worked with the installed version, and was left for the one that is on trial. */
+export function hadConfig({ head, installed }: ClusterInstall, config: SubscriptionConfig | undefined): boolean {
+  return historyOn(head).previous.some((each) => isSameRevision(each, { ...revisionOf(installed!), config }));
 }
 
 export function failureOf(revision: OperatorRevision, failures: readonly FailedRevision[]): FailedRevision | undefined {

@@ -1,3 +1,4 @@
+import lessThan from 'semver/functions/lt.js';
 import { Gather, type Client, type Context, type CustomResourceDefinition, type Unstructured } from '../../../index.js';
 import { listOf, Refusal } from '../../../olm/refusal.js';
 import { crdsAmong, isCrd } from '../../../olm/render/shipped.js';
@@ -14,7 +15,10 @@ import {
   type OperatorRun,
 } from '../rules/run.js';
 
-/** Gives a version that is returned to the CRDs of the one that it replaces, since data may have been stored under those. */
+/**
+ * Gives a version that is returned to the CRDs of the one that it replaces, since data may have been stored under those.
+ * They stay until the operator is back at the version that brought them.
+ */
 export class KeepNewerCrds extends Gather<OperatorRun> {
   constructor(private readonly client: Pick<Client, 'get'>) {
     super('keep newer CRDs');
@@ -23,7 +27,8 @@ export class KeepNewerCrds extends Gather<OperatorRun> {
   protected read(run: OperatorRun, { signal }: Context): Promise<OperatorRun> {
     return forEachCandidate(run, async (candidate, cluster) => {
       const older = candidate.bundle!;
-      if (!goesBack(candidate, cluster) || !older.shipped.some(isCrd)) return {};
+      const crdsFrom = laterVersionWithCrds(candidate, cluster);
+      if (!crdsFrom || !older.shipped.some(isCrd)) return {};
       const newer = await readInstalledBundle(cluster, this.client, signal);
       const choose = (object: Unstructured): Unstructured => {
         const [old] = crdsAmong([object]);
@@ -32,14 +37,22 @@ export class KeepNewerCrds extends Gather<OperatorRun> {
           ? { ...present }
           : object;
       };
-      return { bundle: { ...older, shipped: older.shipped.map(choose) } };
+      const shipped = older.shipped.map(choose);
+      const keepsAny = shipped.some((object, index) => object !== older.shipped[index]);
+      return keepsAny ? { bundle: { ...older, shipped, crdsFrom } } : {};
     });
   }
 }
 
-function goesBack(candidate: Candidate, cluster: ClusterState): boolean {
-  if (isHop(candidate)) return candidate.downgrade === true;
-  return candidate.purpose === 'rollback' && bringsBundle(candidate, cluster);
+/** The version whose CRDs the cluster has, if the candidate would replace those with an earlier version's. */
+function laterVersionWithCrds(candidate: Candidate, cluster: ClusterState): string | undefined {
+  if (!cluster.installed || !bringsBundle(candidate, cluster)) return undefined;
+  const { release, rendered } = cluster.installed;
+  const goesBack = isHop(candidate) ? candidate.downgrade : candidate.purpose === 'rollback';
+  if (goesBack) return rendered.crdsFrom ?? release.version;
+  return rendered.crdsFrom && lessThan(candidate.bundle!.release.version, rendered.crdsFrom)
+    ? rendered.crdsFrom
+    : undefined;
 }
 
 type Shipped = BundleContent & { readonly crd: CustomResourceDefinition };

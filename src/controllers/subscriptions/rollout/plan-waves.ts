@@ -5,7 +5,7 @@ import { orRefusal, Refusal } from '../../../olm/refusal.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import { newest } from '../rules/operator.js';
 import type { ClusterState, OperatorRun } from '../rules/run.js';
-import { configDigest, historyOn, isSameRevision, revisionOf, type OperatorRevision } from './history.js';
+import { configDigest, hadConfig, historyOn, revisionOf, type OperatorRevision } from './history.js';
 import { skippedClusters, soakOf, wavesOf } from './settings.js';
 import { isFailing, isInstalled, isOnTrial, judgedClusters } from './trial.js';
 import { halt, holdOnVersion, notReached, splitIntoWaves, standingOf, type Wave } from './waves.js';
@@ -112,11 +112,10 @@ function withConfigHeld(
   wanted: SubscriptionConfig | undefined,
   hold: Hold | undefined,
 ): ClusterState {
-  const present = revisionOf(cluster.installed!);
-  if (historyOn(cluster.head).previous.some((each) => isSameRevision(each, { ...present, config: wanted })))
-    return cluster;
+  if (hadConfig(cluster, wanted)) return cluster;
   if (!hold) return { ...cluster, takesConfig: true };
-  return { ...cluster, heldConfigs: [...(cluster.heldConfigs ?? []), { config: present.config, hold }] };
+  const { config } = cluster.installed!.rendered;
+  return { ...cluster, heldConfigs: [...(cluster.heldConfigs ?? []), { config, hold }] };
 }
 
 /** What the clusters that join a wave start with. */

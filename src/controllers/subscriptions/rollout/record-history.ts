@@ -50,15 +50,14 @@ function historyAfter(run: OperatorRun, cluster: ClusterState, candidate: Candid
 
   const present = revisionOf(cluster.installed);
   if (isSameRevision(present, next)) return history;
-  if (previous.length === history.previous.length && hasWorked(run.operator, cluster)) {
-    // The copy of a bundle serves each config that it has had.
-    const saved = (revision: OperatorRevision): OperatorRevision =>
-      revision.content === present.content ? { ...revision, saved: cluster.saved ?? revision.saved } : revision;
+  // The copy of a bundle serves each config that it has had.
+  const saved = (revision: OperatorRevision): OperatorRevision =>
+    revision.content === present.content ? { ...revision, saved: cluster.saved ?? revision.saved } : revision;
+  if (previous.length === history.previous.length && hasWorked(run.operator, cluster))
     return { previous: [present, ...previous].map(saved), failed };
-  }
   const counts = remembersFailures(run.operator.subscription) && judgedClusters(run).includes(cluster);
   const leftBehind = counts && failedTrial(run, cluster);
-  return { previous, failed: leftBehind ? distinct([leftBehind, ...failed]) : failed };
+  return { previous: previous.map(saved), failed: leftBehind ? distinct([leftBehind, ...failed]) : failed };
 }
 
 function stoppedRollback({ name, rollback }: ClusterState): { reason: string; message: string } | undefined {

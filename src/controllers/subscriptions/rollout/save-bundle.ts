@@ -9,7 +9,7 @@ import { deletions } from '../rules/writes.js';
 import { historyOn } from './history.js';
 import { savedBundleName, toSavedBundle } from './saved-bundle.js';
 import { orElse, rollsBack } from './settings.js';
-import { hasWorked } from './trial.js';
+import { hasBundleWorked, hasWorked } from './trial.js';
 
 type Copy = Awaited<ReturnType<typeof toSavedBundle>> | Error;
 
@@ -77,7 +77,7 @@ function needsCopy({ operator }: OperatorRun, cluster: ClusterState): boolean {
   return (
     goingAhead(cluster)?.purpose === 'hop' &&
     orElse(rollsBack, operator.subscription, false) &&
-    hasWorked(operator, cluster) &&
+    (hasWorked(operator, cluster) || hasBundleWorked(cluster)) &&
     cluster.installed!.state.reason !== 'MissingParts'
   );
 }

@@ -35,10 +35,15 @@ export function hasWorked(operator: Operator, cluster: ClusterState): boolean {
   return installed.state.ready || (!isOnTrial(cluster) && hasSucceeded(csvOf(operator, installed.release.name)));
 }
 
-/** The clusters whose health counts in a rollout. */
+/** Whether the installed bundle is on trial only for its config. */
+export function hasBundleWorked({ head, installed }: ClusterState): boolean {
+  return historyOn(head).previous.some(({ content }) => content === installed?.rendered.content);
+}
+
+/** The clusters whose health counts in a rollout. None does while it cannot be told which are skipped. */
 export function judgedClusters({ operator, clusters }: OperatorRun): ClusterState[] {
-  const skipped = orElse(skippedClusters, operator.subscription, new Set());
-  return clusters.filter(({ name, unselected }) => !unselected && !skipped.has(name));
+  const skipped = orElse(skippedClusters, operator.subscription, undefined);
+  return clusters.filter(({ name, unselected }) => !unselected && skipped?.has(name) === false);
 }
 
 /** The date at which a cluster will have been healthy for the soak time. Infinity if it is not healthy. */
@@ -60,6 +65,7 @@ export function failedTrial(run: OperatorRun, cluster: ClusterState): FailedRevi
     version: release.version,
     content: rendered.content,
     config: configDigest(rendered.config),
+    bundleWorked: hasBundleWorked(cluster) || undefined,
     message: cause.length > longestMessage ? `${cause.slice(0, longestMessage)}…` : `${cause}.`,
     retry: retryRequestOf(run),
   };

@@ -1,14 +1,13 @@
 import { annotations, finalizer } from '../../../olm/names.js';
 import { withoutNulls, type ParsedCsv } from '../../../olm/render/csv.js';
 import { withoutRepeats } from '../../../olm/render/deployments.js';
+import { isLabelKey, isLabelValue } from '../../../types/names.js';
 import { ClusterServiceVersion } from '../../../types/olm/index.js';
-import { isLabelValue } from './olm-labels.js';
 import type { Installed, Operator } from './operator.js';
 import { olmLabel } from './records.js';
 
 /** All of an object's annotations together may take 256 KiB. */
 const annotationBudget = 240 * 1024;
-const labelName = /^([a-z\d]([a-z\d.-]*[a-z\d])?\/)?[a-zA-Z\d]([\w.-]{0,61}[a-zA-Z\d])?$/;
 /** These say whose a CSV is, which is not for a bundle to say. */
 const reservedLabel = /^(olm\.|operators\.coreos\.com\/|weir\.dev\/)/;
 
@@ -46,7 +45,7 @@ export function completeCsv(operator: Operator, installed: Installed): ClusterSe
   const bare = bareCsv(operator, installed);
   const { metadata, spec } = installed.rendered.csv;
   const labels = Object.entries(metadata.labels ?? {}).filter(
-    ([name, value]) => labelName.test(name) && !reservedLabel.test(name) && isLabelValue(value),
+    ([name, value]) => isLabelKey(name) && !reservedLabel.test(name) && isLabelValue(value),
   );
   return {
     ...bare,

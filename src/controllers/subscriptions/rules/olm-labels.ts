@@ -1,4 +1,5 @@
 import { olmMarks } from '../../../olm/names.js';
+import { isLabelValue } from '../../../types/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import { webhookName } from '../../../olm/render/webhooks.js';
 import type { Unstructured } from '../../../types/object.js';
@@ -13,8 +14,6 @@ export interface LabelledInstall {
 }
 
 export const managedLabel: Labels = { [olmMarks.managed]: 'true' };
-
-export const isLabelValue = (text: string): boolean => /^([a-z\d]([\w.-]{0,61}[a-z\d])?)?$/i.test(text);
 
 /** What marks an object as part of an operator. Several operators can share such an object. */
 export function componentLabels({ namespace, package: pkg }: LabelledInstall): Labels {

@@ -141,12 +141,15 @@ export function newest<T extends Version>(versions: readonly T[]): T | undefined
   return versions.toSorted((a, b) => compare(b.version, a.version))[0];
 }
 
+/** What these clusters run. One that is no longer selected missed any rollback since, so it counts only if no other does. */
+export function versionsInUse(clusters: readonly (ClusterInstall & { unselected?: boolean | undefined })[]): Version[] {
+  const selected = clusters.filter(({ installed, unselected }) => installed && !unselected);
+  return (selected.length > 0 ? selected : clusters).flatMap(({ installed }) => installed?.release ?? []);
+}
+
 /** The highest version that one of these clusters has, or else that a ClusterServiceVersion has. */
 export function recordedVersion({ csvs }: Operator, clusters: readonly ClusterInstall[]): Version | undefined {
-  return (
-    newest(clusters.flatMap(({ installed }) => installed?.release ?? [])) ??
-    newest(csvs.filter((csv) => !isDeleted(csv)).map(versionOf))
-  );
+  return newest(versionsInUse(clusters)) ?? newest(csvs.filter((csv) => !isDeleted(csv)).map(versionOf));
 }
 
 /** The one that is served already, or else the oldest, so that a second Subscription cannot take an operator over. */

@@ -44,6 +44,8 @@ const StoredRecord = z.object({
   /** A digest of the whole bundle. */
   content: z.string(),
   source: z.object({ name: z.string(), namespace: z.string() }),
+  /** Present if CRDs were kept on the way back from a later version: that version. */
+  crdsFrom: StoredRelease.shape.version.optional(),
   /** The ClusterServiceVersion that was installed before. */
   replaces: z.string().optional(),
   config: opaque<SubscriptionConfig>().optional(),

@@ -23,7 +23,7 @@ export interface OperatorRun {
   readonly subscribed?: SubscribedPackage | undefined;
   /** Why the Subscription leads to no package. */
   readonly unresolved?: Refusal | undefined;
-  /** The highest version that the operator has anywhere. */
+  /** The highest version that the operator has in use. */
   readonly highest?: Version | undefined;
   /** The clusters that the operator should be on. */
   readonly clusters: readonly ClusterState[];
@@ -166,7 +166,7 @@ export interface HopCandidate extends Candidate {
 }
 
 /** A bundle, from a catalog or read back from a set. */
-export interface BundleContent extends Pick<RenderRecord, 'csv' | 'content' | 'source'> {
+export interface BundleContent extends Pick<RenderRecord, 'csv' | 'content' | 'source' | 'crdsFrom'> {
   readonly release: Release;
   /** Its manifests, besides the ClusterServiceVersion. */
   readonly shipped: readonly Unstructured[];

@@ -87,6 +87,20 @@ describe('weir.dev/allow-downgrade', () => {
     expect(app.fleet).to.deep.equal({ a: '1.1.0', b: '1.1.0', c: '1.1.0' });
   });
 
+  it('takes no version from a cluster that has left, for one that joins or for an approval', async () => {
+    const [on, annotations] = [{ app: 'on' }, { ...allowed, 'weir.dev/cluster-selector': 'app' }];
+    const app = await Scenario.of(versions, { annotations }, { a: on, b: on });
+    await app.join('b', {});
+    await app.annotate({ 'weir.dev/version': '1.1.0' });
+    await app.join('c', on);
+    expect(app.path('c')).to.deep.equal(['1.1.0']);
+    await app.edit({
+      metadata: { annotations: { 'weir.dev/version': null } },
+      spec: { installPlanApproval: 'Manual' },
+    });
+    expect(app.fleet).to.deep.equal({ a: '1.1.0', b: '2.0.0', c: '1.1.0' });
+  });
+
   it('strands no operator that needs the newer version', async () => {
     const app = await Scenario.of(versions, { annotations: allowed });
     app.dependents = [

@@ -31,6 +31,16 @@ describe('check annotations', () => {
     });
   }
 
+  it('holds a change of config while it cannot be told how that is to be tried', async () => {
+    for (const [name, value] of Object.entries({ 'weir.dev/on-failure': 'rollbak', 'weir.dev/soak': '1d' })) {
+      const app = await Scenario.of(one, { annotations: { [name]: value } });
+      await app.configure('debug');
+      expect(app.path()).to.deep.equal(['1.0.0']);
+      await app.annotate({ [name]: null });
+      expect(app.path()).to.deep.equal(['1.0.0', '1.0.0+debug']);
+    }
+  });
+
   it("holds a fleet's change of config while its waves or its soak cannot be read", async () => {
     for (const fault of [{ 'weir.dev/waves': 'one, then the rest' }, { 'weir.dev/soak': 'a while' }]) {
       const app = await Scenario.of(one, {

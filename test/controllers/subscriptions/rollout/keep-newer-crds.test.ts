@@ -78,6 +78,38 @@ describe('keep newer CRDs', () => {
     expect([app.path('east').slice(-2), sourceOf(app)]).to.deep.equal([['2.0.0', '1.0.0'], '2.0.0']);
   });
 
+  it('keeps it when the older version is published again', async () => {
+    const app = await failing({ v1: ['a'] }, { v1: ['a', 'b'] });
+    await app.behave(() => 'Failed');
+    await app.publish([release('1.0.0', { v1: ['a'] }, { container: { args: ['--fixed'] } })]);
+    expect(app.manifest('Deployment', 'east').spec.template.spec.containers[0].args).to.deep.equal(['--fixed']);
+    expect(sourceOf(app)).to.equal('2.0.0');
+  });
+
+  it('keeps it on the way up again, until the version that brought it', async () => {
+    const catalog = [
+      release('1.0.0', { v1: ['a'] }),
+      release('1.1.0', { v1: ['a'] }, { replaces: '1.0.0' }),
+      release('2.0.0', { v1: ['a', 'b'] }, { replaces: '1.1.0' }),
+      release('3.0.0', { v1: ['a'] }, { replaces: '2.0.0' }),
+    ];
+    const annotations = {
+      'weir.dev/allow-downgrade': 'true',
+      'weir.dev/clusters': 'east',
+      'weir.dev/version': '2.0.0',
+    };
+    const app = await Scenario.of(catalog, { annotations });
+    for (const [version, source] of [
+      ['1.0.0', '2.0.0'],
+      ['1.1.0', '2.0.0'],
+      ['3.0.0', '3.0.0'],
+    ]) {
+      await app.annotate({ 'weir.dev/version': version });
+      expect([app.fleet.east, sourceOf(app)]).to.deep.equal([version, source]);
+    }
+    expect(app.head('east').metadata.annotations).not.to.have.property('weir.dev/history');
+  });
+
   const refusals = {
     'does not serve v1': [{ v1: ['a'] }, { v2: ['a'] }],
     'needs the conversion webhook of app.v2.0.0': [

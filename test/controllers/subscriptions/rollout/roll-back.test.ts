@@ -180,6 +180,48 @@ describe('weir.dev/on-failure: rollback', () => {
     expect([app.path().slice(5), app.condition('RolledBack')]).to.deep.equal([['4.0.0'], undefined]);
   });
 
+  it('comes to rest when more versions fail than it passes over', async () => {
+    const versions = chain(
+      'app',
+      [...Array(14).keys()].map((index) => `${index + 1}.0.0`),
+    );
+    const app = await Scenario.of(versions.slice(0, 1), { annotations });
+    app.behaviour = ({ version }) => (version === '1.0.0' ? 'Ready' : 'Failed');
+    await app.publish(versions);
+    await app.wait(5 * minute);
+    const tried = app.path().filter((version) => version !== '1.0.0');
+    expect([app.path().at(-1), tried]).to.deep.equal(['1.0.0', [...new Set(tried)]]);
+  });
+
+  it('saves the bundle for a hop that starts while a new config is not ready yet', async () => {
+    const app = await Scenario.of([v1], { annotations });
+    app.behaviour = only({ config: 'bad' }, 'NotReady');
+    await app.configure('bad');
+    await app.publish([v2]);
+    await app.wait(hour);
+    expect(app.path().slice(0, 4)).to.deep.equal(['1.0.0', '1.0.0+bad', '2.0.0+bad', '1.0.0']);
+  });
+
+  it('does not send a failed config again when the annotation is misspelt', async () => {
+    const app = await Scenario.of([v1], { annotations });
+    app.behaviour = only({ config: 'bad' }, 'Failed');
+    await app.configure('bad');
+    await app.wait(minute);
+    await app.annotate({ 'weir.dev/on-failure': 'Rollback' });
+    expect(app.path()).to.deep.equal(['1.0.0', '1.0.0+bad', '1.0.0']);
+  });
+
+  it('gives a cluster that joins the version that the fleet went back to, whatever one that has left still runs', async () => {
+    const [on, selector] = [{ app: 'on' }, { 'weir.dev/cluster-selector': 'app' }];
+    const app = await Scenario.of([v1], { annotations: { ...annotations, ...selector } }, { a: on, b: on });
+    app.behaviour = only({ version: '2.0.0' }, 'Failed');
+    await app.publish([v1, v2]);
+    await app.join('b', {});
+    await app.wait(minute);
+    await app.join('c', on);
+    expect(app.fleet).to.deep.equal({ a: '1.0.0', b: '2.0.0', c: '1.0.0' });
+  });
+
   it('undoes a change of config, and keeps the old one while the Subscription asks for the bad one', async () => {
     const app = await Scenario.of([v1], { annotations });
     app.behaviour = only({ config: 'bad' }, 'NotReady');

@@ -23,6 +23,8 @@ export class Scenario {
   objects = [];
   /** Labels, by the name of a ClusterProfile. */
   profiles = new Map();
+  /** In place of the one that holds the profiles. */
+  inventory;
   /** How a set does: `Ready`, `NotReady`, `Failed` or `ClusterSilent`. It gets `{ cluster, version, config }`. */
   behaviour = () => 'Ready';
   /** The errors of a set that has `Failed`. */
@@ -195,7 +197,7 @@ export class Scenario {
       heads: this.list('ResourceSlice'),
       certificates: this.list('Secret').filter((secret) => !saved.includes(secret)),
       ...{ convertedCrds: [], groups: [], orphaned: [], scope: {}, labels: {}, hasAppliedCrds: false },
-      inventory: { namespace: 'weir-system', id: 'inventory', profiles: new Map(this.profiles) },
+      inventory: this.inventory ?? { namespace: 'weir-system', id: 'inventory', profiles: new Map(this.profiles) },
       catalogs: [this.#view],
       hints: this.#hints.get('team/app') ?? noHints,
       hasTransforms: false,

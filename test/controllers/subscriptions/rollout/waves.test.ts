@@ -112,6 +112,57 @@ describe('weir.dev/waves', () => {
     ]);
   });
 
+  it('spares them that version though the config has changed since', async () => {
+    const app = await fleetOf();
+    app.behaviour = only({ version: '2.0.0' }, 'Failed');
+    await app.publish(two);
+    await app.wait(minute);
+    await app.publish(three);
+    await app.configure('debug');
+    await app.wait(hour);
+    expect([app.path('a'), app.path('c')]).to.deep.equal([
+      ['1.0.0', '3.0.0+debug'],
+      ['1.0.0', '3.0.0+debug'],
+    ]);
+  });
+
+  it('does not spare them a version that has worked with another config', async () => {
+    const app = await fleetOf(rollback);
+    app.behaviour = only({ config: 'bad' }, 'Failed');
+    await app.publish(two);
+    await app.configure('bad');
+    await app.wait(minute);
+    await app.configure(null);
+    await app.publish(three);
+    await app.wait(hour);
+    expect(app.path('c')).to.deep.equal(['1.0.0', '2.0.0', '3.0.0']);
+  });
+
+  const doubts = {
+    'a restarted hub reads its ClusterProfiles': { namespace: 'weir-system' },
+    'the ClusterProfiles cannot be read': { namespace: 'weir-system', problem: 'the watch failed' },
+  };
+  for (const [title, inventory] of Object.entries(doubts)) {
+    it(`keeps the canary's way back while ${title}`, async () => {
+      const app = await fleetOf(rollback);
+      app.behaviour = only({ cluster: 'c', version: '2.0.0' }, 'Failed');
+      await app.publish([v2]);
+      await app.wait(soak + minute);
+      for (app.inventory of [inventory, undefined]) await app.settle();
+      await app.wait(hour);
+      expect(byWave(app)).to.deep.equal(['1.0.0', '1.0.0', '1.0.0']);
+    });
+  }
+
+  it('undoes nothing for a skipped cluster when the list is mistyped', async () => {
+    const app = await fleetOf({ ...rollback, 'weir.dev/skip-clusters': 'z' });
+    app.behaviour = only({ cluster: 'z', version: '2.0.0' }, 'Failed');
+    await app.publish(two);
+    await app.wait(minute);
+    await app.annotate({ 'weir.dev/skip-clusters': 'z c' });
+    expect(byWave(app)).to.deep.equal(['2.0.0', '2.0.0', '1.0.0']);
+  });
+
   it('undoes a failure on every cluster that has the version, though the catalog has dropped the old one', async () => {
     const app = await fleetOf(rollback);
     app.behaviour = only({ cluster: 'b', version: '2.0.0' }, 'NotReady');

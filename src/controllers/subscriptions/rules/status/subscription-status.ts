@@ -3,7 +3,7 @@ import { annotations } from '../../../../olm/names.js';
 import { findCondition } from '../../../../types/conditions.js';
 import { CatalogSource, type InstallPlan, type SubscriptionStatus } from '../../../../types/olm/index.js';
 import { isApplied } from '../health.js';
-import { isDeleted, newest, versionOf } from '../operator.js';
+import { isDeleted, newest, versionOf, versionsInUse } from '../operator.js';
 import { clusterPlansOf, planFor, plansOf } from '../plans.js';
 import { releaseOn } from '../records.js';
 import { awaitedClusterPlan } from './cluster-plan-status.js';
@@ -60,8 +60,8 @@ function stateOf(
 ): Pick<SubscriptionReport, 'versions' | 'plan' | 'conditions'> {
   const { operator, clusters, subscribed } = run;
   const recorded = operator.csvs.map(versionOf);
-  const inUse = recorded.filter(({ name }) => clusters.some((cluster) => cluster.installed?.release.name === name));
-  const installed = newest(inUse) ?? newest(recorded);
+  const inUse = new Set(versionsInUse(clusters).map(({ name }) => name));
+  const installed = newest(recorded.filter(({ name }) => inUse.has(name))) ?? newest(recorded);
   // A plan that has not run still stands while its catalog cannot be read.
   const last = plansOf(operator).at(-1);
   const waiting = last && last.status?.phase !== 'Complete' ? releaseOn(last) : undefined;

@@ -1,0 +1,15 @@
+const word = /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;
+
+/** A DNS subdomain, which is what most kinds take as a name. */
+export function isObjectName(name: string): boolean {
+  return /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/.test(name);
+}
+
+export function isLabelKey(key: string): boolean {
+  const slash = key.indexOf('/');
+  return word.test(key.slice(slash + 1)) && (slash < 0 || isObjectName(key.slice(0, slash)));
+}
+
+export function isLabelValue(value: string): boolean {
+  return value === '' || word.test(value);
+}
