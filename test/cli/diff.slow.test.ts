@@ -133,6 +133,7 @@ describe('weir diff', () => {
       [['subscription/absent'], [], /no Subscription absent/],
       [['-f', '-'], [], /Found no Subscription and no set/],
       [['-f', '-'], [subscription('app', { channel: 'beta' })], /has no channel beta/],
+      [['-f', '-'], [subscription('app', { annotations: { 'weir.dev/window': 'junk' } })], /window is "junk"/],
       [['-f', '-'], setOf([filler('x', 'x'), filler('y', 'y')]).slice(0, 1), /part shop-\w+ is missing/],
     ];
     const results = await Promise.all(cases.map(([args, documents]) => diff(args, documents)));

@@ -89,6 +89,8 @@ async function comparisonsIn(
   if (served !== subscription.metadata.name)
     throw new Error(`Subscription ${served} already installs ${operator.package} in this namespace.`);
   if (unresolved) throw unresolved;
+  const invalid = run.conditions?.find(({ type }) => type === 'InvalidAnnotation');
+  if (invalid) throw new Error(invalid.message);
   if (operator.inherited)
     throw new Error('It continues a package that was renamed, and Weir has yet to move that over.');
   if (takeover && operator.heads.length === 0) throw new Error("It is still OLM's; weir migrate shows its takeover.");

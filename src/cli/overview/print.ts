@@ -50,7 +50,12 @@ function stepsOf(node: Node, parent?: Node): string[] {
   const children = node.kind === 'ResourceSlice' ? [] : node.children;
   const isUnderWay = ['Pending', 'Progressing', 'Installing'].includes(node.state) && node.health !== 'Failed';
   const isNews = (message: string): boolean => node.kind === 'Subscription' && rolloutNews.test(message);
-  const why = isUnderWay || node.health === 'Ready' ? undefined : node.messages.find((each) => !isNews(each));
+  const [first, second = node.children.flatMap(({ messages }) => messages)[0]] = node.messages.filter(
+    (each) => !isNews(each),
+  );
+  // A set's message only counts its errors.
+  const cause = first?.endsWith(':') && second ? `${first} ${second}` : first;
+  const why = isUnderWay || node.health === 'Ready' ? undefined : cause;
   // A held upgrade is in InstallPlanPending too.
   const news = node.messages.filter((each) => isNews(each) && !why?.includes(each.replace(rolloutNews, '')));
   return [

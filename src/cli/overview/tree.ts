@@ -4,6 +4,7 @@ import { findCondition } from '../../types/conditions.js';
 import { keyOf, type KubeObject } from '../../types/object.js';
 import type { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
+import { changesOn, describeChanges } from '../../controllers/subscriptions/rules/cluster-changes.js';
 import { operatorKey, operatorOf, releaseOn } from '../../controllers/subscriptions/rules/records.js';
 import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 
@@ -112,7 +113,11 @@ const awaitsApproval = ({ spec, status }: InstallPlan) => status?.phase === 'Req
 function planNode(plan: InstallPlan): Node {
   const { name, namespace } = plan.metadata;
   const approve = `kubectl patch installplan ${name} -n ${namespace} --type merge -p '{"spec":{"approved":true}}'`;
-  const advice = `To install ${plan.spec.clusterServiceVersionNames.join(', ')}: ${approve}`;
+  const changes = changesOn(plan);
+  const advice =
+    changes.length > 0
+      ? `${describeChanges(changes)} To approve that: ${approve}`
+      : `To install ${plan.spec.clusterServiceVersionNames.join(', ')}: ${approve}`;
   const message = awaitsApproval(plan) ? advice : undefined;
   return leaf(plan, plan.status?.phase ?? 'Planning', message, { Complete: 'Ready', Failed: 'Failed' });
 }

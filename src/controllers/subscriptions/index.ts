@@ -53,3 +53,4 @@ export { SummarizeHops } from './summarize-hops.js';
 export { adoptRunningVersion, planTakeoverWrites, ReadTakeover, type FormerCsvs } from './takeover/vertices.js';
 export { subscriptionTransforms, type Rendering } from './transforms.js';
 export { writeOperator } from './write-operator.js';
+export { noteUnknownAnnotations } from './note-unknown-annotations.js';

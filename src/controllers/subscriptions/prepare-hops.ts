@@ -30,6 +30,7 @@ export function prepareHops(
     .to(vertices.approveUninstall(options.timeouts))
     .to(new vertices.ConfirmInventory(client))
     .to(vertices.rememberProfiles())
+    .to(vertices.noteUnknownAnnotations())
     .to(vertices.allowDowngrade())
     .to(vertices.rollBack())
     .to(options.pacing ?? vertices.planWaves())

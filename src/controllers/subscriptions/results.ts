@@ -39,7 +39,7 @@ export class SubscriptionEvents extends Subject<SubscriptionResult, KubeEvent> {
 }
 
 /** Conditions that need a person, though the version that is installed may be sound. */
-const warnings = ['RolledBack', 'InvalidAnnotation'];
+const warnings = ['RolledBack', 'InvalidAnnotation', 'UnknownAnnotation'];
 /** The reasons of a held rollout that time alone will not lift. */
 const halts = ['RolloutHalted', 'ClusterSilent', 'EmptyFirstWave'];
 /** One hold may show in several of these, and gets its Event from the first. */

@@ -100,6 +100,16 @@ describe('the overview', () => {
     );
   });
 
+  it('says so when that approval would uninstall', () => {
+    const inventory = after((all) => {
+      offerUpgrade(all, false);
+      all.plan.metadata.annotations = { 'weir.dev/cluster-changes': 'uninstall west' };
+    });
+    expect(linesOf(inventory).join('\n'))
+      .to.include('Uninstalls from west. To approve that: kubectl')
+      .and.not.include('To install');
+  });
+
   it("lists sets that no Subscription has, but neither parts nor Eno's slices", () => {
     const objects = ['a', 'b'].map((name) => ({ ...deployment(name), padding: 'p'.repeat(300_000) }));
     const { head, parts } = packSet(objects, { name: 'big', namespace: 'ns', cluster: 'east' });

@@ -1,5 +1,5 @@
 import compare from 'semver/functions/compare.js';
-import { step, type Subject } from '../../../index.js';
+import { findCondition, step, type Subject } from '../../../index.js';
 import { annotations } from '../../../olm/names.js';
 import { withConditions, type Candidate, type ClusterState, type OperatorRun } from '../rules/run.js';
 import { raised } from '../rules/status/conditions.js';
@@ -75,9 +75,10 @@ function isInForce({ operator, clusters, subscribed }: OperatorRun, failure: Fai
         isWanted(installed.release.version);
   const isWanted = (version: string): boolean => subscribed?.range?.holds(version) ?? true;
   const isAskedFor = failure.config === configDigest(operator.subscription!.spec.config) && isWanted(failure.version);
-  // While the catalog cannot be read, nothing shows that the version has been withdrawn.
+  // While the catalog cannot be consulted, the last answer stands.
   const isOnOffer =
-    subscribed?.channels.some(({ entries }) => entries.some(({ name }) => name === failure.name)) ?? true;
+    subscribed?.channels.some(({ entries }) => entries.some(({ name }) => name === failure.name)) ??
+    findCondition(operator.subscription!.status?.conditions, 'RolledBack') !== undefined;
   const isInUse = clusters.some(({ installed }) => installed?.release.name === failure.name);
   return isAskedFor && (isOnOffer || isInUse) && !clusters.some(isPast);
 }

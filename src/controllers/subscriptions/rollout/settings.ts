@@ -61,7 +61,7 @@ export function wavesOf(subscription: Subscription | undefined): WaveStep[] | un
   return steps.map((step, index) => {
     const parsed = parseStep(step.trim());
     if (parsed) return parsed;
-    const expected = `whose step ${index + 1} is no label selector, count or percentage; write steps like "tier=canary; 25%"`;
+    const expected = `whose step ${index + 1} is no label selector, count from 1, or percentage up to 100; write steps like "tier=canary; 25%"`;
     throw invalid(annotations.waves, text, expected);
   });
 }

@@ -56,7 +56,7 @@ export function halt(failing: readonly ClusterState[]): Hold {
   const { name } = failing[0]!.installed!.release;
   return {
     reason: 'RolloutHalted',
-    message: `The rollout is halted, since ${name} fails on ${namesOf(failing)}. ${skipAdvice}`,
+    message: `The rollout is halted, since ${name} fails on ${namesOf(failing)}. Publish a fix. If the fault is the cluster's own, ${annotations.skipClusters} lets the next wave have it.`,
   };
 }
 

@@ -31,6 +31,14 @@ describe('check annotations', () => {
     });
   }
 
+  it('names an annotation that Weir does not know', async () => {
+    const annotations = { 'weir.dev/windows': '0 2 * * *', 'weir.dev/paused': 'false', 'example.com/a': '' };
+    const app = await Scenario.of(one, { annotations });
+    expect(app.condition('UnknownAnnotation').message).to.match(/^Weir ignores weir.dev\/windows; correct/);
+    await app.annotate({ 'weir.dev/windows': null });
+    expect(app.condition('UnknownAnnotation')).to.equal(undefined);
+  });
+
   it('holds a change of config while it cannot be told how that is to be tried', async () => {
     for (const [name, value] of Object.entries({ 'weir.dev/on-failure': 'rollbak', 'weir.dev/soak': '1d' })) {
       const app = await Scenario.of(one, { annotations: { [name]: value } });

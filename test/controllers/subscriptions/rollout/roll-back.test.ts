@@ -180,6 +180,17 @@ describe('weir.dev/on-failure: rollback', () => {
     expect([app.path().slice(5), app.condition('RolledBack')]).to.deep.equal([['4.0.0'], undefined]);
   });
 
+  it('does not bring up an old rollback when the placement is lost', async () => {
+    const app = await Scenario.of([v1], { annotations: { ...annotations, 'weir.dev/clusters': 'east' } });
+    app.behaviour = only({ version: '2.0.0' }, 'Failed');
+    await app.publish([v1, v2]);
+    await app.wait(minute);
+    expect(app.condition('RolledBack').status).to.equal('True');
+    await app.publish([v1]);
+    await app.annotate({ 'weir.dev/clusters': null });
+    expect(app.condition('RolledBack')).to.equal(undefined);
+  });
+
   it('comes to rest when more versions fail than it passes over', async () => {
     const versions = chain(
       'app',

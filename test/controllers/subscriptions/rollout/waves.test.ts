@@ -102,7 +102,7 @@ describe('weir.dev/waves', () => {
     expect(app.condition('RolloutHeld')).to.include({
       reason: 'RolloutHalted',
       message:
-        'The rollout is halted, since app.v2.0.0 fails on b. To go on regardless, add the name to weir.dev/skip-clusters.',
+        "The rollout is halted, since app.v2.0.0 fails on b. Publish a fix. If the fault is the cluster's own, weir.dev/skip-clusters lets the next wave have it.",
     });
     await app.publish(three);
     await app.wait(hour);

@@ -14,7 +14,8 @@ export function clusterPlanReports(operator: Operator): PlanReport[] {
     if (object.spec.approved)
       return { ...report, urgent: false, phase: openChangesOn(object).length > 0 ? 'Installing' : 'Complete' };
     const steps = changesOn(object).map((change) => stepFor(operator, object, change));
-    return { ...report, urgent: true, phase: 'RequiresApproval', steps };
+    const effect = `Each step is all of the operator's objects on one cluster, which weir diff subscription/${approverOf(operator)!.metadata.name} lists`;
+    return { ...report, urgent: true, phase: 'RequiresApproval', steps, effect };
   });
 }
 

@@ -108,10 +108,11 @@ function stepOf(object: KubeObject, status: string, resolving: string, { source 
 }
 
 /** One sentence on why a plan waits or has failed, and then what it would change. */
-function messageOf({ phase, failure, steps, waitsFor, summary }: PlanReport): string | undefined {
+function messageOf({ phase, failure, steps, waitsFor, summary, effect }: PlanReport): string | undefined {
   const count = (status: string): number => steps?.filter((step) => step.status === status).length ?? 0;
-  const counts = `Would create ${count('NotPresent')}, change ${count('WillUpdate')} and delete ${count('WillDelete')} objects; set spec.approved to true to go ahead.`;
-  const sentence = failure?.message ?? (phase === 'RequiresApproval' ? counts : waitsFor);
+  const counts = `Would create ${count('NotPresent')}, change ${count('WillUpdate')} and delete ${count('WillDelete')} objects`;
+  const request = `${effect ?? counts}; set spec.approved to true to go ahead.`;
+  const sentence = failure?.message ?? (phase === 'RequiresApproval' ? request : waitsFor);
   return sentence && [truncate(sentence), summary].filter(Boolean).join('\n\n');
 }
 

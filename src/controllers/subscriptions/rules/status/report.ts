@@ -20,6 +20,8 @@ export interface PlanReport extends Report<'InstallPlan'> {
   readonly steps?: InstallPlanStep[] | undefined;
   /** Why an approved hop has not begun. */
   readonly waitsFor?: string | undefined;
+  /** What approval would do, where a count of the steps would mislead. */
+  readonly effect?: string;
   /** What a hop that waits would change. */
   readonly summary?: string | undefined;
 }
