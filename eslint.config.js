@@ -21,7 +21,7 @@ const arrows = {
   olm: ['types', 'formats'],
   cloudevents: ['types', 'formats', 'graph'],
   controllers: ['index', ...libraries, 'observers'],
-  testing: ['types', 'graph', 'kube'],
+  testing: ['types', 'graph', 'kube', 'runtime'],
   cli: ['index', ...libraries, ...toolkit, 'controllers', 'testing'],
 };
 

@@ -48,7 +48,7 @@ const byDeclaration = (messageFor) => ({
 
 /** By file, the functions and methods that change a cluster. */
 const writers = {
-  'kube/client.ts': ['create', 'update', 'patch', 'apply', 'delete', 'request'],
+  'kube/client.ts': ['create', 'update', 'patch', 'apply', 'setStatus', 'delete', 'request'],
   'kube/events.ts': ['normal', 'warning'],
   'kube/finalizers.ts': ['addFinalizer', 'removeFinalizer'],
 };

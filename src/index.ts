@@ -1,21 +1,29 @@
 export * from './graph/index.js';
 
 export { z } from 'zod';
+export type { Admission, AdmissionHooks, Faults } from './types/admission.js';
 export * from './types/builtin.js';
 export { Condition, findCondition, setCondition } from './types/conditions.js';
 export {
   defineKind,
   type Column,
+  type Conversion,
   type CustomKind,
   type CustomObject,
+  type DefinedKind,
   type KindDefinition,
 } from './types/custom-kind.js';
+export type { WebhookClientConfig } from './types/crd/definition.js';
+export { embedded, LabelSelector, PodTemplateSpec, Quantity, ResourceRequirements } from './types/embedded.js';
 export { kind, kindOf, type GroupVersionKind, type Kind, type KindId, type ObjectOf } from './types/kind.js';
+export type { Fitting, Imprecise, Manifest, NewObject, Patch, TypeNamed } from './types/manifest.js';
 export {
   keyOf,
   parseKey,
   type KubeObject,
   type ManagedFields,
+  type MetadataOf,
+  type Naming,
   type ObjectMeta,
   type ObjectName,
   type OwnerReference,
@@ -34,6 +42,7 @@ export type { KubeconfigOptions } from './kube/kubeconfig.js';
 export { NotLeaderError, type LeaderElectionOptions } from './kube/lease.js';
 export type { Selection } from './kube/list-watch.js';
 export type { Change } from './kube/mirror.js';
+export { AlreadyOwnedError, type OwnerOptions } from './kube/owners.js';
 export {
   changed,
   generationChanged,
@@ -62,5 +71,8 @@ export { Finalizer, type FinalizerOptions } from './runtime/finalizer.js';
 export type { LogLevel } from './runtime/log.js';
 export { Manager, type ManagerOptions } from './runtime/manager.js';
 export { scraped, type Sample } from './runtime/metrics.js';
-export type { Verb } from './runtime/rbac.js';
-export { runController, type ControllerProgram } from './runtime/run-controller.js';
+export type { Verb } from './runtime/install/rbac.js';
+export type { ControllerProgram } from './runtime/program.js';
+export { runController } from './runtime/run-controller.js';
+export type { TaskOptions } from './runtime/task.js';
+export type { WebhookSettings } from './runtime/webhooks/registry.js';

@@ -20,6 +20,7 @@ const commands = new Map<string, () => Promise<{ command: Command }>>([
   ['slice', () => import('./slice.js')],
   ['catalog', () => import('./catalog.js')],
   ['render', () => import('./render.js')],
+  ['init', () => import('./init.js')],
   ['graph', () => import('./graph.js')],
 ]);
 

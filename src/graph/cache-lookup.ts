@@ -3,6 +3,7 @@ import type { Outcome } from './outcome.js';
 import { Port } from './port.js';
 import { Subject } from './subject.js';
 import type { Output, Syncable } from './vertex.js';
+import { notAKey } from './wiring-advice.js';
 
 /** What a lookup reads. An informer's cache is one. */
 export interface Store<T> extends Syncable {
@@ -23,10 +24,13 @@ export class CacheLookup<T> extends Subject<string, T> {
     name = `${store.name} lookup`,
   ) {
     super(name);
+    if (typeof store.get !== 'function')
+      throw new TypeError('A CacheLookup reads a cache. Write new CacheLookup(informer.cache).');
     this.reads = [store];
   }
 
   protected handle(key: string, context: Context): Promise<Outcome> {
+    if (typeof key === 'object') throw new TypeError(notAKey(this.id, key));
     // A graph holds its queues until the store has synced. This is for a lookup that is used without either.
     if (!this.store.synced) return this.store.whenSynced.then(() => this.handle(key, context));
     const object = this.store.get(key);

@@ -32,4 +32,5 @@ export type { Tappable } from './tappable.js';
 export { delayAt, type Backoff } from './time.js';
 export { TokenBucket } from './token-bucket.js';
 export type { Counters, Edge, EventOf, Host, Output, Shutdown, Sink, Syncable, TypedSink, Vertex } from './vertex.js';
+export type { WiringAdvice } from './wiring-advice.js';
 export { WriteBuffer, type Batch, type Update, type WriteBufferOptions } from './write-buffer.js';

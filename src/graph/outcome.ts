@@ -3,6 +3,8 @@ export interface Failure {
   readonly type: 'error' | 'terminal';
   readonly error: Error;
   readonly vertex?: string;
+  /** Never present. It lets `step` tell an outcome from data at compile time. */
+  readonly '~outcome'?: true;
 }
 
 /** Why work has stopped to wait for something, in words for a status. */
@@ -14,8 +16,8 @@ export interface Hold {
 
 /** How the work for one event ended. A queue retries an `error` with backoff, and gives up on a `terminal` one. */
 export type Outcome =
-  | { readonly type: 'done'; readonly hold?: Hold }
-  | { readonly type: 'requeue'; readonly after: number; readonly hold?: Hold }
+  | { readonly type: 'done'; readonly hold?: Hold; readonly '~outcome'?: true }
+  | { readonly type: 'requeue'; readonly after: number; readonly hold?: Hold; readonly '~outcome'?: true }
   | Failure;
 
 /** Throw it for a failure that no retry can fix. The next event for the key still starts a run. */

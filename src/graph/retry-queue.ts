@@ -10,6 +10,7 @@ import { Tappable } from './tappable.js';
 import { after, delayAt, systemScheduler, type Backoff } from './time.js';
 import type { TokenBucket } from './token-bucket.js';
 import type { Output, Syncable } from './vertex.js';
+import { notAKey } from './wiring-advice.js';
 
 export interface RetryQueueOptions {
   /** How many keys run at once. Default 1. */
@@ -121,6 +122,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   }
 
   protected handle(key: Key, { priority, cause }: Context): void {
+    if (typeof key === 'object') throw new TypeError(notAKey(this.id, key));
     let entry = this.#entries.get(key);
     if (!entry) this.#entries.set(key, (entry = { key, request: undefined, timer: undefined, failures: 0 }));
     this.#request(entry, priority, cause);

@@ -19,6 +19,15 @@ class Step<In, Out> extends Subject<In, Out> {
 }
 
 /** A named, acknowledged map and filter, which may be asynchronous. Returning `undefined` ends the event as done. */
-export function step<In, Out>(name: string, transform: StepFunction<In, Out>): Subject<In, Out> {
+export function step<In, Out, IsOutcome = never>(
+  name: string,
+  // The last case never applies. It has `IsOutcome` inferred, in a way that leaves a generic `Out` alone.
+  transform: StepFunction<In, Out> &
+    (true extends IsOutcome
+      ? 'A step sends on what it returns. To requeue or hold, return the outcome from an observer or a Subject.'
+      : [IsOutcome] extends [void]
+        ? unknown
+        : (...args: never[]) => { '~outcome'?: IsOutcome } | Promise<{ '~outcome'?: IsOutcome }>),
+): Subject<In, Out> {
   return new Step(name, transform);
 }

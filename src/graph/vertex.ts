@@ -7,6 +7,7 @@ import type { RetrySafety } from './operators/retry-safety.js';
 import { alreadyDone, both, isFailure, type Outcome } from './outcome.js';
 import { retryFault } from './retried-edges.js';
 import { Tappable } from './tappable.js';
+import { assertEdge, type WiringAdvice } from './wiring-advice.js';
 import { InFlight } from './in-flight.js';
 
 /** Something that has to be filled before it is read, such as a cache. */
@@ -110,7 +111,12 @@ export abstract class Output<T> extends Tappable<T> {
   to<S extends Sink<never>, A>(target: S, a: Op<T, A>, b: Op<A, EventOf<S>>): S;
   to<S extends Sink<never>, A, B>(target: S, a: Op<T, A>, b: Op<A, B>, c: Op<B, EventOf<S>>): S;
   to<S extends Sink<never>, A, B, C>(target: S, a: Op<T, A>, b: Op<A, B>, c: Op<B, C>, d: Op<C, EventOf<S>>): S;
-  to(target: Sink<never>, ...operators: Op<never, unknown>[]): Sink<never> {
+  // No call fits these three. They have the compiler name the fix: of four overloads that fail, it quotes only the last.
+  to<S>(target: S, a: WiringAdvice<T, S, never>): never;
+  to(target: never): never;
+  to<S>(target: WiringAdvice<T, S, Sink<T>>): never;
+  to(target: unknown, ...operators: unknown[]): unknown {
+    assertEdge(this.vertex, target, operators);
     (this.#outlet ?? this).#connect(target as Sink<unknown>, operators as Op<unknown, unknown>[]);
     return target;
   }

@@ -10,9 +10,16 @@ export function wiringFaults(vertices: readonly Vertex[]): string[] {
 
   const loose = vertices.flatMap((vertex) => {
     const fault = vertex.looseEnd();
-    return fault ? [`"${vertex.id}" ${fault}`] : [];
+    return fault ? [`"${vertex.id}" ${fault}${adviceOn(vertex, fault)}`] : [];
   });
   return [...loose, ...gateFaults(vertices.filter(isLimit))];
+}
+
+function adviceOn({ role }: Vertex, fault: string): string {
+  if (fault === 'has no input') return ' (lead an edge to it, with .to)';
+  if (fault !== 'leads nowhere') return '';
+  if (role === 'queue') return ' (follow it with .to(new CacheLookup(informer.cache)))';
+  return ` (end it with ${role === 'lookup' ? '.reconcile(handler), or ' : ''}.to(observer(name, handler)))`;
 }
 
 export function cycleFault(vertices: readonly Vertex[]): string | undefined {

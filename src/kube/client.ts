@@ -1,10 +1,12 @@
 import { Subject, type Observable } from 'rxjs';
 import { Tappable } from '../graph/tappable.js';
 import { kindOf, type Kind } from '../types/kind.js';
-import type { KubeObject, ObjectName } from '../types/object.js';
+import type { Manifest, NewObject, Patch } from '../types/manifest.js';
+import { namespacesIn } from '../types/namespace-list.js';
+import type { KubeObject, MetadataOf, ObjectName } from '../types/object.js';
 import { Connection, warnOfTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
 import { collectionPath, Discovery, objectPath, requireNamespace, type Resource } from './discovery.js';
-import { ApiError, type Status } from './errors.js';
+import { ApiError, KindNotServedError, type Status } from './errors.js';
 import {
   listPages,
   watchEvents,
@@ -13,7 +15,8 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from './list-watch.js';
-import { ownedBy } from './owners.js';
+import { requestFor, type Sent } from './write-request.js';
+import { assertControllable, ownedBy, type OwnerOptions } from './owners.js';
 
 export interface ClientOptions extends ConnectionOptions {
   /** Who owns the fields that this client writes. Default `weir`. */
@@ -121,8 +124,18 @@ export class Client {
   }
 
   /** A consistent list, read in pages. */
+  list<T extends KubeObject>(
+    kind: Kind<T>,
+    selection: Selection & CallOptions & { metadataOnly: true },
+  ): Promise<MetadataOf<T>[]>;
+  list<T extends KubeObject>(kind: Kind<T>, selection?: Selection & CallOptions): Promise<T[]>;
   async list<T extends KubeObject>(kind: Kind<T>, selection: Selection & CallOptions = {}): Promise<T[]> {
-    return (await this.listAt(kind, selection, (object) => object)).items;
+    const [first, ...others] = namespacesIn(selection.namespace);
+    const isSpread = others.length > 0 && (await this.#served(kind)).namespaced;
+    const lists = [first, ...(isSpread ? others : [])].map((namespace) =>
+      this.listAt(kind, { ...selection, namespace }, (object) => object),
+    );
+    return (await Promise.all(lists)).flatMap(({ items }) => items);
   }
 
   /** @internal As `list`, with the version to watch from. `keep` sees each page's objects before the next page is read. */
@@ -153,33 +166,55 @@ export class Client {
     });
   }
 
-  create<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
-    return this.#write(kindOf(object), object.metadata, { method: 'POST', body: object }, options);
+  /** With `generateName` in place of a name, the server chooses one. */
+  async create<T extends NewObject, Version extends string = string, Name extends string = string>(
+    object: NewObject & Manifest<T, Version, Name>,
+    options: WriteOptions & OwnerOptions = {},
+  ): Promise<T & KubeObject> {
+    const body = await this.#owned(object as KubeObject, options);
+    return this.send({ verb: 'create', kind: kindOf(body), name: body.metadata, body }, options);
   }
 
   /** Replaces the object. With a `resourceVersion` in it, the server answers 409 if it has changed since. */
-  update<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
-    return this.#write(kindOf(object), object.metadata, { method: 'PUT', body: object }, options);
+  update<T extends KubeObject, Version extends string = string, Name extends string = string>(
+    object: KubeObject & Manifest<T, Version, Name>,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    return this.send({ verb: 'update', kind: kindOf(object), name: object.metadata, body: object }, options);
   }
 
   /** An array is a JSON patch, and anything else a merge patch. */
-  patch<T extends KubeObject>(kind: Kind<T>, name: ObjectName, patch: object, options: WriteOptions = {}): Promise<T> {
-    const contentType = Array.isArray(patch) ? 'application/json-patch+json' : 'application/merge-patch+json';
-    return this.#write(kind, name, { method: 'PATCH', contentType, body: patch }, options);
+  patch<T extends KubeObject, Fields = KubeObject, const Given = object>(
+    // The mapped type has a generic caller's patch checked against its constraint.
+    kind: Kind<T> & { matches(value: unknown): value is KubeObject & { [Field in keyof Fields]: Fields[Field] } },
+    name: ObjectName,
+    patch: object & Patch<Given, Fields>,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    return this.send({ verb: 'patch', kind, name, body: patch }, options);
   }
 
-  /** Server-side apply, forced by default. With an `owner`, the object is controlled by it and lives in its namespace. */
-  async apply<T extends KubeObject>(
-    object: T,
-    options: WriteOptions & { force?: boolean; owner?: KubeObject } = {},
+  /** Server-side apply, forced by default. With an `owner`, it refuses an object that another owner controls. */
+  async apply<T extends KubeObject, Version extends string = string, Name extends string = string>(
+    object: KubeObject & Manifest<T, Version, Name>,
+    options: WriteOptions & OwnerOptions & { force?: boolean } = {},
   ): Promise<T> {
-    const { owner, force = true } = options;
-    const kind = kindOf(object);
-    const owned = owner ? ownedBy(object, owner, (await this.#shared.discovery.require(kind)).namespaced) : object;
+    const { metadata, ...fields } = await this.#owned(object, options);
+    const kind = kindOf(fields);
+    if (options.owner) assertControllable(await this.#getIfAllowed(kind, metadata, options), options.owner);
     // An object that was read has these, and the server refuses an apply with them.
-    const body = { ...owned, metadata: { ...owned.metadata, managedFields: undefined } };
-    const contentType = 'application/apply-patch+yaml';
-    return this.#write(kind, body.metadata, { method: 'PATCH', contentType, body, query: { force } }, options);
+    const { managedFields, ...name } = metadata;
+    return this.send({ verb: 'apply', kind, name, body: { ...fields, metadata: name } }, options);
+  }
+
+  /** Replaces the whole status, so a field that is left out is cleared. It fails if the object was deleted and made again. */
+  setStatus<T extends KubeObject & { status?: unknown }>(
+    object: T,
+    status: NoInfer<NonNullable<T['status']>>,
+    options: Omit<WriteOptions, 'subresource'> = {},
+  ): Promise<T> {
+    const write = { verb: 'setStatus', kind: kindOf(object), name: object.metadata, body: status as object } as const;
+    return this.send(write, { strict: true, ...options, subresource: 'status' });
   }
 
   /** Returns the object if it is still there, held by a finalizer or a grace period. One that is absent is no error. */
@@ -222,35 +257,53 @@ export class Client {
     return this.#shared.connection.close();
   }
 
-  async #write<T extends KubeObject>(
-    kind: Kind,
-    name: ObjectName,
-    request: Omit<Request, 'path'>,
-    options: WriteOptions,
-  ): Promise<T> {
+  /** @internal Every write but a deletion ends here. */
+  protected async send<T extends KubeObject>(write: Sent, options: WriteOptions & { force?: boolean }): Promise<T> {
+    const { verb, kind, name } = write;
     const {
       subresource,
       dryRun,
       signal,
       timeout,
       urgent,
+      force = true,
       strict = !subresource,
       fieldManager = this.#shared.fieldManager,
     } = options;
     const query = {
-      ...request.query,
+      force: verb === 'apply' ? force : undefined,
       fieldManager,
       fieldValidation: strict ? 'Strict' : 'Ignore',
       dryRun: dryRun ? 'All' : undefined,
     };
     const object = await this.#on(kind, (served) => {
-      const creates = request.method === 'POST' && !subresource;
+      const creates = verb === 'create' && !subresource;
       const path = creates ? collectionPath(kind, served, name.namespace) : objectPath(kind, served, name, subresource);
       if (creates) requireNamespace(kind, served, name);
-      return this.request<T>({ ...request, path, query, signal, timeout, urgent });
+      return this.request<T>({ ...requestFor(write), path, query, signal, timeout, urgent });
     });
     if (!dryRun && kind.matches(object)) this.#shared.writes.next({ object, gone: isFinalized(object) });
     return object;
+  }
+
+  async #owned(object: KubeObject, { owner, blockOwnerDeletion }: OwnerOptions): Promise<KubeObject> {
+    if (!owner) return object;
+    const { namespaced } = await this.#served(kindOf(object));
+    return ownedBy(object, owner, { namespaced, blockOwnerDeletion });
+  }
+
+  /** An apply has never needed the right to read. */
+  #getIfAllowed(kind: Kind, name: ObjectName, { signal, timeout }: CallOptions): Promise<KubeObject | undefined> {
+    return this.get(kind, name, { signal, timeout }).catch((error: unknown) => {
+      if (ApiError.is(error, 403)) return undefined;
+      throw error;
+    });
+  }
+
+  async #served(kind: Kind): Promise<Resource> {
+    const resource = await this.discover(kind);
+    if (!resource) throw new KindNotServedError(kind);
+    return resource;
   }
 
   /** A 404 that names no object means that the kind itself has gone since discovery. */

@@ -18,7 +18,11 @@ interface Occurrence {
   involvedObject: object;
 }
 
-export const Event = kind<Occurrence & { count?: number }>({ group: '', version: 'v1', kind: 'Event' });
+export const Event = kind<Occurrence & { count?: number; lastTimestamp?: string }>({
+  group: '',
+  version: 'v1',
+  kind: 'Event',
+});
 
 const longestMessage = 1024;
 

@@ -5,9 +5,11 @@ import { sleep, systemScheduler, type Backoff } from '../graph/time.js';
 import type { Edge } from '../graph/vertex.js';
 import { messageOf } from '../types/errors.js';
 import type { Kind } from '../types/kind.js';
-import { keyOf, type KubeObject, type ObjectMeta } from '../types/object.js';
+import { namespacesIn } from '../types/namespace-list.js';
+import { keyOf, parseKey, type KubeObject, type ObjectMeta } from '../types/object.js';
 import { WritableCache, type Cache } from './cache.js';
 import type { Client } from './client.js';
+import { scopeOf } from './discovery.js';
 import { ApiError } from './errors.js';
 import type { Selection, WatchEvent } from './list-watch.js';
 import { Mirror, type Change } from './mirror.js';
@@ -29,6 +31,16 @@ export interface InformerSettings {
   after?: Promise<void>;
 }
 
+/** One list and watch: of one namespace, or of all. */
+interface Watch<T extends KubeObject> {
+  readonly namespace: string | undefined;
+  readonly mirror: Mirror<T>;
+  readonly selects: (object: KubeObject) => boolean;
+  readonly stop: AbortController;
+  listed?: boolean;
+  problem?: string | undefined;
+}
+
 /** After this many failures, other informers no longer wait for this one. */
 const toleratedFailures = 3;
 
@@ -41,8 +53,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
   /** Resolves when the cache has synced, the server has refused it or keeps failing, or the informer stops. */
   readonly settled = new Promise<void>((resolve) => (this.#settle = resolve));
   readonly #cache: WritableCache<T>;
-  readonly #mirror: Mirror<T>;
-  readonly #selects: (object: KubeObject) => boolean;
+  #watches: readonly Watch<T>[];
   readonly #stop = new AbortController();
   readonly #subscriptions = new Subscription();
   #emitting = false;
@@ -57,8 +68,13 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     super(nameOf(kind, options));
     this.cache = this.#cache = new WritableCache(this.name, (err, key) => this.#warn('An index failed', err, key));
     this.reads = [this.cache];
-    this.#mirror = new Mirror(this.#cache);
-    this.#selects = selects(options);
+    const namespaces = namespacesIn(options.namespace);
+    this.#watches = namespaces.map((namespace) => {
+      // The first has the objects of a cluster-scoped kind too.
+      const covers = (key: string): boolean => (parseKey(key).namespace ?? namespaces[0]) === namespace;
+      const mirror = new Mirror(this.#cache, namespaces.length > 1 ? covers : undefined);
+      return { namespace, mirror, selects: selects({ ...options, namespace }), stop: new AbortController() };
+    });
   }
 
   override start(): void {
@@ -66,19 +82,22 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     const ours = this.client.writes.pipe(filter(({ object }) => this.kind.matches(object)));
     this.#subscriptions.add(ours.subscribe(({ object, gone }) => this.#wrote(object as T, gone)));
     void Promise.all([this.cache.whenSynced, after]).then(() => this.#open());
-    void reflect(
-      this.client,
-      this.kind,
-      { ...this.options, backoff, scheduler, signal: this.#stop.signal },
-      {
-        version: () => this.#mirror.version,
-        keep: (object) => this.#keep(object),
-        listing: () => this.#mirror.listing(),
-        listed: ({ items, resourceVersion }) => this.#listed(items, resourceVersion),
-        event: (event) => this.#observe(event),
-        problem: (error) => this.#reportProblem(error),
-      },
-    );
+    for (const watch of this.#watches) {
+      const { namespace, mirror, stop } = watch;
+      void reflect(
+        this.client,
+        this.kind,
+        { ...this.options, namespace, backoff, scheduler, signal: stop.signal },
+        {
+          version: () => mirror.version,
+          keep: (object) => this.#keep(object),
+          listing: () => mirror.listing(),
+          listed: ({ items, resourceVersion }) => this.#listed(watch, items, resourceVersion),
+          event: (event) => this.#observe(mirror, event),
+          problem: (error) => this.#reportProblem(watch, error),
+        },
+      );
+    }
   }
 
   /** Emits every cached object again at this interval, as an update of low priority. It makes no request. */
@@ -98,7 +117,8 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
    * Resolves to true once the watch has delivered every write so far, or to false if that takes more than a second.
    */
   async caughtUp(): Promise<boolean> {
-    const isDelivered = this.#mirror.watchForOwnWrites();
+    const tests = this.#watches.map(({ mirror }) => mirror.watchForOwnWrites());
+    const isDelivered = (): boolean => tests.every((test) => test());
     for (let wait = 1; wait < 1000 && !isDelivered(); wait *= 2)
       await sleep(wait, this.#stop.signal, this.settings.scheduler);
     return isDelivered();
@@ -116,7 +136,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   protected finish(): Promise<void> {
     this.#emitting = false;
-    this.#stop.abort();
+    for (const stop of [this.#stop, ...this.#watches.map((watch) => watch.stop)]) stop.abort();
     this.#subscriptions.unsubscribe();
     this.#settle();
     return Promise.resolve();
@@ -129,23 +149,30 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   #replay(only?: Edge): void {
     if (!this.#emitting) return;
-    for (const [key, object] of this.#mirror.reported()) {
+    for (const [key, object] of this.#watches.flatMap(({ mirror }) => [...mirror.reported()])) {
       void this.announce({ type: 'added', object }, { event: 'listed', key, priority: lowPriority }, only);
     }
   }
 
-  #listed(objects: T[], version: string): void {
-    for (const change of this.#mirror.replace(objects, version)) this.#report(keyOf(change.object.metadata), change);
+  #listed(watch: Watch<T>, objects: T[], version: string): void {
+    // Only discovery knows for sure that a kind has no namespaces, and it has answered by now.
+    if (scopeOf(this.kind) === 'Cluster') {
+      for (const { stop } of this.#watches.slice(1)) stop.abort();
+      this.#watches = this.#watches.slice(0, 1);
+    }
+    for (const change of watch.mirror.replace(objects, version)) this.#report(keyOf(change.object.metadata), change);
+    watch.listed = true;
+    if (!this.#watches.every(({ listed }) => listed)) return;
     this.#cache.markSynced();
     this.#settle();
   }
 
-  #observe({ type, object }: WatchEvent<T>): void {
+  #observe(mirror: Mirror<T>, { type, object }: WatchEvent<T>): void {
     if (type === 'BOOKMARK') {
-      return this.#mirror.bookmark(object.metadata.resourceVersion);
+      return mirror.bookmark(object.metadata.resourceVersion);
     }
     const key = keyOf(object.metadata);
-    for (const change of this.#mirror.observe(key, this.#keep(object), type === 'DELETED')) this.#report(key, change);
+    for (const change of mirror.observe(key, this.#keep(object), type === 'DELETED')) this.#report(key, change);
   }
 
   #report(key: string, change: Change<T>): void {
@@ -154,11 +181,13 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   #wrote(object: T, gone: boolean): void {
     const { apiVersion, kind, metadata } = object;
-    if (gone) return this.#mirror.deleted(metadata);
-    if (!this.#selects(object)) return this.#mirror.wrote(metadata, undefined);
+    const { mirror, selects } =
+      this.#watches.find(({ namespace }) => namespace === metadata.namespace) ?? this.#watches[0]!;
+    if (gone) return mirror.deleted(metadata);
+    if (!selects(object)) return mirror.wrote(metadata, undefined);
     // A copy, since the writer holds the reply and may edit it.
     const copy = structuredClone(this.options.metadataOnly ? ({ apiVersion, kind, metadata } as T) : object);
-    this.#mirror.wrote(metadata, this.#keep(copy));
+    mirror.wrote(metadata, this.#keep(copy));
   }
 
   /** An object that the transform cannot read is cached whole. */
@@ -173,13 +202,14 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     }
   }
 
-  #reportProblem(error: unknown): void {
+  #reportProblem(watch: Watch<T>, error: unknown): void {
     // An expired version is routine, and the next list mends it.
     if (ApiError.is(error, 410)) return;
     const problem = error === undefined ? undefined : messageOf(error);
     if (problem && (++this.counters.errors >= toleratedFailures || !isTransient(error))) this.#settle();
-    if (problem === this.#cache.problem) return;
-    this.#cache.problem = problem;
+    if (problem === watch.problem) return;
+    watch.problem = problem;
+    this.#cache.problem = this.#watches.find((each) => each.problem)?.problem;
     // A server that has just begun to serve a kind answers its first watch with 429.
     const level = ApiError.is(error, 429) ? 'debug' : 'warn';
     if (problem) this.log[level]({ vertex: this.id }, `Cannot watch ${this.name}, and will try again: ${problem}`);

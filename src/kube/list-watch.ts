@@ -5,7 +5,7 @@ import { ApiError, type Status } from './errors.js';
 
 /** Which objects of a kind, and how much of each. */
 export interface Selection {
-  /** Default all. Ignored for a cluster-scoped kind. */
+  /** One, or a comma list. Default all. Ignored for a cluster-scoped kind. */
   namespace?: string | undefined;
   /** Such as `app=web,tier!=cache`. */
   labelSelector?: string | undefined;

@@ -30,11 +30,15 @@ export class Mirror<T extends KubeObject> {
   readonly #ahead = new Map<string, OwnWrite<T>>();
   #listsBegun = 0;
 
-  constructor(private readonly cache: WritableCache<T>) {}
+  /** `covers` tells its own keys, where the mirrors of several namespaces share a cache. */
+  constructor(
+    private readonly cache: WritableCache<T>,
+    private readonly covers: (key: string) => boolean = () => true,
+  ) {}
 
   /** The objects as the changes so far describe them, without the writes that are still to be reported. */
   *reported(): Iterable<[string, T]> {
-    for (const entry of this.cache.objects) if (!this.#ahead.has(entry[0])) yield entry;
+    for (const entry of this.cache.objects) if (!this.#ahead.has(entry[0]) && this.covers(entry[0])) yield entry;
     for (const [key, { watched }] of this.#ahead) if (watched) yield [key, watched];
   }
 
@@ -56,6 +60,7 @@ export class Mirror<T extends KubeObject> {
     const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
     const changes: Change<T>[] = [];
     for (const key of new Set([...this.cache.objects.keys(), ...this.#ahead.keys(), ...listed.keys()])) {
+      if (!this.covers(key)) continue;
       const included = (this.#ahead.get(key)?.listsBegun ?? 0) < this.#listsBegun;
       const object = listed.get(key);
       const shown = this.cache.objects.get(key);

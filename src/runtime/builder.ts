@@ -9,9 +9,9 @@ import type { Informer, InformerOptions } from '../kube/informer.js';
 import type { Change } from '../kube/mirror.js';
 import { intentChanged, toKey, toKeys, toOwnerKey, type Predicate } from '../kube/predicates.js';
 import type { Kind } from '../types/kind.js';
-import type { KubeObject } from '../types/object.js';
+import type { KubeObject, MetadataOf } from '../types/object.js';
 import { Finalizer } from './finalizer.js';
-import type { Verb } from './rbac.js';
+import type { Permissions, Verb } from './install/rbac.js';
 
 export type ControllerOptions = Omit<RetryQueueOptions, 'scheduler'>;
 
@@ -26,6 +26,7 @@ export type KeysOf<T> = (value: T) => string | readonly string[] | undefined;
 interface BuilderHost {
   readonly client: Client;
   readonly scheduler: SchedulerLike;
+  readonly permissions: Permissions;
   informer<T extends KubeObject>(kind: Kind<T>, options?: InformerOptions<T>): Informer<T>;
   permit(kind: Kind, verbs: readonly Verb[], subresource?: string): void;
 }
@@ -42,6 +43,11 @@ export class ControllerBuilder {
   /** The kind to reconcile. */
   for<T extends KubeObject>(
     kind: Kind<T>,
+    options: WatchOptions<MetadataOf<T>> & { metadataOnly: true },
+  ): Controller<MetadataOf<T>>;
+  for<T extends KubeObject>(kind: Kind<T>, options?: WatchOptions<T>): Controller<T>;
+  for<T extends KubeObject>(
+    kind: Kind<T>,
     { when = intentChanged<T>(), ...selection }: WatchOptions<T> = {},
   ): Controller<T> {
     const { manager } = this;
@@ -52,6 +58,7 @@ export class ControllerBuilder {
       when,
       toKey<T>(),
     );
+    manager.permissions.reconcilesClusterScoped ||= kind.scope === 'Cluster';
     manager.permit(kind, ['patch', 'update']);
     manager.permit(kind, ['patch', 'update'], 'status');
     return new Controller(manager, informer, queue, queue.to(new CacheLookup(informer.cache, `${this.name} lookup`)));
@@ -73,12 +80,24 @@ export class Controller<T extends KubeObject> {
   }
 
   /** A change to an object of this kind runs its controlling owner. */
+  owns<Owned extends KubeObject>(
+    kind: Kind<Owned>,
+    options: WatchOptions<MetadataOf<Owned>> & { metadataOnly: true },
+  ): this;
+  owns<Owned extends KubeObject>(kind: Kind<Owned>, options?: WatchOptions<Owned>): this;
   owns<Owned extends KubeObject>(kind: Kind<Owned>, options: WatchOptions<Owned> = {}): this {
+    // Some clusters ask this of whoever sets `blockOwnerDeletion`.
+    this.manager.permit(this.informer.kind, ['update'], 'finalizers');
     this.manager.permit(kind, ['create', 'update', 'patch', 'delete']);
     return this.#follow(kind, options, toOwnerKey(this.informer.kind));
   }
 
   /** A change to an object of this kind runs the keys that `keysOf` gives for it. */
+  watches<Other extends KubeObject>(
+    kind: Kind<Other>,
+    keysOf: KeysOf<MetadataOf<Other>>,
+    options: WatchOptions<MetadataOf<Other>> & { metadataOnly: true },
+  ): this;
   watches<Other extends KubeObject>(kind: Kind<Other>, keysOf: KeysOf<Other>, options?: WatchOptions<Other>): this;
   /** Each key from this source runs. */
   watches(keys: Output<string>): this;

@@ -3,8 +3,10 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { collectDefaultMetrics } from 'prom-client';
 import type { KubeconfigOptions } from '../kube/kubeconfig.js';
 import { parseLabelSelector } from '../types/label-selector.js';
+import { isDnsLabel } from '../types/names.js';
+import { namespacesIn } from '../types/namespace-list.js';
 import { messageOf } from '../types/errors.js';
-import type { Addresses } from './endpoints.js';
+import { defaultCertDir, webhookPort, type Addresses } from './endpoints.js';
 import { parseAddress } from './http.js';
 import { logLevels, type LogLevel } from './log.js';
 import type { Manager, ManagerOptions } from './manager.js';
@@ -35,6 +37,16 @@ function parseSwitch(text: string): boolean {
   return text === 'true';
 }
 
+/** In one spelling, since the Lease is named for it. An empty list is OLM's word for all. */
+function parseNamespaces(text: string): string {
+  const names = namespacesIn(text).filter((name) => name !== undefined);
+  const wrong = names.find((name) => !isDnsLabel(name));
+  if (wrong) throw new InvalidArgumentError(`"${wrong}" is not the name of a namespace.`);
+  // Taken for an empty list, a stray comma would widen the work to the whole cluster.
+  if (names.length === 0 && text.trim()) throw new InvalidArgumentError('It names no namespace.');
+  return names.sort().join();
+}
+
 export function kubeconfigFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config, then the service account of the pod')
@@ -59,10 +71,21 @@ export function managerFlags(command: Command): Command {
     );
 }
 
+export function webhookFlags(command: Command): Command {
+  return command
+    .option(
+      '--webhook-bind-address <address>',
+      'serve the webhooks, if there are any; 0 for off',
+      checkedBy(parseAddress),
+      `:${webhookPort}`,
+    )
+    .option('--webhook-cert-dir <folder>', 'where their tls.crt and tls.key are', defaultCertDir);
+}
+
 /** The flags that split the work between Deployments. */
 export function shardFlags(command: Command): Command {
   return command
-    .option('-n, --namespace <name>', 'work on this namespace alone')
+    .option('-n, --namespace <names>', 'work only on this namespace, or on these with commas between', parseNamespaces)
     .option('-l, --selector <labels>', 'work only on objects with these labels', checkedBy(parseLabelSelector));
 }
 
@@ -72,7 +95,8 @@ export function managerOptions(name: string, flags: ManagerFlags & ShardFlags): 
   const { kubeconfig, context, metricsBindAddress, healthProbeBindAddress, uiBindAddress } = flags;
   const shard = createHash('sha256').update(`${namespace}\n${selector}`).digest('hex').slice(0, 10);
   const lease = { name: namespace || selector ? `${name}-${shard}` : name, namespace: leaderElectionNamespace };
-  const addresses = { metricsBindAddress, healthProbeBindAddress, uiBindAddress };
+  const { webhookBindAddress, webhookCertDir } = flags;
+  const addresses = { metricsBindAddress, healthProbeBindAddress, uiBindAddress, webhookBindAddress, webhookCertDir };
   return { name, kubeconfig, context, ...addresses, log: logLevel, leaderElection: leaderElect && lease };
 }
 

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../types/errors.js';
 
 export interface Listening {
   readonly url: string;
-  close(): Promise<void>;
+  /** Takes no more connections, and cuts those that it has once `idle` has resolved. */
+  close(idle?: Promise<unknown>): Promise<void>;
 }
 
 export type Page = () => Reply | Promise<Reply>;
@@ -28,19 +29,24 @@ export function parseAddress(address: string): { host: string | undefined; port:
   return { host: host || undefined, port: Number(port) };
 }
 
-export async function listen(address: string, listener: RequestListener): Promise<Listening> {
-  const server = createServer(listener).listen(parseAddress(address));
-  await once(server, 'listening').catch((cause: unknown) => {
+export function listen(address: string, listener: RequestListener): Promise<Listening> {
+  return bind(createServer(listener), address, 'http');
+}
+
+export async function bind(server: Server, address: string, scheme: 'http' | 'https'): Promise<Listening> {
+  await once(server.listen(parseAddress(address)), 'listening').catch((cause: unknown) => {
     throw new Error(`Cannot listen on ${address}: ${messageOf(cause)}`, { cause });
   });
   const bound = server.address() as AddressInfo;
   const anywhere = bound.address === '::' || bound.address === '0.0.0.0';
   const host = anywhere ? '127.0.0.1' : bound.family === 'IPv6' ? `[${bound.address}]` : bound.address;
   return {
-    url: `http://${host}:${bound.port}`,
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, 'close');
+    url: `${scheme}://${host}:${bound.port}`,
+    async close(idle) {
+      const closed = once(server.close(), 'close');
+      await idle;
+      server.closeAllConnections();
+      await closed;
     },
   };
 }

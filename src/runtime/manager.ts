@@ -1,5 +1,6 @@
 import { Registry } from 'prom-client';
 import type { ObservableInput, SchedulerLike, Subscription } from 'rxjs';
+import type { Context } from '../graph/context.js';
 import { Graph } from '../graph/graph.js';
 import type { Logger } from '../graph/logger.js';
 import { source, type Source } from '../graph/source.js';
@@ -11,8 +12,9 @@ import type { Informer, InformerOptions } from '../kube/informer.js';
 import type { KubeconfigOptions } from '../kube/kubeconfig.js';
 import { LeaderElection, NotLeaderError, type LeaderElectionOptions } from '../kube/lease.js';
 import { kubeObservers, type KubeObservers } from '../observers/index.js';
+import type { AdmissionHooks } from '../types/admission.js';
 import type { Kind } from '../types/kind.js';
-import type { KubeObject } from '../types/object.js';
+import type { KubeObject, MetadataOf } from '../types/object.js';
 import { ControllerBuilder, type ControllerOptions } from './builder.js';
 import { Endpoints, type Addresses } from './endpoints.js';
 import { InformerPool } from './informer-pool.js';
@@ -20,15 +22,17 @@ import { createLogger, type LogLevel } from './log.js';
 import { measureClient, measureElection, measureVertices } from './metrics.js';
 import { notReady, stuckRuns } from './probes.js';
 import { measureQueues } from './queue-metrics.js';
-import { Permissions, type Verb } from './rbac.js';
+import { Permissions, type Verb } from './install/rbac.js';
 import { shutDown } from './shutdown.js';
+import { Task, type TaskOptions } from './task.js';
+import { Webhooks, type WebhookSettings } from './webhooks/registry.js';
 
 export interface ManagerOptions extends KubeconfigOptions, Addresses {
   /** The field manager, the source of Events, and by default the name of the Lease. Default `weir`. */
   name?: string;
   /** In place of a kubeconfig. */
   client?: Client;
-  /** The namespace that informers watch, unless they name one. Default all. */
+  /** The namespace that informers watch, or a comma list, unless they name their own. Default all. */
   namespace?: string | undefined;
   /** A label selector for the objects that the builder's controllers are `for`. */
   selector?: string | undefined;
@@ -60,8 +64,10 @@ export class Manager {
   readonly observers: KubeObservers;
   /** @internal */
   readonly permissions = new Permissions();
+  /** @internal */
+  readonly webhooks = new Webhooks();
   #ended!: (error?: Error) => void;
-  /** Settles when the manager has stopped. It rejects if the Lease was lost, or if work would not end. */
+  /** Settles when the manager has stopped. It rejects if the Lease was lost, if a task failed, or if work would not end. */
   readonly stopped = new Promise<void>(
     (resolve, reject) => (this.#ended = (error) => (error ? reject(error) : resolve())),
   );
@@ -74,6 +80,7 @@ export class Manager {
   readonly #lost = new AbortController();
   /** The caches that the graphs were wired with. An informer that a run asks for later does not count for readiness. */
   #needed: Syncable[] | undefined;
+  #taskFailure: Error | undefined;
   #starting: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
 
@@ -103,8 +110,13 @@ export class Manager {
   }
 
   /** The shared informer for this kind and these options. One that is asked for after `start` starts at once. */
+  informer<T extends KubeObject>(
+    kind: Kind<T>,
+    options: InformerOptions<MetadataOf<T>> & { metadataOnly: true },
+  ): Informer<MetadataOf<T>>;
+  informer<T extends KubeObject>(kind: Kind<T>, options?: InformerOptions<T>): Informer<T>;
   informer<T extends KubeObject>(kind: Kind<T>, options: InformerOptions<T> = {}): Informer<T> {
-    this.permit(kind, ['get', 'list', 'watch']);
+    this.permissions.add(kind, ['get', 'list', 'watch'], { clusterWide: options.namespace !== undefined });
     return this.#informers.acquire(kind, { ...options, namespace: options.namespace ?? this.options.namespace });
   }
 
@@ -126,9 +138,28 @@ export class Manager {
     return new ControllerBuilder(this, name, options, this.options.selector);
   }
 
+  /** Serves a kind's own hooks and conversions, and any that are given here. Every replica does, whether or not it leads. */
+  webhook<T extends KubeObject>(kind: Kind<T>, options?: AdmissionHooks<T> & WebhookSettings): void {
+    if (this.#starting) throw new Error(`Add the webhook for ${kind.name} before the manager starts.`);
+    this.webhooks.add(kind, options);
+  }
+
+  /**
+   * Calls `work` once the caches have synced and this process leads, and aborts its signal when the manager stops. A
+   * failure stops the manager.
+   */
+  task(name: string, work: (context: Context) => unknown, options: TaskOptions = {}): void {
+    const synced = (): Promise<unknown> => Promise.all(this.#needed!.map(({ whenSynced }) => whenSynced));
+    const fail = (error: Error): void => {
+      this.#taskFailure ??= error;
+      void this.stop();
+    };
+    this.graph.add(new Task(name, work, options, { synced, fail }));
+  }
+
   /** Adds to the RBAC rules that the `rbac` command prints. Informers and the builder add their own. */
   permit(kind: Kind, verbs: readonly Verb[], subresource?: string): void {
-    this.permissions.add(kind, verbs, subresource);
+    this.permissions.add(kind, verbs, { subresource });
   }
 
   /** The date in milliseconds, for timestamps. `scheduler.now()` is monotonic, and is for delays. */
@@ -147,13 +178,15 @@ export class Manager {
   }
 
   /** Where the servers listen, once started. */
-  get urls(): Readonly<Partial<Record<'metrics' | 'probes' | 'ui', string>>> {
+  get urls(): Readonly<Partial<Record<'metrics' | 'probes' | 'ui' | 'webhooks', string>>> {
     return this.#endpoints.urls;
   }
 
   /** What `/readyz` reports. Empty when ready. */
   waitingFor(): string[] {
     if (this.#stopping) return ['stopping'];
+    // Only a ready pod gets a webhook's requests, and a cache may be waiting for this process to convert its objects.
+    if (this.urls.webhooks) return [];
     const needed = this.graph.waitingFor().filter((cache) => this.#needed?.includes(cache) ?? true);
     return notReady(needed, this.#election);
   }
@@ -224,6 +257,6 @@ export class Manager {
     this.#requestMetrics.unsubscribe();
     await this.#endpoints.close();
     if (!this.options.client) await this.client.close();
-    this.#ended(failure);
+    this.#ended(failure ?? this.#taskFailure);
   }
 }

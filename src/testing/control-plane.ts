@@ -3,7 +3,10 @@ import { writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { z } from 'zod';
 import { Client } from '../kube/client.js';
+import type { Manager } from '../runtime/manager.js';
+import type { ControllerProgram } from '../runtime/program.js';
 import type { CustomResourceDefinition } from '../types/builtin.js';
 import { findCondition } from '../types/conditions.js';
 import type { CustomKind } from '../types/custom-kind.js';
@@ -15,6 +18,7 @@ import { rollOutDeployments, type StandIn, type StandInOptions } from './deploym
 import { Etcd } from './etcd.js';
 import { eventually } from './eventually.js';
 import { controllerManagerProgram, controlPlanePrograms, ensurePrograms, type ProgramOptions } from './programs.js';
+import { runProgram, type RunOptions } from './run-program.js';
 import { tetheredFolder, type TetheredFolder } from './tether.js';
 
 /** A kind from `defineKind`, a CRD, or the path of a manifest file or of a folder of them. */
@@ -142,6 +146,20 @@ export class ControlPlane {
     for (const name of names) await eventually(() => this.assertServed(name));
   }
 
+  /**
+   * Installs a program's CRDs, roles and webhooks, and runs it in this process with only those rights. It resolves when
+   * the webhooks are in force. The program stops when the control plane does.
+   */
+  run<Flags extends z.ZodObject>(program: ControllerProgram<Flags>, options: RunOptions<Flags> = {}): Promise<Manager> {
+    const plane = {
+      ...{ client: this.client, folder: this.folder, tls: this.apiServer.tls },
+      installCrds: this.installCrds.bind(this),
+      kubeconfigFor: this.kubeconfigFor.bind(this),
+      onStop: (stop: () => Promise<void>) => void this.helpers.push(stop),
+    };
+    return runProgram(plane, program, options);
+  }
+
   /** Writes another kubeconfig for this control plane, and returns its path. */
   writeKubeconfig({ port = this.port, token = this.token, namespace }: KubeconfigOptions = {}): string {
     const name = 'weir-local';
@@ -197,7 +215,7 @@ export class ControlPlane {
     return manager;
   }
 
-  /** @internal Stops every relay, stand-in and controller manager that this control plane has started. */
+  /** @internal Stops every program, relay, stand-in and controller manager that this control plane has started. */
   async stopHelpers(): Promise<void> {
     await Promise.all(this.helpers.splice(0).map((stop) => stop()));
   }

@@ -1,5 +1,7 @@
+export { admit } from './admit.js';
 export { cacheOf, type TestCache } from './cache-of.js';
 export { Recorder, type Scripted } from './recorder.js';
+export { RecordingClient, type RecordedWrite, type RecordingOptions } from './recording-client.js';
 export { TestSource } from './test-source.js';
 export { VirtualTime } from './virtual-time.js';
 
@@ -9,4 +11,5 @@ export type { ControllerManager, ControllerManagerOptions } from './controller-m
 export { eventually, type EventuallyOptions } from './eventually.js';
 export type { StandIn, StandInOptions } from './deployment-stand-in.js';
 export type { ProgramOptions } from './programs.js';
+export type { RunOptions } from './run-program.js';
 export { sweep, type Lifeline, type SweepOptions, type Swept } from './sweep.js';

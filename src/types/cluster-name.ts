@@ -1,6 +1,8 @@
+import { isDnsLabel } from './names.js';
+
 /** A DNS label, as OCM requires. So a name can never add a level or a wildcard to a topic. */
 export function isClusterName(name: string): boolean {
-  return /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(name);
+  return isDnsLabel(name);
 }
 
 export function notAClusterName(name: string): string {

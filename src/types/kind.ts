@@ -1,4 +1,4 @@
-import { groupOf, type KubeObject } from './object.js';
+import { groupOf, type KubeObject, type Naming } from './object.js';
 
 export interface GroupVersionKind {
   /** Empty for the core group. */
@@ -16,7 +16,8 @@ export interface KindId extends GroupVersionKind {
 
 /** Names a kind at run time, and carries its type. */
 export interface Kind<T extends KubeObject = KubeObject> extends Required<KindId> {
-  readonly apiVersion: string;
+  readonly apiVersion: string & Naming<T>;
+  readonly kind: string & Naming<T>;
   /** `Deployment.apps`, as kubectl and error messages spell it. */
   readonly name: string;
   matches(this: void, value: unknown): value is T;

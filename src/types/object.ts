@@ -17,6 +17,8 @@ export interface ManagedFields {
 
 export interface ObjectMeta {
   name: string;
+  /** For `create`, in place of a name: the server adds a random suffix to it. */
+  generateName?: string;
   namespace?: string;
   uid?: string;
   resourceVersion?: string;
@@ -37,6 +39,16 @@ export interface KubeObject {
   kind: string;
   metadata: ObjectMeta;
 }
+
+/** What `metadataOnly` leaves of an object. */
+export type MetadataOf<T extends KubeObject> = Pick<T, keyof KubeObject>;
+
+/**
+ * Marks a string as the name of objects of type `T`, so that the client can check a literal that uses it. It has no
+ * members, and so any string is one.
+ */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type, @typescript-eslint/no-unused-vars
+export interface Naming<T> {}
 
 /** An object of a kind that is not known at compile time. */
 export interface Unstructured extends KubeObject {

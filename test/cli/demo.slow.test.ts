@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { quoted } from '../../src/cli/demo/terminal.js';
+import { quoted } from '../../src/cli/shell-word.js';
 import { bundleFiles, folderOf, greeter, packageYaml } from '../olm/catalog/support/fixtures.js';
 import { useChromium } from '../support/browser.js';
 import { eventually, mosquitto, run, runWeir, startWeir, usePrograms } from '../support/index.js';

@@ -31,6 +31,7 @@ describe('examples', () => {
     'circuit-breaker': 1,
     'change-freeze': 2,
     'cluster-config': 2,
+    'cronjob-operator': 7,
     'registry-mirror': 2,
   })) {
     it(`${name} passes its unit tests, under Node's own runner`, async () => {

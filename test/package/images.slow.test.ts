@@ -47,7 +47,7 @@ describePackaging('the images', () => {
     const project = temporaryFolder();
     cpSync(join(root, 'examples/widget-operator'), project, { recursive: true });
     cpSync(await packed(), join(project, basename(await packed())));
-    expect(await shell('npm install --no-audit --no-fund && npm test', project)).to.match(/pass 1\b/);
+    expect(await shell('npm install --no-audit --no-fund && npm test', project)).to.match(/pass 2\b/);
     await shell(`npm run manifests && diff -r deploy ${root}/examples/widget-operator/deploy`, project);
 
     await deploy(project, { namespace: 'widget-operator', name: 'widget-operator' });

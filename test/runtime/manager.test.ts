@@ -108,7 +108,9 @@ describe('Manager', () => {
     );
     const unfinished = managerFor();
     unfinished.controller('maps').for(ConfigMap);
-    expect(await refusal(unfinished)).to.equal('The graph cannot start: "maps lookup" leads nowhere.');
+    expect(await refusal(unfinished)).to.equal(
+      'The graph cannot start: "maps lookup" leads nowhere (end it with .reconcile(handler), or .to(observer(name, handler))).',
+    );
   });
 
   it('gives each shard a Lease of its own', () => {

@@ -1,9 +1,10 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  # `npm run manifests` writes these two.
+  # `npm run manifests` writes these.
   - crds.yaml
   - rbac.yaml
+  - webhooks.yaml
   - deployment.yaml
 images:
   - name: widget-operator

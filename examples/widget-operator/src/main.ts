@@ -1,4 +1,4 @@
 import { runController } from 'kube-weir';
-import { setup, Widget } from './operator.js';
+import { program } from './operator.js';
 
-await runController({ name: 'widget-operator', kinds: [Widget], setup });
+await runController(program);

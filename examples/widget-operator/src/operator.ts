@@ -1,4 +1,4 @@
-import { Condition, defineKind, Deployment, setCondition, z, type Manager } from 'kube-weir';
+import { Condition, defineKind, Deployment, setCondition, z, type ControllerProgram, type Manager } from 'kube-weir';
 
 export const Widget = defineKind({
   group: 'example.weir.dev',
@@ -31,6 +31,8 @@ export function setup(manager: Manager): void {
         reason: ready ? 'RolledOut' : 'RollingOut',
         observedGeneration: generation,
       });
-      await client.patch(Widget, widget.metadata, { status: { conditions } }, { subresource: 'status', signal });
+      await client.setStatus(widget, { conditions }, { signal });
     });
 }
+
+export const program = { name: 'widget-operator', kinds: [Widget], setup } satisfies ControllerProgram;

@@ -1,11 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ControlPlane } from '../../testing/control-plane.js';
-
-/** One word for a POSIX shell, whatever it holds. */
-export function quoted(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}
+import { quoted } from '../shell-word.js';
 
 interface Kubeconfig {
   clusters: object[];

@@ -25,11 +25,12 @@ import type { Registries } from '../../olm/catalog/oci/registries.js';
 import { fetchBundle } from '../../olm/catalog/source.js';
 import { CatalogStore } from '../../olm/catalog/store.js';
 import { CatalogSource } from '../../types/olm/index.js';
+import { includesNamespace } from '../../types/namespace-list.js';
 
 export interface CatalogOptions {
   /** Default `olm`. */
   globalNamespace?: string | undefined;
-  /** Load only the catalogs that this namespace can see. */
+  /** Load only the catalogs that these namespaces, a comma list, can see. */
   namespace?: string | undefined;
   registries?: Registries | undefined;
   /** Each replaces `registries`. */
@@ -42,7 +43,8 @@ export function wireCatalogs(manager: Manager, options: CatalogOptions): Catalog
   const { globalNamespace = 'olm', namespace, registryChanges = NEVER, olm } = options;
   const { client, scheduler, observers } = manager;
   const sources = manager.informer(CatalogSource, { namespace: '' });
-  const isVisible = (key: string): boolean => !namespace || [namespace, globalNamespace].includes(key.split('/')[0]!);
+  const isVisible = (key: string): boolean =>
+    key.startsWith(`${globalNamespace}/`) || includesNamespace(namespace, key.split('/')[0]);
   const ours = filter(isVisible);
   const date = (): number => manager.date();
   const accesses = new Accesses(client, sources.cache, date, options.registries);

@@ -1,5 +1,13 @@
 import type { ManifestBundle, Outgoing, ResourceRecord, SourceStore } from '../../cloudevents/index.js';
-import { changed, hasFinalizer, type Cache, type Client, type Index, type Predicate } from '../../index.js';
+import {
+  changed,
+  hasFinalizer,
+  type Cache,
+  type Client,
+  type Index,
+  type KubeObject,
+  type Predicate,
+} from '../../index.js';
 import { revisionLabel, setAnnotation } from './rules/envelope.js';
 import { sendable } from './rules/deliveries.js';
 import { clustersOf, deliveryOf, fleetFinalizer, receiptOf, revisionOf } from './rules/records.js';
@@ -86,7 +94,7 @@ export class HubStore extends SliceStore implements SourceStore<ManifestBundle> 
    * no selector, since a slice that has lost a label has not been deleted.
    */
   async mayWithdraw(cluster: string, ids: readonly string[], signal: AbortSignal): Promise<boolean> {
-    const isHead = (slice: ResourceSlice): boolean => !isPart(slice) && clusterOf(slice) === cluster;
+    const isHead = (slice: KubeObject): boolean => !isPart(slice) && clusterOf(slice) === cluster;
     const isApplied = (head: ResourceSlice): boolean => readState(head).applied && receiptOf(head) !== undefined;
     const heads = this.#byCluster.get(cluster).filter(isHead);
     if (!heads.every((head) => head.metadata.deletionTimestamp || isApplied(head))) return false;

@@ -1,6 +1,7 @@
 import { Gather, type Index, type KubeObject } from '../../index.js';
 import { targetsOf } from '../../olm/operator-group.js';
 import type { OperatorGroup } from '../../types/olm/index.js';
+import { includesNamespace } from '../../types/namespace-list.js';
 import type { GatheredTargets } from './rules/group.js';
 import { groupsMarkedOn } from './rules/labels.js';
 import type { GroupCaches } from './watches.js';
@@ -22,7 +23,7 @@ export class GatherTargets extends Gather<string, GatheredTargets> {
   protected read(uid: string): GatheredTargets | undefined {
     const { namespaces } = this.caches;
     const [group] = this.#groupWith.get(uid);
-    if (group && this.namespace && group.metadata.namespace !== this.namespace) return undefined;
+    if (group && !includesNamespace(this.namespace, group.metadata.namespace)) return undefined;
     const names = group ? targetsOf(group, () => namespaces.list()) : [];
     const targets = names.flatMap((name) => namespaces.get(name) ?? []);
     return { uid, group, targets, labelled: this.#labelledBy.get(uid) };

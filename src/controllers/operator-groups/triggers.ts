@@ -3,6 +3,7 @@ import { changed, parseKey, toKey, toKeys } from '../../index.js';
 import type { Cache, Index, KubeObject, RetryQueue } from '../../index.js';
 import { providedApis, selectsNamespaces } from '../../olm/operator-group.js';
 import type { ClusterServiceVersion, OperatorGroup } from '../../types/olm/index.js';
+import { includesNamespace } from '../../types/namespace-list.js';
 import { editedOrWiped } from '../edited-or-wiped.js';
 import type { OlmPresence } from '../olm-presence.js';
 import { groupsMarkedOn } from './rules/labels.js';
@@ -36,7 +37,7 @@ export function wireGroupTriggers(
   const everyKey = (): string[] => (groups.cache.synced ? groups.cache.keys() : []);
   const everyName = (): string[] => [...everyKey(), ...all(roles.cache).flatMap((role) => groupOfRole(role) ?? [])];
   const everyUid = (): string[] => [...uidsOf(everyKey()), ...all(namespaces.cache).flatMap(groupsMarkedOn)];
-  const ours = filter((key: string) => !namespace || parseKey(key).namespace === namespace);
+  const ours = filter((key: string) => includesNamespace(namespace, parseKey(key).namespace));
   const apisChanged = changed((csv: ClusterServiceVersion) => providedApis([csv]));
   const uidOf = ({ metadata }: OperatorGroup): string | undefined => metadata.uid;
 

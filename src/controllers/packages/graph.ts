@@ -3,6 +3,7 @@ import { changed, Namespace, observer, RetryQueue, step, toKeys, WriteStages } f
 import type { KubeObject, Manager, ObjectName, Staged, Written } from '../../index.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { CatalogSource } from '../../types/olm/index.js';
+import { includesNamespace } from '../../types/namespace-list.js';
 import type { OlmPresence } from '../olm-presence.js';
 import { outcomeOfWrites } from '../write-outcome.js';
 import { catalogsIn, GatherPackage } from './gather-package.js';
@@ -42,7 +43,8 @@ export function wirePackages(manager: Manager, catalogs: Catalogs, olm: OlmPrese
   );
   olm.changes.to(queue, toEveryKey);
 
-  const isOurs = (key: string): boolean => !shard || [shard, catalogs.globalNamespace].includes(namespaceOf(key));
+  const isOurs = (key: string): boolean =>
+    namespaceOf(key) === catalogs.globalNamespace || includesNamespace(shard, namespaceOf(key));
   const gather = new GatherPackage({ catalogs, sources: sources.cache, namespaces: namespaces.cache, stored });
   const write = new WriteStages<Staged>('write package');
   queue

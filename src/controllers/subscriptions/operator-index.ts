@@ -11,6 +11,7 @@ import { readState } from '../../slices/state.js';
 import type { InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { ClusterServiceVersion, OperatorCondition } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
+import { includesNamespace } from '../../types/namespace-list.js';
 import { OrphanRequests } from '../orphan-requests.js';
 import { Renames } from './renames.js';
 import { scopeOf } from './rules/group.js';
@@ -135,7 +136,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
     const { shard, namespaces } = this.watched;
     const { namespace = '', name } = parseKey(key);
     // CRDs are watched in the whole cluster, so one may name an operator of a namespace that is not watched.
-    if (shard.namespace && namespace !== shard.namespace) return undefined;
+    if (!includesNamespace(shard.namespace, namespace)) return undefined;
     const own = {
       subscriptions: this.#subscriptions.get(key),
       plans: this.#plans.get(key),

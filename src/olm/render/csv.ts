@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Deployment } from '../../types/builtin.js';
 import type { Unstructured } from '../../types/object.js';
-import { opaque } from '../../types/olm/common.js';
+import { embedded } from '../../types/embedded.js';
 import { Refusal } from '../refusal.js';
 import { knownFields } from './known-fields.js';
 
@@ -28,7 +28,7 @@ export type Permission = z.output<typeof Permission>;
 
 const podSpec = z.looseObject({ containers: z.array(z.looseObject({ name: z.string() })) });
 const deploymentSpec = z.looseObject({
-  selector: opaque(),
+  selector: embedded(),
   template: z.looseObject({
     metadata: z.object({ name: z.string(), labels: textMap, annotations: textMap }).partial().optional(),
     spec: podSpec,
@@ -60,7 +60,7 @@ const Webhook = z.object({
     .optional(),
   failurePolicy: z.string().optional(),
   matchPolicy: z.string().optional(),
-  objectSelector: opaque().optional(),
+  objectSelector: embedded().optional(),
   sideEffects: z.string().optional(),
   timeoutSeconds: z.int().optional(),
   reinvocationPolicy: z.string().optional(),
@@ -87,7 +87,7 @@ const ParsedCsv = z.object({
     relatedImages: z.array(z.object({ name: text, image: text })).catch([]),
     installModes: list(z.object({ type: z.string(), supported: z.boolean().default(false) })),
     customresourcedefinitions: z.object({ owned: apis, required: apis }).prefault({}),
-    apiservicedefinitions: z.object({ owned: list(opaque()) }).prefault({}),
+    apiservicedefinitions: z.object({ owned: list(embedded()) }).prefault({}),
     webhookdefinitions: list(Webhook),
     /** Absent from the records of earlier releases, whose digests would change if it were filled in. */
     nativeAPIs: z.array(z.object({ group: text, version: text, kind: text })).optional(),

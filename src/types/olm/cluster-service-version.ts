@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { defineKind } from '../custom-kind.js';
 import type { ObjectOf } from '../kind.js';
-import { olm, opaque, Time } from './common.js';
+import { embedded } from '../embedded.js';
+import { olm, Time } from './common.js';
 
 const apis = z.array(z.looseObject({ name: z.string(), version: z.string(), kind: z.string() }));
 
@@ -11,7 +12,7 @@ const spec = z.looseObject({
   release: z.string().optional(),
   replaces: z.string().optional().describe('The version that was installed before this one.'),
   minKubeVersion: z.string().optional(),
-  install: z.object({ strategy: z.string(), spec: opaque().optional() }),
+  install: z.object({ strategy: z.string(), spec: embedded().optional() }),
   installModes: z.array(z.object({ type: z.string(), supported: z.boolean() })).optional(),
   customresourcedefinitions: z.object({ owned: apis.optional(), required: apis.optional() }).optional(),
 });

@@ -6,11 +6,6 @@ export const Time = z.iso.datetime({ offset: true });
 export const Strings = z.array(z.string());
 export const StringMap = z.record(z.string(), z.string());
 
-/** An object that is stored whole and passed on as it is. The server validates it where it is finally used. */
-export function opaque<T extends object = Record<string, unknown>>(): z.ZodType<T, T> {
-  return z.looseObject({}) as unknown as z.ZodType<T, T>;
-}
-
 export const ObjectReference = z
   .object({
     apiVersion: z.string(),

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { defineKind } from '../custom-kind.js';
 import type { ObjectOf } from '../kind.js';
-import { ObjectReference, olm, opaque, Strings, Time } from './common.js';
+import { embedded } from '../embedded.js';
+import { ObjectReference, olm, Strings, Time } from './common.js';
 
 const spec = z.object({
   clusterServiceVersionNames: Strings.describe('What the plan installs.'),
@@ -46,7 +47,7 @@ const status = z.object({
   startTime: Time.optional(),
   conditions: z.array(condition).optional(),
   plan: z.array(step).optional(),
-  bundleLookups: z.array(opaque()).optional(),
+  bundleLookups: z.array(embedded()).optional(),
   attenuatedServiceAccountRef: ObjectReference.optional(),
 });
 export type InstallPlanStatus = z.output<typeof status>;

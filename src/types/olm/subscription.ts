@@ -4,20 +4,23 @@ import type { Json } from '../builtin.js';
 import { Condition } from '../conditions.js';
 import { defineKind } from '../custom-kind.js';
 import type { ObjectOf } from '../kind.js';
-import { LabelSelector, ObjectReference, olm, opaque, StringMap, Time } from './common.js';
+import { embedded } from '../embedded.js';
+import { LabelSelector, ObjectReference, olm, StringMap, Time } from './common.js';
 
 const config = z
   .object({
-    env: z.array(opaque<Json<models.V1EnvVar>>()).describe('Replaces variables of the same name, and adds the rest.'),
-    envFrom: z.array(opaque<Json<models.V1EnvFromSource>>()).describe('Added to each container.'),
-    volumes: z.array(opaque<Json<models.V1Volume>>()).describe('Replaces volumes of the same name, and adds the rest.'),
+    env: z.array(embedded<Json<models.V1EnvVar>>()).describe('Replaces variables of the same name, and adds the rest.'),
+    envFrom: z.array(embedded<Json<models.V1EnvFromSource>>()).describe('Added to each container.'),
+    volumes: z
+      .array(embedded<Json<models.V1Volume>>())
+      .describe('Replaces volumes of the same name, and adds the rest.'),
     volumeMounts: z
-      .array(opaque<Json<models.V1VolumeMount>>())
+      .array(embedded<Json<models.V1VolumeMount>>())
       .describe('Replaces mounts of the same name, and adds the rest.'),
-    tolerations: z.array(opaque<Json<models.V1Toleration>>()).describe('Added to each pod.'),
-    resources: opaque<Json<models.V1ResourceRequirements>>().describe("Replaces each container's resources."),
+    tolerations: z.array(embedded<Json<models.V1Toleration>>()).describe('Added to each pod.'),
+    resources: embedded<Json<models.V1ResourceRequirements>>().describe("Replaces each container's resources."),
     nodeSelector: StringMap.describe("Replaces each pod's node selector."),
-    affinity: opaque<Json<models.V1Affinity>>().describe(
+    affinity: embedded<Json<models.V1Affinity>>().describe(
       'Replaces the kinds of affinity that it names. An empty value erases.',
     ),
     annotations: StringMap.describe("Added to each Deployment and its pods. The bundle's own keys win."),

@@ -3,7 +3,7 @@ import { canonicalJson, digest } from '../../../formats/digest.js';
 import type { KubeObject } from '../../../index.js';
 import { annotations } from '../../../olm/names.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
-import { opaque } from '../../../types/olm/common.js';
+import { embedded } from '../../../types/embedded.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import type { ClusterInstall, Installed } from '../rules/operator.js';
 import { packedOn, packJson, StoredRelease } from '../rules/records.js';
@@ -39,7 +39,7 @@ export type FailedRevision = z.output<typeof FailedRevision>;
 const StoredRevision = z.object({
   release: StoredRelease,
   content: z.string(),
-  config: opaque<SubscriptionConfig>().optional(),
+  config: embedded<SubscriptionConfig>().optional(),
   replaces: z.string().optional(),
   saved: z.string().optional(),
 });

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { canonicalJson, digest } from '../../../formats/digest.js';
 import { RecentCache } from '../../../slices/cel/recent-cache.js';
 import { keyOf, type KubeObject, type Unstructured } from '../../../types/object.js';
-import { opaque } from '../../../types/olm/common.js';
+import { embedded } from '../../../types/embedded.js';
 import type { Subscription, SubscriptionConfig } from '../../../types/olm/index.js';
 import type { Constraint } from '../../../olm/catalog/model.js';
 import { annotations, olmMarks } from '../../../olm/names.js';
@@ -40,7 +40,7 @@ const ObjectSummary = z.object({
 export type ObjectSummary = z.output<typeof ObjectSummary>;
 
 const StoredRecord = z.object({
-  blueprint: opaque<ParsedCsv>(),
+  blueprint: embedded<ParsedCsv>(),
   /** A digest of the whole bundle. */
   content: z.string(),
   source: z.object({ name: z.string(), namespace: z.string() }),
@@ -48,12 +48,12 @@ const StoredRecord = z.object({
   crdsFrom: StoredRelease.shape.version.optional(),
   /** The ClusterServiceVersion that was installed before. */
   replaces: z.string().optional(),
-  config: opaque<SubscriptionConfig>().optional(),
+  config: embedded<SubscriptionConfig>().optional(),
   operatorGroup: z.string().optional(),
   targets: z.array(z.string()),
   objects: z.array(ObjectSummary),
   /** Present if transforms changed the set. By identity: what turns a shipped manifest back into the bundle's own. */
-  untransformed: z.record(z.string(), opaque<Difference>()).optional(),
+  untransformed: z.record(z.string(), embedded<Difference>()).optional(),
 });
 
 /** Stored on a head. With it and the set's manifests, the set can be rendered again without its catalog. */

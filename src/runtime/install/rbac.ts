@@ -1,21 +1,39 @@
-import type { ClusterRole } from '../types/builtin.js';
-import type { Kind } from '../types/kind.js';
-import type { KubeObject } from '../types/object.js';
+import type { ClusterRole } from '../../types/builtin.js';
+import type { Kind } from '../../types/kind.js';
+import type { KubeObject } from '../../types/object.js';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | (string & {});
-type Rule = NonNullable<ClusterRole['rules']>[number];
+export type Rule = NonNullable<ClusterRole['rules']>[number];
+
+export const leaseRule: Rule = {
+  apiGroups: ['coordination.k8s.io'],
+  resources: ['leases'],
+  verbs: ['create', 'get', 'update'],
+};
 
 /** What a controller has said that it does, as RBAC rules. */
 export class Permissions {
+  /** Whether a controller is `for` a cluster-scoped kind. What that owns may be in any namespace. */
+  reconcilesClusterScoped = false;
   readonly #verbs = new Map<string, Set<Verb>>();
+  readonly #clusterWide = new Set<string>();
 
-  add({ group, plural }: Kind, verbs: readonly Verb[], subresource?: string): void {
+  /** With `clusterWide`, the right is needed outside the namespaces that the program is told to watch. */
+  add(
+    { group, plural, scope }: Kind,
+    verbs: readonly Verb[],
+    { subresource, clusterWide }: { subresource?: string | undefined; clusterWide?: boolean } = {},
+  ): void {
     const key = `${group} ${subresource ? `${plural}/${subresource}` : plural}`;
+    if (clusterWide || scope === 'Cluster') this.#clusterWide.add(key);
     this.#verbs.set(key, new Set([...(this.#verbs.get(key) ?? []), ...verbs]));
   }
 
-  rules(): Rule[] {
-    return [...this.#verbs.keys()].sort().map((key) => {
+  rules(where?: 'cluster' | 'namespaces'): Rule[] {
+    const keys = [...this.#verbs.keys()].filter(
+      (key) => !where || this.#clusterWide.has(key) === (where === 'cluster'),
+    );
+    return keys.sort().map((key) => {
       const [group = '', resource = ''] = key.split(' ');
       return { apiGroups: [group], resources: [resource], verbs: [...this.#verbs.get(key)!].sort() };
     });
@@ -32,10 +50,9 @@ export function rbacObjects(name: string, namespace: string, rules: Rule[]): Kub
     const binding = { apiVersion: `${group}/v1`, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects };
     return [role, binding];
   };
-  const leases = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['create', 'get', 'update'] };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
     ...grant('ClusterRole', { name }, rules),
-    ...grant('Role', { name: `${name}-leader-election`, namespace }, [leases]),
+    ...grant('Role', { name: `${name}-leader-election`, namespace }, [leaseRule]),
   ];
 }

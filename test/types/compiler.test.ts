@@ -7,7 +7,7 @@ describe('types', () => {
     const { stdout, code } = await run(process.execPath, [
       'node_modules/typescript/bin/tsc',
       '-p',
-      'test/graph/tsconfig.types.json',
+      'test/tsconfig.types.json',
     ]);
     expect([stdout, code]).to.deep.equal(['', 0]);
   });

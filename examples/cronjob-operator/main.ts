@@ -1,0 +1,4 @@
+import { runController } from 'kube-weir';
+import { program } from './operator.js';
+
+await runController(program);

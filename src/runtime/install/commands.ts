@@ -1,0 +1,87 @@
+import { readFile } from 'node:fs/promises';
+import { Option, type Command } from 'commander';
+import type { Manager } from '../manager.js';
+import type { ControllerProgram } from '../program.js';
+import type { PictureFormat } from '../ui/draw.js';
+import { deploymentObjects } from './deployment.js';
+import { rbacObjects } from './rbac.js';
+import { crdsWithConversion, servingObjects, throughService } from './webhooks.js';
+
+/** Wires the program with the flags of `run`. With `lenient`, it does without those that are required. */
+type Wire = (args: readonly string[], options: { lenient: boolean }) => Promise<Manager>;
+
+interface Place {
+  namespace: string;
+  caBundle?: string;
+}
+
+interface Release {
+  image?: string;
+  version: string;
+  channel: string;
+  replaces?: string;
+}
+
+/** The commands that need no cluster. Each loads only what it prints with. */
+export function addPrintingCommands(root: Command, { name, kinds = [] }: ControllerProgram, wire: Wire): void {
+  const lenient = { lenient: true };
+  const withFlags = (command: Command): Command => command.argument('[flags...]', 'after --: flags of the run command');
+  const placed = (command: Command): Command =>
+    command.option('-n, --namespace <name>', 'where the controller runs', name);
+  const trusting = (command: Command): Command =>
+    placed(command).option(
+      '--ca-bundle <file>',
+      "who signs the webhooks' certificate, in PEM (default: cert-manager does)",
+    );
+  const endpointAt = async ({ namespace, caBundle }: Place): Promise<ReturnType<typeof throughService>> =>
+    throughService(name, namespace, caBundle === undefined ? undefined : await readFile(caBundle, 'utf8'));
+
+  withFlags(root.command('graph'))
+    .description('Print the wiring')
+    .addOption(new Option('-o, --output <format>').choices(['mermaid', 'dot', 'svg']).default('mermaid'))
+    .action(async (args: string[], { output }: { output: PictureFormat }) => {
+      const { draw } = await import('../ui/draw.js');
+      process.stdout.write(draw((await wire(args, lenient)).graph.describe(), output));
+    });
+  trusting(root.command('crds').alias('crd'))
+    .description('Print the CustomResourceDefinitions')
+    .action(async (place: Place) => print(crdsWithConversion(kinds, await endpointAt(place))));
+  withFlags(placed(root.command('rbac')))
+    .description('Print a ServiceAccount with the roles that the wiring needs')
+    .action(async (args: string[], { namespace }: Place) =>
+      print(rbacObjects(name, namespace, (await wire(args, lenient)).permissions.rules())),
+    );
+  withFlags(trusting(root.command('webhooks')))
+    .description('Print the webhook configurations, with their Service and certificate')
+    .action(async (args: string[], place: Place) =>
+      print(servingObjects((await wire(args, lenient)).webhooks, kinds, await endpointAt(place))),
+    );
+  withFlags(placed(root.command('deployment')))
+    .description('Print a Namespace and a Deployment')
+    .option('--image <image>', "the program's image", name)
+    .action(async (args: string[], { namespace, image }: Place & { image: string }) => {
+      const { webhooks } = await wire(args, { lenient: false });
+      await print(deploymentObjects({ name, image, args, servesWebhooks: !webhooks.isEmpty }, namespace));
+    });
+  withFlags(root.command('bundle'))
+    .description('Print an OLM bundle as a file-based catalog, or write it as a folder')
+    .option('--image <image>', `the program's image (default: ${name}:VERSION)`)
+    .option('--version <version>', 'a semantic version', '0.1.0')
+    .option('--channel <name>', 'the channel that it is in', 'stable')
+    .option('--replaces <version>', 'the version that it upgrades from')
+    .option('--output-dir <folder>', 'write manifests/, metadata/ and bundle.Dockerfile here')
+    .action(async (args: string[], { outputDir, ...release }: Release & { outputDir?: string }) => {
+      const [{ bundleOf }, { catalogOf, writeBundle }] = await Promise.all([
+        import('./bundle.js'),
+        import('./bundle-files.js'),
+      ]);
+      const { image = `${name}:${release.version}` } = release;
+      const bundle = bundleOf({ ...release, name, image, args, kinds }, await wire(args, { lenient: false }));
+      await (outputDir === undefined ? print(catalogOf(bundle)) : writeBundle(bundle, outputDir));
+    });
+}
+
+async function print(objects: readonly object[]): Promise<void> {
+  const { printYaml } = await import('../../formats/documents.js');
+  process.stdout.write(printYaml(objects));
+}

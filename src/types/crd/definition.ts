@@ -1,0 +1,40 @@
+import type { CustomResourceDefinition } from '../builtin.js';
+import type { Kind } from '../kind.js';
+
+export type CrdVersion = CustomResourceDefinition['spec']['versions'][number];
+
+/** Where the API server calls a webhook, and whose certificate it expects there. */
+export interface WebhookClientConfig {
+  url?: string;
+  service?: { namespace: string; name: string; path?: string; port?: number };
+  /** PEM certificates, in base64. */
+  caBundle?: string;
+}
+
+interface Names {
+  shortNames?: string[] | undefined;
+  categories?: string[] | undefined;
+}
+
+/** The first of the versions is the one that is stored. */
+export function crdOf(
+  { group, kind, scope, plural, shortNames, categories }: Kind & Names,
+  versions: readonly CrdVersion[],
+  clientConfig: WebhookClientConfig | undefined,
+): CustomResourceDefinition {
+  const names = { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase() };
+  return structuredClone({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope,
+      names: { ...names, ...(shortNames && { shortNames }), ...(categories && { categories }) },
+      versions: versions.map((version, index) => ({ ...version, storage: index === 0 })),
+      ...(clientConfig && {
+        conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
+      }),
+    },
+  });
+}
