@@ -24,6 +24,6 @@ export function requestFor({ verb, name, body }: Sent): Omit<Request, 'path'> {
 
 /** An update would conflict with every other change to the object, and a merge patch keeps what it leaves out. */
 function statusPatch(uid: string | undefined, status: object): object[] {
-  const sameObject = uid ? [{ op: 'replace', path: '/metadata/uid', value: uid }] : [];
+  const sameObject = uid ? [{ op: 'test', path: '/metadata/uid', value: uid }] : [];
   return [...sameObject, { op: 'add', path: '/status', value: status }];
 }

@@ -83,7 +83,7 @@ describe('writes for an owner', () => {
     );
     await cluster.client.delete(Box, made.metadata);
     await box('one');
-    expect(await cluster.client.setStatus(made, { phase: 'D' }).catch(String)).to.match(/uid/i);
+    expect(await cluster.client.setStatus(made, { phase: 'D' }).catch(({ code }) => code)).to.equal(422);
     expect(await cluster.client.get(Box, made.metadata)).not.to.have.property('status');
   });
 });
