@@ -29,17 +29,33 @@ spec:
       containers:
         - name: widget-operator
           image: widget-operator
-          args: [--leader-elect, '--metrics-bind-address=:8080', '--health-probe-bind-address=:8081']
+          args:
+            - '--leader-elect'
+            - '--metrics-bind-address=:8080'
+            - '--health-probe-bind-address=:8081'
+          ports:
+            - name: metrics
+              containerPort: 8080
+            - name: probes
+              containerPort: 8081
           livenessProbe:
-            httpGet: { path: /healthz, port: 8081 }
+            httpGet:
+              path: /healthz
+              port: probes
             initialDelaySeconds: 15
           readinessProbe:
-            httpGet: { path: /readyz, port: 8081 }
+            httpGet:
+              path: /readyz
+              port: probes
           resources:
-            requests: { cpu: 50m, memory: 128Mi }
-            limits: { memory: 512Mi }
+            requests:
+              cpu: 50m
+              memory: 128Mi
+            limits:
+              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
-              drop: [ALL]
+              drop:
+                - ALL

@@ -42,6 +42,12 @@ rules:
   - apiGroups:
       - example.weir.dev
     resources:
+      - widgets/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - example.weir.dev
+    resources:
       - widgets/status
     verbs:
       - patch
