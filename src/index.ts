@@ -16,7 +16,7 @@ export {
 export type { WebhookClientConfig } from './types/crd/definition.js';
 export { embedded, LabelSelector, PodTemplateSpec, Quantity, ResourceRequirements } from './types/embedded.js';
 export { kind, kindOf, type GroupVersionKind, type Kind, type KindId, type ObjectOf } from './types/kind.js';
-export type { Fitting, Imprecise, Manifest, NewObject, Patch, TypeNamed } from './types/manifest.js';
+export type { FieldsOf, Fitting, Imprecise, Manifest, Patch, TypeNamed, UnnamedObject } from './types/manifest.js';
 export {
   keyOf,
   parseKey,

@@ -11,7 +11,7 @@ patches:
   - path: deployment.yaml
   - target:
       kind: CustomResourceDefinition
-      name: .*\.operators\.coreos\.com
+      name: .*\.(operators\.coreos\.com|multicluster\.x-k8s\.io)
     patch: |
       $patch: delete
       apiVersion: apiextensions.k8s.io/v1

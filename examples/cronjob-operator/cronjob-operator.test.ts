@@ -23,7 +23,7 @@ describe('with no cluster', () => {
     const client = new RecordingClient([cronJob(spec)], { scheduler: time });
     const manager = new Manager({ client, scheduler: time, log: 'warn' });
     t.after(() => manager.stop());
-    program.setup(manager, {});
+    program.setup(manager);
     await manager.start();
     const writes = () => client.recorded.filter(({ kind }) => kind === 'Job');
     /** The client stores nothing, so the test says what became of the latest Job. */

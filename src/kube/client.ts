@@ -1,7 +1,7 @@
 import { Subject, type Observable } from 'rxjs';
 import { Tappable } from '../graph/tappable.js';
 import { kindOf, type Kind } from '../types/kind.js';
-import type { Manifest, NewObject, Patch } from '../types/manifest.js';
+import type { FieldsOf, Manifest, Patch, UnnamedObject } from '../types/manifest.js';
 import { namespacesIn } from '../types/namespace-list.js';
 import type { KubeObject, MetadataOf, ObjectName } from '../types/object.js';
 import { Connection, warnOfTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
@@ -167,36 +167,61 @@ export class Client {
   }
 
   /** With `generateName` in place of a name, the server chooses one. */
-  async create<T extends NewObject, Version extends string = string, Name extends string = string>(
-    object: NewObject & Manifest<T, Version, Name>,
-    options: WriteOptions & OwnerOptions = {},
-  ): Promise<T & KubeObject> {
+  create<
+    T extends UnnamedObject,
+    Version extends string = string,
+    Name extends string = string,
+    ByVersion = object,
+    ByName = object,
+  >(
+    object: UnnamedObject & Manifest<T, Version, Name, ByVersion, ByName>,
+    options?: WriteOptions & OwnerOptions,
+  ): Promise<T & KubeObject>;
+  create<
+    T extends KubeObject,
+    Version extends string = string,
+    Name extends string = string,
+    ByVersion = object,
+    ByName = object,
+  >(
+    object: KubeObject & Manifest<T, Version, Name, ByVersion, ByName>,
+    options?: WriteOptions & OwnerOptions,
+  ): Promise<T>;
+  async create(object: KubeObject | UnnamedObject, options: WriteOptions & OwnerOptions = {}): Promise<KubeObject> {
     const body = await this.#owned(object as KubeObject, options);
     return this.send({ verb: 'create', kind: kindOf(body), name: body.metadata, body }, options);
   }
 
   /** Replaces the object. With a `resourceVersion` in it, the server answers 409 if it has changed since. */
-  update<T extends KubeObject, Version extends string = string, Name extends string = string>(
-    object: KubeObject & Manifest<T, Version, Name>,
-    options: WriteOptions = {},
-  ): Promise<T> {
+  update<
+    T extends KubeObject,
+    Version extends string = string,
+    Name extends string = string,
+    ByVersion = object,
+    ByName = object,
+  >(object: KubeObject & Manifest<T, Version, Name, ByVersion, ByName>, options: WriteOptions = {}): Promise<T> {
     return this.send({ verb: 'update', kind: kindOf(object), name: object.metadata, body: object }, options);
   }
 
   /** An array is a JSON patch, and anything else a merge patch. */
-  patch<T extends KubeObject, Fields = KubeObject, const Given = object>(
-    // The mapped type has a generic caller's patch checked against its constraint.
-    kind: Kind<T> & { matches(value: unknown): value is KubeObject & { [Field in keyof Fields]: Fields[Field] } },
+  patch<T extends KubeObject, Fields = KubeObject, const Given = object, Subresource extends string = 'status'>(
+    kind: Kind<T> & { matches(value: unknown): value is KubeObject & FieldsOf<Fields> },
     name: ObjectName,
-    patch: object & Patch<Given, Fields>,
-    options: WriteOptions = {},
+    patch: object & Patch<Given, Fields, Subresource>,
+    options: WriteOptions & { subresource?: Subresource } = {},
   ): Promise<T> {
     return this.send({ verb: 'patch', kind, name, body: patch }, options);
   }
 
   /** Server-side apply, forced by default. With an `owner`, it refuses an object that another owner controls. */
-  async apply<T extends KubeObject, Version extends string = string, Name extends string = string>(
-    object: KubeObject & Manifest<T, Version, Name>,
+  async apply<
+    T extends KubeObject,
+    Version extends string = string,
+    Name extends string = string,
+    ByVersion = object,
+    ByName = object,
+  >(
+    object: KubeObject & Manifest<T, Version, Name, ByVersion, ByName>,
     options: WriteOptions & OwnerOptions & { force?: boolean } = {},
   ): Promise<T> {
     const { metadata, ...fields } = await this.#owned(object, options);

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { messageOf } from '../types/errors.js';
 
 export interface Listening {
@@ -34,6 +34,9 @@ export function listen(address: string, listener: RequestListener): Promise<List
 }
 
 export async function bind(server: Server, address: string, scheme: 'http' | 'https'): Promise<Listening> {
+  // `closeAllConnections` would miss one that has yet to finish its TLS handshake.
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   await once(server.listen(parseAddress(address)), 'listening').catch((cause: unknown) => {
     throw new Error(`Cannot listen on ${address}: ${messageOf(cause)}`, { cause });
   });
@@ -45,7 +48,7 @@ export async function bind(server: Server, address: string, scheme: 'http' | 'ht
     async close(idle) {
       const closed = once(server.close(), 'close');
       await idle;
-      server.closeAllConnections();
+      for (const socket of sockets) socket.destroy();
       await closed;
     },
   };

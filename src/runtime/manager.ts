@@ -14,6 +14,7 @@ import { LeaderElection, NotLeaderError, type LeaderElectionOptions } from '../k
 import { kubeObservers, type KubeObservers } from '../observers/index.js';
 import type { AdmissionHooks } from '../types/admission.js';
 import type { Kind } from '../types/kind.js';
+import { namespacesIn } from '../types/namespace-list.js';
 import type { KubeObject, MetadataOf } from '../types/object.js';
 import { ControllerBuilder, type ControllerOptions } from './builder.js';
 import { Endpoints, type Addresses } from './endpoints.js';
@@ -165,6 +166,11 @@ export class Manager {
   /** The date in milliseconds, for timestamps. `scheduler.now()` is monotonic, and is for delays. */
   date(): number {
     return dateOn(this.scheduler);
+  }
+
+  /** @internal The namespaces that it was told to watch. None stands for all. */
+  get watched(): string[] {
+    return namespacesIn(this.options.namespace).filter((name) => name !== undefined);
   }
 
   /** Always true without leader election. */

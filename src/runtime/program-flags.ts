@@ -56,6 +56,8 @@ function valueOf(text: string, field: Schema, earlier: unknown): unknown {
   if (field.type === 'array')
     return [...((earlier ?? []) as unknown[]), valueOf(text, field.items as Schema, undefined)];
   if (field.type === 'boolean' && /^(true|false)$/.test(text)) return text === 'true';
-  const isNumeric = field.type === 'number' || field.type === 'integer';
+  const isNumeric = [field, ...(field.anyOf ?? [])]
+    .flatMap(({ type }) => type ?? [])
+    .some((type) => type === 'number' || type === 'integer');
   return isNumeric && text.trim() && Number.isFinite(Number(text)) ? Number(text) : text;
 }

@@ -10,17 +10,17 @@ export interface ControllerProgram<Flags extends z.ZodObject = z.ZodObject> {
   /** Flags of its own. The field `maxAge` is `--max-age`, and its description is the help. */
   flags?: Flags;
   /** Wires the graphs. It must make no request and start nothing, since the printing commands call it with no cluster. */
-  setup(manager: Manager, flags: z.output<Flags>): unknown;
+  setup(manager: Manager, flags: z.output<Flags> | (z.ZodObject extends Flags ? void : never)): unknown;
 }
 
 /** A manager that is wired with a program, and has not started. */
-export async function wire(
-  program: ControllerProgram,
+export async function wire<Flags extends z.ZodObject>(
+  program: ControllerProgram<Flags>,
   flags: Record<string, unknown>,
   options: ManagerOptions = {},
 ): Promise<Manager> {
   const manager = new Manager({ name: program.name, ...options });
   for (const kind of program.kinds ?? []) manager.webhook(kind);
-  await program.setup(manager, flags);
+  await program.setup(manager, flags as z.output<Flags>);
   return manager;
 }

@@ -34,9 +34,10 @@ export async function runController<Flags extends z.ZodObject = z.ZodObject>(
         const options = { ...managerOptions(name, flags), namespace, selector };
         await runUntilSignalled(await wire(program, own.read({ ...flags }), options));
       });
-    addPrintingCommands(command, program, (args, options) =>
-      wire(program, own.read(allFlags(new Command(name)).parse(args, { from: 'user' }).opts(), options)),
-    );
+    addPrintingCommands(command, program, (args, options) => {
+      const flags = allFlags(new Command(name)).parse(args, { from: 'user' }).opts<ShardFlags>();
+      return wire(program, own.read({ ...flags }, options), { namespace: flags.namespace });
+    });
     await command.parseAsync(argv);
   } catch (error) {
     console.error(`${name}: ${messageOf(error)}`);

@@ -17,8 +17,18 @@ export async function admit<T extends KubeObject>(
   const signal = new AbortController().signal;
   const admission = { operation, old, user: { username: 'test' }, dryRun: false, signal, warn() {}, ...given };
   const hooked = { kind, hooks: ['hooks' in kind ? kind.hooks : {}, hooks] };
-  const defaulted = operation === 'DELETE' ? object : await withDefaults(hooked, object, admission);
+  const defaulted =
+    operation === 'DELETE' ? object : await withDefaults(hooked, withSchemaDefaults(kind, object), admission);
   const faults = await faultsOf(hooked, defaulted, admission);
   if (faults.length > 0) throw new Error(faults.join('; '));
   return defaulted as T;
+}
+
+/** The server fills these in first. An object that does not fit its schema yet goes on as it is. */
+function withSchemaDefaults<T extends KubeObject>(kind: Kind<T> | DefinedKind<T>, object: T): T {
+  try {
+    return 'parse' in kind ? kind.parse(object) : object;
+  } catch {
+    return object;
+  }
 }

@@ -71,19 +71,18 @@ export class ApiServer {
     this.child = undefined;
   }
 
-  /** One request as the administrator. A PATCH is a forced server-side apply. */
+  /** One request as the administrator. */
   async request(method: string, path: string, body?: object): Promise<string> {
-    const applies = method === 'PATCH';
     const outgoing = request({
       host: '127.0.0.1',
       port: this.port,
       method,
-      path: applies ? `${path}?fieldManager=control-plane&force=true` : path,
+      path,
       ca: this.tls.cert,
       agent: false,
       headers: {
         authorization: `Bearer ${this.token}`,
-        'content-type': applies ? 'application/apply-patch+yaml' : 'application/json',
+        'content-type': 'application/json',
       },
       signal: AbortSignal.timeout(60_000),
     });

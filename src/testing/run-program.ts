@@ -7,6 +7,9 @@ import { rbacObjects } from '../runtime/install/rbac.js';
 import { crdsWithConversion, webhookConfigurations, type WebhookEndpoint } from '../runtime/install/webhooks.js';
 import type { Manager, ManagerOptions } from '../runtime/manager.js';
 import { wire, type ControllerProgram } from '../runtime/program.js';
+import { ProgramFlags } from '../runtime/program-flags.js';
+import { CustomResourceDefinition } from '../types/builtin.js';
+import { namespacesIn } from '../types/namespace-list.js';
 import { messageOf } from '../types/errors.js';
 import { kindOf } from '../types/kind.js';
 import type { KubeObject, Unstructured } from '../types/object.js';
@@ -30,14 +33,19 @@ interface Plane {
 }
 
 /** Installs a program as its printed manifests would, but with its webhooks on loopback, and starts it in this process. */
-export async function runProgram(
+export async function runProgram<Flags extends z.ZodObject>(
   plane: Plane,
-  program: ControllerProgram,
-  { flags = {}, ...options }: RunOptions<z.ZodObject>,
+  program: ControllerProgram<Flags>,
+  { flags, ...options }: RunOptions<Flags>,
 ): Promise<Manager> {
   const { client, tls } = plane;
   const { name, kinds = [] } = program;
-  await client.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  const unknown = Object.keys(flags ?? {}).find((flag) => !program.flags?.shape[flag]);
+  if (unknown) throw new Error(`${name} has no flag ${unknown}.`);
+  const ownFlags = new ProgramFlags(program.flags).read({ ...flags });
+  for (const each of [name, ...namespacesIn(options.namespace)])
+    if (each)
+      await client.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: each } }, { fieldManager: name });
   await client.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace: name } });
   const webhookCertDir = await mkdtemp(join(plane.folder, 'webhooks-'));
   await writeFile(join(webhookCertDir, 'tls.crt'), tls.cert);
@@ -45,20 +53,28 @@ export async function runProgram(
   const webhookBindAddress = `127.0.0.1:${await freePort()}`;
   const kubeconfig = await plane.kubeconfigFor(name, name);
   const defaults = { kubeconfig, log: 'warn', webhookCertDir, webhookBindAddress } as const;
-  const manager = await wire(program, program.flags?.parse(flags) ?? {}, { ...defaults, ...options });
+  const manager = await wire(program, ownFlags, { ...defaults, ...options });
 
   const caBundle = Buffer.from(tls.cert).toString('base64');
   const clientConfig = (path: string): object => ({ url: `https://${webhookBindAddress}${path}`, caBundle });
   const endpoint: WebhookEndpoint = { name, namespace: name, isIssued: false, clientConfig };
-  const configurations = webhookConfigurations(manager.webhooks, kinds, endpoint);
+  const configurations = webhookConfigurations(manager, kinds, endpoint);
   plane.onStop(async () => {
     await manager.stop();
     // The API server may be down, in a test of that.
     for (const each of configurations) await client.delete(kindOf(each), each.metadata).catch(() => undefined);
   });
 
-  for (const object of rbacObjects(name, name, manager.permissions.rules())) await client.apply(object);
-  await plane.installCrds(crdsWithConversion(kinds, endpoint));
+  for (const object of rbacObjects(name, name, manager)) await client.apply(object);
+  const crds = crdsWithConversion(kinds, endpoint);
+  // Printed manifests may have been applied, and their Service cannot stand beside a URL.
+  for (const each of configurations) await client.delete(kindOf(each), each.metadata);
+  for (const { metadata } of crds) {
+    const stored = await client.get(CustomResourceDefinition, metadata);
+    if (stored?.spec.conversion?.webhook)
+      await client.patch(CustomResourceDefinition, metadata, { spec: { conversion: null } });
+  }
+  await plane.installCrds(crds);
   await manager.start();
   for (const configuration of configurations) await bringIntoForce(client, configuration, endpoint);
   return manager;

@@ -44,7 +44,8 @@ export interface Conversion<Stored, Other> {
 }
 
 /** What `defineKind` returns. */
-export interface DefinedKind<T extends KubeObject = KubeObject> extends CustomKind<T> {
+export interface DefinedKind<T extends KubeObject = KubeObject, Name extends string = string> extends CustomKind<T> {
+  readonly apiVersion: string & Naming<Omit<T, 'kind'> & { kind: Name }>;
   readonly hooks: AdmissionHooks<T>;
   /** The versions that are served besides this one, which is the one that is stored. */
   readonly otherVersions: readonly { kind: DefinedKind; conversion?: Conversion<KubeObject, KubeObject> }[];
@@ -54,17 +55,20 @@ export interface DefinedKind<T extends KubeObject = KubeObject> extends CustomKi
   withVersion<Other extends KubeObject>(
     other: DefinedKind<Other>,
     conversion?: Conversion<T, NoInfer<Other>>,
-  ): DefinedKind<T>;
+  ): DefinedKind<T, Name>;
   /** An object of any of its versions, as it is in another. */
   convert<To extends KubeObject>(object: KubeObject, to: Kind<To>): To;
 }
 
 /** Declares a custom kind once, for its type, its validation and its CRD. It throws for a schema that a CRD cannot hold. */
-export function defineKind<Spec extends z.ZodType, Status extends z.ZodType = z.ZodNever>(
-  definition: KindDefinition<Spec, Status>,
-): DefinedKind<CustomObject<z.output<Spec>, z.output<Status>>> {
+export function defineKind<Spec extends z.ZodType, Status extends z.ZodType = z.ZodNever, Name extends string = string>(
+  definition: KindDefinition<Spec, Status> & { kind: Name },
+): DefinedKind<CustomObject<z.output<Spec>, z.output<Status>>, Name> {
   type T = CustomObject<z.output<Spec>, z.output<Status>>;
   const declared = kind<T>(definition);
+  for (const part of ['spec', 'status'] as const)
+    if (definition[part] && !(definition[part] instanceof z.core.$ZodType))
+      throw new TypeError(`The ${part} of ${declared.kind} has to be a Zod schema, such as z.object({ ... }).`);
   const body = z.object({ spec: definition.spec, ...(definition.status && { status: definition.status.optional() }) });
   const whole = body.extend({
     apiVersion: z.literal(declared.apiVersion),
@@ -74,7 +78,7 @@ export function defineKind<Spec extends z.ZodType, Status extends z.ZodType = z.
   const own = versionOf(definition, body);
   const { validate, validateDelete } = definition;
 
-  const having = (others: DefinedKind['otherVersions']): DefinedKind<T> => ({
+  const having = (others: DefinedKind['otherVersions']): DefinedKind<T, Name> => ({
     ...declared,
     hooks: { default: definition.default, validate, validateDelete },
     otherVersions: others,

@@ -8,6 +8,7 @@ import type { KubeObject, Naming, ObjectMeta } from './object.js';
 /** What may be written where a `Shape` is stored, by a caller who has a `Given`. */
 export type Fitting<Given, Shape> =
   | Shape
+  | Partial<Shape>
   | Imprecise<Given, Shape>
   | null
   | undefined
@@ -20,7 +21,11 @@ export type Fitting<Given, Shape> =
               [Field in keyof Shape]?: Fitting<
                 Given extends unknown ? Given[Field & keyof Given] : never,
                 // A quantity is typed as a string, and the server takes a number too.
-                Field extends 'limits' | 'requests' ? Shape[Field] | Record<string, number | string> : Shape[Field]
+                Field extends 'limits' | 'requests' | 'overhead'
+                  ? Shape[Field] | Record<string, number | string>
+                  : Field extends 'sizeLimit' | 'divisor'
+                    ? Shape[Field] | number
+                    : Shape[Field]
               >;
             }
           : never);
@@ -42,8 +47,15 @@ export type Imprecise<Given, Shape> = unknown extends Given
           : never
         : never;
 
-/** A merge patch for objects with these `Fields`, or a JSON patch. A kind with no fields of its own takes any. */
-export type Patch<Given, Fields> = keyof Fields extends keyof KubeObject
+/**
+ * The same fields. Inferred through this, a generic `T extends Deployment` gives those of `Deployment`, and a bare
+ * `T extends KubeObject` gives only those that every object has.
+ */
+export type FieldsOf<Fields> = { [Field in keyof Fields]: Fields[Field] };
+
+/** A merge patch for objects with these `Fields`, or a JSON patch. A subresource such as `scale` has fields of its own. */
+export type Patch<Given, Fields, Subresource> = [keyof Fields, Subresource] extends
+  [keyof KubeObject, unknown] | [unknown, 'scale']
   ? Given
   : // As `NoInfer` would, the `infer` keeps the patch from counting as evidence of the kind's fields.
     readonly object[] | ([Fields] extends [infer Shape] ? Fitting<Given, Shape> : never);
@@ -52,29 +64,28 @@ export type Patch<Given, Fields> = keyof Fields extends keyof KubeObject
  * An object to write, which is checked if its `apiVersion` and `kind` say what type it has. A union of kinds is not.
  * `All` is `Given`, in a form from which nothing is inferred.
  */
-export type Manifest<Given, Version, Name, All = [Given][Given extends unknown ? 0 : never]> = {
-  apiVersion: Version;
-  kind: Name;
-} & (unknown extends TypeNamed<Version, Name>
-  ? Given
-  : | Fitting<All, TypeNamed<Version, Name>>
-    | (Given extends unknown ? ([All] extends [Given] ? never : object) : never));
+export type Manifest<Given, Version, Name, ByVersion, ByName, All = [Given][Given extends unknown ? 0 : never]> = {
+  apiVersion: Version & Naming<FieldsOf<ByVersion>>;
+  kind: Name & Naming<FieldsOf<ByName>>;
+} & ([TypeNamed<Version, Name, ByVersion, ByName>] extends [infer Shape]
+  ? unknown extends Shape
+    ? Given
+    : | Fitting<All, Shape extends unknown ? Omit<Shape, 'kind'> : never>
+      | (Given extends unknown ? ([All] extends [Given] ? never : object) : never)
+  : never);
 
-/** The type of the objects with this `apiVersion` and `kind`: the one that a kind's own `kind` names, or else a built-in. */
-export type TypeNamed<Version, Name> = [Version, Name] extends [
-  string & Naming<infer ByVersion>,
-  string & Naming<infer ByName>,
-]
-  ? keyof ByName extends keyof KubeObject
-    ? [Name] extends [keyof BuiltinKinds]
-      ? [ByVersion, Version] extends [{ kind: Name }, string] | [unknown, BuiltinKinds[Name][0]]
-        ? BuiltinKinds[Name][1]
-        : unknown
+/** The type that an object says it has, or `unknown`. `ByVersion` and `ByName` are what a `Naming` marks those two with. */
+export type TypeNamed<Version, Name, ByVersion, ByName> = keyof ByName extends keyof KubeObject
+  ? [string extends Name ? unknown : ByVersion] extends [{ kind: Name }]
+    ? keyof ByVersion extends keyof KubeObject
+      ? BuiltinKinds[Name & keyof BuiltinKinds][1] // { ...deployment }
+      : ByVersion // { apiVersion: Widget.apiVersion, kind: 'Widget' }
+    : [Name, Version] extends [keyof BuiltinKinds, BuiltinKinds[Name & keyof BuiltinKinds][0]]
+      ? BuiltinKinds[Name & keyof BuiltinKinds][1] // { apiVersion: 'apps/v1', kind: 'Deployment' }
       : unknown
-    : ByName
-  : unknown;
+  : ByName; // { kind: Widget.kind }, or { ...widget }
 
-/** An object for `create`, which may leave its name to the server. */
-export interface NewObject extends Omit<KubeObject, 'metadata'> {
-  metadata: ObjectMeta | (Omit<ObjectMeta, 'name'> & { name?: undefined; generateName: string });
+/** An object for `create` that leaves its name to the server. */
+export interface UnnamedObject extends Omit<KubeObject, 'metadata'> {
+  metadata: Omit<ObjectMeta, 'name'> & { generateName: string };
 }

@@ -12,6 +12,7 @@ import {
   step,
   z,
   type Client,
+  type ControllerProgram,
   type CustomObject,
   type Kind,
   type KubeObject,
@@ -21,7 +22,9 @@ import {
 } from '../../src/index.js';
 
 const Widget = defineKind({
-  ...{ group: 'g.example', version: 'v1', kind: 'Widget' },
+  group: 'g.example',
+  version: 'v1',
+  kind: 'Widget',
   spec: z.object({
     replicas: z.int().default(1),
     paused: z.boolean().optional(),
@@ -44,6 +47,8 @@ declare const unstructured: Unstructured;
 // Writes that are wrong.
 // @ts-expect-error a misspelt field
 void client.patch(Widget, metadata, { status: { phsae: 'Ready' } });
+// @ts-expect-error on the subresource
+void client.patch(Widget, metadata, { status: { phsae: 'Ready' } }, { subresource: 'status' });
 // @ts-expect-error beside a right one
 void client.patch(Widget, metadata, { status: { phase: 'Ready', sinse: '' } });
 // @ts-expect-error at the top
@@ -62,6 +67,8 @@ void client.apply({ apiVersion: Deployment.apiVersion, kind: 'Deployment', metad
 void client.update({ ...deployment, spec: { replicsa: 3 } });
 // @ts-expect-error a custom kind
 void client.apply({ ...ofWidget, spec: { replicsa: 'three' } });
+// @ts-expect-error by its apiVersion
+void client.apply({ apiVersion: Widget.apiVersion, kind: 'Widget', metadata, spec: { replicsa: 'three' } });
 // @ts-expect-error as a copy
 void client.apply({ ...widget, spec: { replicas: 'three' } });
 // @ts-expect-error at the top
@@ -93,6 +100,7 @@ void client.patch(Widget, metadata, { metadata: { labels: { a: null }, finalizer
 void client.patch(Widget, metadata, [{ op: 'remove', path: '/spec/paused' }]);
 void client.patch(Widget, metadata, { status: { since: new Date() } });
 void client.patch(ConfigMap, metadata, { data: { a: 'b', c: null } });
+void client.patch(Widget, metadata, { spec: { anything: 3 } }, { subresource: 'scale' });
 const widened = { phase: 'Ready' };
 void client.patch(Widget, metadata, { status: widened });
 void client.patch(Widget, metadata, { status: unknown, spec: record });
@@ -125,6 +133,7 @@ export async function generic<T extends KubeObject>(
   return [
     await client.create(object),
     await client.update(object),
+    (await client.apply({ apiVersion: kind.apiVersion, kind: kind.kind, metadata, anything: 1 })) as unknown as T,
     await client.apply({ ...object, metadata: { ...object.metadata, labels: {} } }),
     await client.patch(kind, metadata, { metadata: { labels: { a: 'b' } }, status: { anything: 1 } }),
     await client.patch(kind, metadata, part),
@@ -140,6 +149,18 @@ export async function bounded<T extends Deployment, S>(
   await client.patch(kind, metadata, { spec: { replicas: 1 } });
   await client.patch(other, metadata, { status });
 }
+
+export const partly = <S extends object>(kind: Kind<CustomObject<S, unknown>>, spec: Partial<S>) =>
+  client.patch(kind, metadata, { spec });
+declare const program: ControllerProgram;
+program.setup(manager);
+
+declare const eitherName: 'ConfigMap' | 'Secret';
+void client.apply({ apiVersion: 'v1', kind: eitherName, metadata, data: {} });
+export const fake: Pick<Client, 'create' | 'apply'> = {
+  create: async <T extends KubeObject>(object: T) => object,
+  apply: async (object) => object,
+};
 
 // `metadataOnly` leaves only metadata.
 const pods = manager.informer(Pod, { metadataOnly: true, transform: (pod) => pod });

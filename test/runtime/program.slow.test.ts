@@ -41,6 +41,10 @@ describe('a program', function () {
       '--token=a --namespace=,': 'It names no namespace',
       'rbac -- --tokne=a': "unknown option '--tokne=a'",
       'bundle --version=v1 -- --token=a': '"v1" is not a version for a bundle',
+      'bundle --replaces=0.2.0 -- --token=a': '0.1.0 cannot replace 0.2.0',
+      'bundle -- --token=a --namespace=a': 'A bundle cannot have --namespace',
+      'rbac --namespace=a,b': 'write -- --namespace=a,b',
+      'deployment --token=a': 'flags for the program itself go after --',
       'webhooks --ca-bundle=package.json': 'holds no PEM certificate',
     };
     for (const [line, fault] of Object.entries(faults)) {

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { Condition, defineKind, Ingress, NetworkPolicy, setCondition, z } from '../../src/index.js';
+import { admit } from '../../src/testing/index.js';
 import { parseDuration } from '../../src/types/duration.js';
 import { useCluster } from '../support/index.js';
 
@@ -66,6 +67,18 @@ describe('defineKind', () => {
     expect(() => defineKind({ ...id, spec: z.object({ at: z.date() }) }).crd()).to.throw(
       'Box.spec.at: JSON has no date.',
     );
+  });
+
+  it('names what is wrong with a definition', () => {
+    const spec = z.object({});
+    expect(() => defineKind({ ...id, spec: { a: z.string() } })).to.throw('The spec of Box has to be a Zod schema');
+    expect(() => defineKind({ ...id, spec, group: 'farm' }).crd()).to.throw('"farm" has to be a domain');
+    expect(() => defineKind({ ...id, spec, version: '1.0' }).crd()).to.throw('"1.0" cannot name a kind or a version');
+  });
+
+  it("has its schema's defaults filled in before `admit` calls a hook", async () => {
+    const hooks = { validate: ({ spec }) => `size is ${spec.size}` };
+    expect(await admit(Box, box({}), { hooks }).catch(String)).to.equal('Error: size is 1');
   });
 
   it('forms regular plurals', () => {

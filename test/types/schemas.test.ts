@@ -19,7 +19,8 @@ const pod = { containers: [{ name: 'a', image: 'b', ports: [{ containerPort: 80 
 /** Each schema, with values that it takes and values that it refuses. */
 const working = {
   string: [z.string().min(1).max(3), ['a'], ['', 'abcd', 1]],
-  number: [z.number().gt(0).multipleOf(0.5), [1.5], [0, 0.7, '1']],
+  number: [z.number().gt(0).lt(1.5), [0.5, 1], [0, 2, '1']],
+  pipedText: [z.string().pipe(z.string().min(1)), ['a'], [1]],
   multiples: [z.int().multipleOf(2).multipleOf(3), [6], [4, 9]],
   int: [z.int(), [-3], [1.5]],
   int32: [z.int32(), [2 ** 31 - 1], [2 ** 31]],
@@ -122,7 +123,7 @@ const refused = {
   'the server stores a value as it is written': [
     ...[z.stringbool(), z.string().transform(Number), z.transform(String), z.preprocess(String, z.string())],
     ...[
-      z.string().pipe(z.email()),
+      z.string().pipe(z.coerce.number()),
       z.codec(z.string(), z.int(), { decode: Number, encode: String }),
       z.success(z.int()),
     ],
@@ -166,8 +167,15 @@ const refused = {
     z.string().regex(/(?<=a)b/),
     z.string().regex(/(a)\1/),
   ],
-  "a CRD's default is a constant": [z.number().default(Math.random)],
-  'its default does not fit': [z.int().min(1).default(0)],
+  "a CRD's default is a constant": [
+    z.number().default(Math.random),
+    z.number().default(Date.now),
+    z.string().default(() => Date()),
+  ],
+  'the server gets multiples of a fraction wrong': [z.number().multipleOf(0.01)],
+  'the server takes a default of null for none': [z.string().nullable().default(null)],
+  'the server adds no key': [z.record(z.enum(['a']), z.int().default(1))],
+  'its default does not fit': [z.int().min(1).default(0), z.int().min(1).catch(0), z.coerce.number().prefault('1')],
   "a CRD's schema cannot have": [
     z.array(z.int()).meta({ uniqueItems: true }),
     z.int().meta({ 'x-kubernetes-validation': [] }),

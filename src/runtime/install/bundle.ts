@@ -1,4 +1,6 @@
+import lessThan from 'semver/functions/lt.js';
 import valid from 'semver/functions/valid.js';
+import { digest } from '../../formats/digest.js';
 import type { CustomResourceDefinition } from '../../types/builtin.js';
 import type { CustomKind } from '../../types/custom-kind.js';
 import { isDnsLabel } from '../../types/names.js';
@@ -31,17 +33,12 @@ export const csvNameOf = (name: string, version: string): string => `${name}.v${
 /** A program as an OLM bundle of the format `registry+v1`. */
 export function bundleOf(
   release: Release,
-  { permissions, webhooks }: Pick<Manager, 'permissions' | 'webhooks'>,
+  { permissions, webhooks, watched }: Pick<Manager, 'permissions' | 'webhooks' | 'watched'>,
 ): Bundle {
   const { name, version, replaces, image, kinds } = release;
-  if (!isDnsLabel(name)) throw new Error(`"${name}" cannot name a package. Use lower-case letters, digits and dashes.`);
-  if (!/^[\w.-]+$/.test(release.channel))
-    throw new Error(`"${release.channel}" cannot name a channel. Use letters, digits, dots and dashes.`);
-  const wrong = [version, replaces].find(
-    (each) => each !== undefined && (valid(each) !== each || each !== each.toLowerCase()),
-  );
-  if (wrong !== undefined)
-    throw new Error(`"${wrong}" is not a version for a bundle. Write one like 1.2.3 or 1.2.3-rc.1.`);
+  assertRelease(release);
+  if (watched.length > 0)
+    throw new Error('A bundle cannot have --namespace, since its OperatorGroup says what it watches.');
 
   // OLM replaces the address of the converter with its own.
   const crds = crdsWithConversion(kinds, { ...throughService(name, name, undefined), isIssued: false });
@@ -52,7 +49,7 @@ export function bundleOf(
   const served = { deploymentName: name, containerPort: 443, targetPort: webhookPort };
   const conversion = {
     type: 'ConversionWebhook',
-    generateName: `convert.${name}.weir.dev`,
+    generateName: nameInBundle('convert.weir.dev', name),
     webhookPath: conversionPath,
     conversionCRDs: converted,
     admissionReviewVersions: ['v1'],
@@ -97,6 +94,25 @@ export function bundleOf(
   return { release, csv, crds, apis };
 }
 
+function assertRelease({ name, version, replaces, channel }: Release): void {
+  if (!isDnsLabel(name)) throw new Error(`"${name}" cannot name a package. Use lower-case letters, digits and dashes.`);
+  if (!/^[\w.-]+$/.test(channel))
+    throw new Error(`"${channel}" cannot name a channel. Use letters, digits, dots and dashes.`);
+  const wrong = [version, replaces].find(
+    (each) => each !== undefined && (valid(each) !== each || each !== each.toLowerCase()),
+  );
+  if (wrong !== undefined)
+    throw new Error(`"${wrong}" is not a version for a bundle. Write one like 1.2.3 or 1.2.3-rc.1.`);
+  if (replaces && !lessThan(replaces, version))
+    throw new Error(`${version} cannot replace ${replaces}, which is no earlier.`);
+}
+
+/** Two operators of one namespace may hook the same kind. OLM puts the name in a label, which holds 63 characters. */
+function nameInBundle(webhook: string, program: string): string {
+  const name = `${webhook}.${program}`;
+  return name.length <= 63 ? name : `${webhook[0]}${digest(name).slice(0, 12)}.webhooks.weir.dev`;
+}
+
 const startsPods = new Set(['Deployment.apps', 'ReplicaSet.apps', 'Pod']);
 
 /** OLM sets the namespace selector itself, so the program's own pods are exempted by their label. */
@@ -110,7 +126,7 @@ function definitionOf(webhook: AdmissionWebhook, name: string): object {
   const { matchLabels, matchExpressions = [] } = settings.objectSelector ?? {};
   return {
     type: `${type}AdmissionWebhook`,
-    generateName: webhook.name,
+    generateName: nameInBundle(webhook.name, name),
     webhookPath: path,
     ...admissionFields(webhook),
     ...(startsPods.has(kind.name) && {

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { isDnsLabel } from '../../types/names.js';
 import type { Manager } from '../manager.js';
 import type { ControllerProgram } from '../program.js';
 import type { PictureFormat } from '../ui/draw.js';
@@ -23,11 +24,18 @@ interface Release {
 }
 
 /** The commands that need no cluster. Each loads only what it prints with. */
-export function addPrintingCommands(root: Command, { name, kinds = [] }: ControllerProgram, wire: Wire): void {
+export function addPrintingCommands(
+  root: Command,
+  { name, kinds = [] }: Pick<ControllerProgram, 'name' | 'kinds'>,
+  wire: Wire,
+): void {
   const lenient = { lenient: true };
-  const withFlags = (command: Command): Command => command.argument('[flags...]', 'after --: flags of the run command');
+  const withFlags = (command: Command): Command =>
+    command
+      .argument('[flags...]', 'after --: flags of the run command')
+      .showHelpAfterError('(flags for the program itself go after --)');
   const placed = (command: Command): Command =>
-    command.option('-n, --namespace <name>', 'where the controller runs', name);
+    command.option('-n, --namespace <name>', 'where the controller runs', parseHome, name);
   const trusting = (command: Command): Command =>
     placed(command).option(
       '--ca-bundle <file>',
@@ -49,12 +57,12 @@ export function addPrintingCommands(root: Command, { name, kinds = [] }: Control
   withFlags(placed(root.command('rbac')))
     .description('Print a ServiceAccount with the roles that the wiring needs')
     .action(async (args: string[], { namespace }: Place) =>
-      print(rbacObjects(name, namespace, (await wire(args, lenient)).permissions.rules())),
+      print(rbacObjects(name, namespace, await wire(args, lenient))),
     );
   withFlags(trusting(root.command('webhooks')))
     .description('Print the webhook configurations, with their Service and certificate')
     .action(async (args: string[], place: Place) =>
-      print(servingObjects((await wire(args, lenient)).webhooks, kinds, await endpointAt(place))),
+      print(servingObjects(await wire(args, lenient), kinds, await endpointAt(place))),
     );
   withFlags(placed(root.command('deployment')))
     .description('Print a Namespace and a Deployment')
@@ -79,6 +87,13 @@ export function addPrintingCommands(root: Command, { name, kinds = [] }: Control
       const bundle = bundleOf({ ...release, name, image, args, kinds }, await wire(args, { lenient: false }));
       await (outputDir === undefined ? print(catalogOf(bundle)) : writeBundle(bundle, outputDir));
     });
+}
+
+function parseHome(text: string): string {
+  if (isDnsLabel(text)) return text;
+  throw new InvalidArgumentError(
+    'Name the one namespace where it runs. For those that it watches, write -- --namespace=a,b.',
+  );
 }
 
 async function print(objects: readonly object[]): Promise<void> {

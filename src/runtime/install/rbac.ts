@@ -40,8 +40,12 @@ export class Permissions {
   }
 }
 
-/** A ServiceAccount with these rules across the cluster, and the right to hold a Lease in its own namespace. */
-export function rbacObjects(name: string, namespace: string, rules: Rule[]): KubeObject[] {
+/** A ServiceAccount with its rights where it watches, and the right to hold a Lease in its own namespace. */
+export function rbacObjects(
+  name: string,
+  namespace: string,
+  { permissions, watched }: { permissions: Permissions; watched: readonly string[] },
+): KubeObject[] {
   const group = 'rbac.authorization.k8s.io';
   const subjects = [{ kind: 'ServiceAccount', name, namespace }];
   const grant = (kind: string, metadata: KubeObject['metadata'], granted: Rule[]): KubeObject[] => {
@@ -50,9 +54,11 @@ export function rbacObjects(name: string, namespace: string, rules: Rule[]): Kub
     const binding = { apiVersion: `${group}/v1`, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects };
     return [role, binding];
   };
+  const everywhere = permissions.rules(watched.length > 0 ? 'cluster' : undefined);
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
-    ...grant('ClusterRole', { name }, rules),
+    ...(everywhere.length > 0 ? grant('ClusterRole', { name }, everywhere) : []),
+    ...watched.flatMap((each) => grant('Role', { name, namespace: each }, permissions.rules('namespaces'))),
     ...grant('Role', { name: `${name}-leader-election`, namespace }, [leaseRule]),
   ];
 }

@@ -4,7 +4,8 @@ import type { CustomKind, DefinedKind } from '../../types/custom-kind.js';
 import type { Kind } from '../../types/kind.js';
 import type { KubeObject, Unstructured } from '../../types/object.js';
 import { webhookPort } from '../endpoints.js';
-import { conversionPath, type AdmissionWebhook, type Webhooks } from '../webhooks/registry.js';
+import type { Manager } from '../manager.js';
+import { conversionPath, type AdmissionWebhook } from '../webhooks/registry.js';
 import { nameLabel, webhookServiceOf } from './deployment.js';
 
 /** Where a program serves its webhooks. */
@@ -15,6 +16,8 @@ export interface WebhookEndpoint {
   /** Whether cert-manager is to issue the certificate, and to fill in its authority. */
   readonly isIssued: boolean;
 }
+
+type Wired = Pick<Manager, 'webhooks' | 'watched'>;
 
 /** With no `authority`, cert-manager provides one. */
 export function throughService(name: string, namespace: string, authority: string | undefined): WebhookEndpoint {
@@ -65,18 +68,22 @@ export function admissionFields({ kind, operations, settings }: AdmissionWebhook
 
 /** `own` are the kinds that the program defines. */
 export function webhookConfigurations(
-  { admission }: Webhooks,
+  { webhooks: { admission }, watched }: Wired,
   own: readonly Kind[],
   endpoint: WebhookEndpoint,
 ): (Unstructured & { webhooks: object[] })[] {
   const { name, namespace } = endpoint;
-  // A hook on pods would otherwise keep its own from starting, and with them the cluster's.
-  const exempting = {
-    matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: ['kube-system', namespace] }],
-  };
   const entryOf = (webhook: AdmissionWebhook): object => {
-    const isOwn = own.some((kind) => kind.name === webhook.kind.name);
-    const { namespaceSelector = isOwn ? undefined : exempting } = webhook.settings;
+    const { namespaceSelector: given } = webhook.settings;
+    const key = 'kubernetes.io/metadata.name';
+    const exempts = !given && !own.some((kind) => kind.name === webhook.kind.name);
+    const matchExpressions = [
+      ...(given?.matchExpressions ?? []),
+      // A hook on pods would otherwise keep its own from starting, and with them the cluster's.
+      ...(exempts ? [{ key, operator: 'NotIn', values: ['kube-system', namespace] }] : []),
+      ...(watched.length > 0 ? [{ key, operator: 'In', values: watched }] : []),
+    ];
+    const namespaceSelector = matchExpressions.length > 0 ? { ...given, matchExpressions } : given;
     const clientConfig = endpoint.clientConfig(webhook.path);
     return {
       name: webhook.name,
@@ -97,8 +104,8 @@ export function webhookConfigurations(
 }
 
 /** All that a program's webhooks need besides its Deployment and its CRDs. */
-export function servingObjects(webhooks: Webhooks, own: readonly Kind[], endpoint: WebhookEndpoint): Unstructured[] {
-  if (webhooks.isEmpty) return [];
+export function servingObjects(wired: Wired, own: readonly Kind[], endpoint: WebhookEndpoint): Unstructured[] {
+  if (wired.webhooks.isEmpty) return [];
   const { name, namespace, isIssued } = endpoint;
   const metadata = { name: webhookServiceOf(name), namespace };
   const service = { selector: { [nameLabel]: name }, ports: [{ port: 443, targetPort: webhookPort }] };
@@ -111,6 +118,6 @@ export function servingObjects(webhooks: Webhooks, own: readonly Kind[], endpoin
   return [
     { apiVersion: 'v1', kind: 'Service', metadata, spec: service },
     ...(isIssued ? issuance : []),
-    ...webhookConfigurations(webhooks, own, endpoint),
+    ...webhookConfigurations(wired, own, endpoint),
   ];
 }

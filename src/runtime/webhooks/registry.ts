@@ -36,13 +36,16 @@ type Options = AdmissionHooks<KubeObject> & WebhookSettings;
 export class Webhooks {
   /** The kinds that have a version to convert. */
   readonly converted: DefinedKind[] = [];
-  readonly #hooked = new Map<string, { kind: Kind; options: Options[] }>();
+  /** For each kind, its own hooks and then each further set of them, with the settings that are theirs alone. */
+  readonly #hooked = new Map<string, { kind: Kind; sets: [Options, ...Options[]] }>();
 
-  /** A kind's own hooks count once, however often it is added. Further ones run after them. */
+  /** A kind's own hooks count once, however often it is added. Settings that come with no hooks are for those. */
   add(kind: Kind | DefinedKind, options: Options = {}): void {
     const key = `${kind.apiVersion} ${kind.kind}`;
-    if (!this.#hooked.has(key)) this.#hooked.set(key, { kind, options: 'hooks' in kind ? [kind.hooks] : [] });
-    this.#hooked.get(key)!.options.push(options);
+    if (!this.#hooked.has(key)) this.#hooked.set(key, { kind, sets: ['hooks' in kind ? kind.hooks : {}] });
+    const { sets } = this.#hooked.get(key)!;
+    if (options.default ?? options.validate ?? options.validateDelete) sets.push(options);
+    else sets[0] = { ...sets[0], ...options };
     if (!('otherVersions' in kind)) return;
     for (const other of kind.otherVersions) this.add(other.kind);
     const converts = kind.otherVersions.some(({ conversion }) => conversion);
@@ -50,7 +53,11 @@ export class Webhooks {
   }
 
   get admission(): AdmissionWebhook[] {
-    return [...this.#hooked.values()].flatMap(({ kind, options }) => webhooksOf(kind, options));
+    return [...this.#hooked.values()].flatMap(({ kind, sets }) =>
+      (['Mutating', 'Validating'] as const).flatMap((type) =>
+        sets.filter((set) => operationsOf(type, set).length > 0).map((set, index) => webhookOf(type, kind, set, index)),
+      ),
+    );
   }
 
   get isEmpty(): boolean {
@@ -58,29 +65,23 @@ export class Webhooks {
   }
 }
 
-function webhooksOf(kind: Kind, hooks: readonly Options[]): AdmissionWebhook[] {
-  const {
-    operations = ['CREATE', 'UPDATE'],
-    failurePolicy = 'Fail',
-    namespaceSelector,
-    objectSelector,
-    timeoutSeconds,
-  } = Object.assign({}, ...hooks) as WebhookSettings;
-  const settings = { failurePolicy, namespaceSelector, objectSelector, timeoutSeconds };
-  const has = (name: keyof AdmissionHooks<KubeObject>): boolean => hooks.some((each) => each[name]);
-  const [group, word] = [kind.group.replaceAll('.', '-'), kind.kind.toLowerCase()];
-  const webhook = (
-    type: AdmissionWebhook['type'],
-    verb: string,
-    operations: AdmissionWebhook['operations'],
-  ): AdmissionWebhook => ({
-    ...{ type, kind, hooks, operations, settings },
+function operationsOf(type: AdmissionWebhook['type'], set: Options): AdmissionWebhook['operations'] {
+  const { operations = ['CREATE', 'UPDATE'] } = set;
+  if (type === 'Mutating') return set.default ? operations : [];
+  return [...(set.validate ? operations : []), ...(set.validateDelete ? (['DELETE'] as const) : [])];
+}
+
+function webhookOf(type: AdmissionWebhook['type'], kind: Kind, set: Options, index: number): AdmissionWebhook {
+  const { failurePolicy = 'Fail', namespaceSelector, objectSelector, timeoutSeconds } = set;
+  const verb = type === 'Mutating' ? 'mutate' : 'validate';
+  const word = kind.kind.toLowerCase() + (index > 0 ? `-${index + 1}` : '');
+  return {
+    type,
+    kind,
+    hooks: [set],
+    operations: operationsOf(type, set),
+    settings: { failurePolicy, namespaceSelector, objectSelector, timeoutSeconds },
     name: `${verb[0]}${word}.${kind.version}.${kind.group || 'core'}`,
-    path: `/${verb}-${group}-${kind.version}-${word}`,
-  });
-  const deletions = has('validateDelete') ? (['DELETE'] as const) : [];
-  return [
-    webhook('Mutating', 'mutate', has('default') ? operations : []),
-    webhook('Validating', 'validate', [...(has('validate') ? operations : []), ...deletions]),
-  ].filter((each) => each.operations.length > 0);
+    path: `/${verb}-${kind.group.replaceAll('.', '-')}-${kind.version}-${word}`,
+  };
 }

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { createPatch } from 'rfc6902';
+import type { VoidableDiff } from 'rfc6902/diff.js';
 import { z } from 'zod';
 import type { Logger } from '../../graph/logger.js';
 import type { Admission } from '../../types/admission.js';
@@ -54,10 +56,20 @@ async function verdictOn(
     return faults.length > 0 ? denial(faults.join('; ')) : { allowed: true };
   }
   // By way of JSON, so that an undefined is no field, and a Date is its text.
-  const patch = createPatch(object, JSON.parse(JSON.stringify(await withDefaults(webhook, object, admission))));
+  const patch = createPatch(
+    object,
+    JSON.parse(JSON.stringify(await withDefaults(webhook, object, admission))),
+    replaceLists,
+  );
   if (patch.length === 0) return { allowed: true };
   return { allowed: true, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
 }
+
+/** The shortest edit of a list takes cubic time to find. */
+const replaceLists: VoidableDiff = (before: unknown, after: unknown, pointer) => {
+  if (!Array.isArray(before)) return undefined;
+  return isDeepStrictEqual(before, after) ? [] : [{ op: 'replace', path: pointer.toString(), value: after }];
+};
 
 function denial(message: string): object {
   return { allowed: false, status: { code: 403, reason: 'Forbidden', message } };

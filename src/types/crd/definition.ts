@@ -1,5 +1,6 @@
 import type { CustomResourceDefinition } from '../builtin.js';
 import type { Kind } from '../kind.js';
+import { isDnsLabel, isObjectName } from '../names.js';
 
 export type CrdVersion = CustomResourceDefinition['spec']['versions'][number];
 
@@ -22,6 +23,13 @@ export function crdOf(
   versions: readonly CrdVersion[],
   clientConfig: WebhookClientConfig | undefined,
 ): CustomResourceDefinition {
+  if (!isObjectName(group) || !group.includes('.'))
+    throw new Error(`The group "${group}" has to be a domain, such as example.com.`);
+  const misnamed = [kind.toLowerCase(), plural, ...versions.map(({ name }) => name)].find(
+    (name) => !isDnsLabel(name) || /^\d/.test(name),
+  );
+  if (misnamed !== undefined)
+    throw new Error(`"${misnamed}" cannot name a kind or a version. Use letters and digits, as in Widget and v1beta1.`);
   const names = { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase() };
   return structuredClone({
     apiVersion: 'apiextensions.k8s.io/v1',

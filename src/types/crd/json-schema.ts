@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { refusalOf } from './refusals.js';
 
 /** JSON Schema as Zod prints it, with notes on what that leaves out. */
 export interface JsonSchema {
@@ -21,24 +21,6 @@ export interface JsonSchema {
   isTuple?: boolean;
   [keyword: string]: unknown;
 }
-
-const transforms =
-  'the server stores a value as it is written, and a reconciler gets it so. Declare that type, and convert it in your code.';
-const notJson = (type: string, advice = ''): string => `JSON has no ${type}. ${advice}`.trim();
-
-const refusals: Partial<Record<z.core.$ZodTypeDef['type'], string>> = {
-  ...Object.fromEntries(['symbol', 'function', 'nan', 'file', 'promise', 'never'].map((type) => [type, notJson(type)])),
-  date: notJson('date', 'For a time, use z.iso.datetime().'),
-  bigint: notJson('bigint', 'Use z.int().'),
-  map: notJson('map', 'Use z.record().'),
-  set: notJson('set', 'Use z.array().'),
-  undefined: notJson('undefined', 'Use .optional().'),
-  void: notJson('void', 'Use .optional().'),
-  custom: 'the server cannot run a custom check. For an object of any type, use embedded<T>().',
-  pipe: transforms,
-  transform: transforms,
-  success: transforms,
-};
 
 /** The server knows these, and takes all that Zod does. Its `duration`, for one, is Go's and not ISO's. */
 const sharedFormats = new Set(['date', 'date-time', 'email', 'ipv4', 'ipv6', 'mac', 'uri', 'uuid']);
@@ -66,22 +48,10 @@ export function jsonSchemaOf(type: z.ZodType): JsonSchema {
 
 function annotate(type: z.core.$ZodTypes, schema: JsonSchema): void {
   const { def } = type._zod;
-  const refusal =
-    refusals[def.type] ?? (def.type === 'default' || def.type === 'prefault' ? defaultFault(def) : undefined);
+  const refusal = refusalOf(def, schema);
   if (refusal) schema.refusal ??= refusal;
-  if (def.type === 'literal' && def.values.some((value) => value === undefined || typeof value === 'bigint'))
-    schema.refusal = notJson('undefined and no bigint');
   if (def.type === 'tuple') schema.isTuple = true;
   if (def.type === 'string') annotateString([def, ...(def.checks ?? []).map((check) => check._zod.def)], schema);
-}
-
-function defaultFault(def: z.core.$ZodDefaultDef | z.core.$ZodPrefaultDef): string | undefined {
-  // Each read calls the function, if the default is one.
-  const [value, again] = [def.defaultValue, def.defaultValue];
-  if (!isDeepStrictEqual(value, again))
-    return "a CRD's default is a constant. Compute one in the kind's `default` hook.";
-  const fault = z.safeParse(def.innerType, value).error?.issues[0]?.message;
-  return fault && `its default does not fit its own schema (${fault}).`;
 }
 
 interface StringCheck {

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { request } from 'node:https';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { ConfigMap, Manager } from '../../../src/index.js';
@@ -78,6 +79,10 @@ describe('the webhook server', () => {
 
     const pending = post();
     await eventually(() => calls.length === 2);
+    await once(
+      connect(Number(new URL(manager.urls.webhooks).port), '127.0.0.1').on('error', () => {}),
+      'connect',
+    );
     const stopped = manager.stop();
     await eventually(() =>
       post('').then(

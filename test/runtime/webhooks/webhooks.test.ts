@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { ConfigMap, defineKind, z } from '../../../src/index.js';
+import { ConfigMap, CustomResourceDefinition, defineKind, z } from '../../../src/index.js';
 import { recordingLog } from '../../graph/support.js';
 import { eventually, run, useCluster } from '../../support/index.js';
 import { configMap } from '../support.js';
@@ -14,11 +14,18 @@ describe('webhooks, behind a real API server', () => {
     flags: z.object({ team: z.string() }),
     setup(manager, { team }) {
       manager.informer(BoxV2);
-      manager.webhook(Box, { validate: ({ metadata }) => void (metadata.name === 'throws' && JSON.parse('')) });
+      manager.webhook(Box, {
+        operations: ['CREATE'],
+        validate: ({ metadata }) => void (metadata.name === 'throws' && JSON.parse('')),
+      });
       manager.webhook(ConfigMap, {
         operations: ['CREATE'],
         objectSelector: { matchLabels: { hooked: 'yes' } },
-        default: async (map) => ({ ...map, data: { ...map.data, team } }),
+        default: async (map) => ({
+          ...map,
+          metadata: { ...map.metadata, finalizers: map.metadata.finalizers?.slice(1) },
+          data: { ...map.data, team },
+        }),
       });
     },
   };
@@ -80,6 +87,12 @@ describe('webhooks, behind a real API server', () => {
       expect(await teamIn(namespace, { hooked: 'yes' })).to.equal(undefined);
   });
 
+  it('change a list', async () => {
+    const map = configMap('default', 'a', {}, { hooked: 'yes' });
+    map.metadata.finalizers = ['a.example/1', 'a.example/2'];
+    expect((await cluster.client.create(map, { dryRun: true })).metadata.finalizers).to.deep.equal(['a.example/2']);
+  });
+
   it("count under controller-runtime's names", async () => {
     await cluster.client.create(box('counted', { inches: 1 }), { dryRun: true });
     expect(await manager.registry.metrics())
@@ -106,6 +119,25 @@ describe('webhooks, behind a real API server', () => {
     expect([manager.leading, (await fetch(`${manager.urls.probes}/readyz`)).status]).to.deep.equal([false, 200]);
     await eventually(() => expect(manager.informer(BoxV2).cache.get('default/stored').spec.size.inches).to.equal(7));
     expect(await refusalOf(cluster.client.create(box('a', { inches: 100 })))).to.match(/too large$/);
+  });
+
+  it('keep, with the rights, to the namespaces that the program watches, though printed manifests were there', async () => {
+    await manager.stop();
+    await cluster.client.patch(CustomResourceDefinition, Box.crd().metadata, {
+      spec: {
+        conversion: { webhook: { clientConfig: { url: null, service: { namespace: 'boxes', name: 'absent' } } } },
+      },
+    });
+    await cluster.kubectl(['delete', 'clusterrolebinding', 'boxes']);
+    manager = await cluster.plane.run(program, { ...options(), namespace: 'one,two' });
+    const inNamespace = (namespace) => ({ ...box('a', { inches: 100 }), metadata: { namespace, name: 'a' } });
+    expect(await refusalOf(cluster.client.create(inNamespace('two')))).to.match(/too large$/);
+    expect(await refusalOf(cluster.client.create(inNamespace('default')))).to.equal('allowed');
+    await eventually(async () => expect(await manager.client.list(BoxV2, { namespace: 'one,two' })).to.deep.equal([]));
+    await eventually(async () => expect(await refusalOf(manager.client.list(BoxV2))).to.match(/^403/));
+    expect(await cluster.plane.run(program, { flags: { taem: 'a' } }).catch(String)).to.include(
+      'boxes has no flag taem',
+    );
   });
 });
 
