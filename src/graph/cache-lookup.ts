@@ -1,6 +1,7 @@
 import type { Context } from './context.js';
 import type { Outcome } from './outcome.js';
 import { Port } from './port.js';
+import { Source } from './source.js';
 import { Subject } from './subject.js';
 import type { Output, Syncable } from './vertex.js';
 import { notAKey } from './wiring-advice.js';
@@ -24,7 +25,7 @@ export class CacheLookup<T> extends Subject<string, T> {
     name = `${store.name} lookup`,
   ) {
     super(name);
-    if (typeof store.get !== 'function')
+    if (store instanceof Source)
       throw new TypeError('A CacheLookup reads a cache. Write new CacheLookup(informer.cache).');
     this.reads = [store];
   }

@@ -163,6 +163,7 @@ describe('the builder', () => {
       'events: create,get,patch',
       'secrets: create,delete,get,list,patch,update,watch',
       'policies: get,list,patch,update,watch',
+      'policies/finalizers: update',
       'policies/status: patch,update',
     ]);
   });

@@ -9,9 +9,11 @@ describe('manager.date', () => {
   it('follows a step of the system clock, which the scheduler ignores', () => {
     const manager = new Manager();
     const year = 365 * 86_400_000;
+    // One mock, since to restore two of one method leaves the first in place.
+    const clock = mock.method(Date, 'now');
     for (const date of [Date.now() + year, Date.now() - year]) {
       const before = manager.scheduler.now();
-      mock.method(Date, 'now', () => date);
+      clock.mock.mockImplementation(() => date);
       expect(manager.date()).to.equal(date);
       expect(manager.scheduler.now()).to.be.within(before, before + year / 2);
     }

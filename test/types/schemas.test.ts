@@ -19,7 +19,7 @@ const pod = { containers: [{ name: 'a', image: 'b', ports: [{ containerPort: 80 
 /** Each schema, with values that it takes and values that it refuses. */
 const working = {
   string: [z.string().min(1).max(3), ['a'], ['', 'abcd', 1]],
-  number: [z.number().gt(0).lt(1.5), [0.5, 1], [0, 2, '1']],
+  number: [z.number().gt(0).max(1.5), [0.5, 1], [0, 2, '1']],
   pipedText: [z.string().pipe(z.string().min(1)), ['a'], [1]],
   multiples: [z.int().multipleOf(2).multipleOf(3), [6], [4, 9]],
   int: [z.int(), [-3], [1.5]],
