@@ -112,7 +112,7 @@ export class Installation {
       // An upgrade may change Weir's own CRDs, and the rest here belongs to Kubernetes.
       .filter(
         ({ metadata: { name, namespace, labels } }) =>
-          !/\.(operators\.coreos\.com|eno\.azure\.io)$/.test(name) &&
+          !/\.(operators\.coreos\.com|eno\.azure\.io|multicluster\.x-k8s\.io)$/.test(name) &&
           namespace !== 'kube-system' &&
           !labels?.['kubernetes.io/bootstrapping'],
       )
