@@ -15,6 +15,7 @@ export {
 } from './types/custom-kind.js';
 export type { WebhookClientConfig } from './types/crd/definition.js';
 export { embedded, LabelSelector, PodTemplateSpec, Quantity, ResourceRequirements } from './types/embedded.js';
+export type { Health, ObjectHealth } from './types/health.js';
 export { kind, kindOf, type GroupVersionKind, type Kind, type KindId, type ObjectOf } from './types/kind.js';
 export type { FieldsOf, Fitting, Imprecise, Manifest, Patch, TypeNamed, UnnamedObject } from './types/manifest.js';
 export {
@@ -68,6 +69,7 @@ export {
 export type { Controller, ControllerBuilder, ControllerOptions, KeysOf, WatchOptions } from './runtime/builder.js';
 export type { Addresses } from './runtime/endpoints.js';
 export { Finalizer, type FinalizerOptions } from './runtime/finalizer.js';
+export type { HealthSource } from './runtime/health-source.js';
 export type { LogLevel } from './runtime/log.js';
 export { Manager, type ManagerOptions } from './runtime/manager.js';
 export { scraped, type Sample } from './runtime/metrics.js';

@@ -18,9 +18,8 @@ import type { Catalog, CatalogPackage } from '../olm/catalog/model.js';
 import { packCatalog } from '../olm/catalog/pack.js';
 import { readCatalog } from '../olm/catalog/paths.js';
 import { dnsName } from '../controllers/subscriptions/rules/operator.js';
-import { operatorKey } from '../controllers/subscriptions/rules/records.js';
 import { progressLines, treeLines } from './overview/print.js';
-import { healthOf, type Health, type Node } from './overview/tree.js';
+import { healthOf, type Health, type ObjectHealth } from '../types/health.js';
 import { Subscription } from '../types/olm/index.js';
 import { DemoEnvironment } from './demo/environment.js';
 import { clusterProfiles, fleetAnnotations, fleetClusters, fleetStory } from './demo/fleet.js';
@@ -85,7 +84,7 @@ async function runDemo(
   const extensions = await loadExtensions(options.extend);
   const { plane, page, log } = await environment.start({ ...options, clusters, extensions, say });
 
-  let latest: Node[] = [];
+  let latest: ObjectHealth[] = [];
   const overviews = watchOverview(plane.client, namespace).pipe(share());
   const progress = overviews.subscribe((nodes) => {
     for (const line of progressLines(latest, nodes)) say(`  ${line}`);
@@ -111,8 +110,7 @@ async function runDemo(
     const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
     say(installed ? `${packageName} is installed.` : `${packageName} is not installed yet, and Weir keeps trying.`);
     say(`The live graph: ${page}`);
-    const picked = new URLSearchParams({ queue: 'subscriptions', key: operatorKey(namespace, packageName) });
-    if (options.fleet) say(`Its rollouts on that page: ${page}/#${picked.toString()}`);
+    if (options.fleet) say(`Its rollouts on that page: ${page}/#view=fleet`);
     say(`The controller's log: ${log}\n`);
     say(`For kubectl and weir in a second terminal:\n\n  ${await prepareTerminal(environment.planes, namespace)}\n`);
     say('Then try:\n');
@@ -150,7 +148,7 @@ async function apply(client: Client, objects: readonly KubeObject[]): Promise<vo
 }
 
 /** Whether everything became ready, as opposed to failing for a while or standing still for `longestSilence`. */
-function outcomeOf(overviews: Observable<Node[]>, longestSilence: number): Promise<boolean> {
+function outcomeOf(overviews: Observable<ObjectHealth[]>, longestSilence: number): Promise<boolean> {
   const settled = overviews.pipe(
     map((nodes) => (nodes.length > 0 ? healthOf(nodes) : 'Progressing')),
     distinctUntilChanged(),

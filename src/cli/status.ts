@@ -2,9 +2,9 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { debounceTime, distinctUntilChanged, filter, firstValueFrom, from, map, takeUntil, tap, timer } from 'rxjs';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
 import { Client } from '../index.js';
-import { clustersOverview } from './overview/clusters.js';
+import { clustersOverview } from '../controllers/health/clusters.js';
 import { progressLines, treeLines } from './overview/print.js';
-import { healthOf, type Node } from './overview/tree.js';
+import { healthOf, type ObjectHealth } from '../types/health.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { parseDuration } from '../types/duration.js';
 import { dnsLabel } from './names.js';
@@ -80,7 +80,7 @@ async function inTime<T>(read: Promise<T>, { timeout }: Options): Promise<T> {
   return result;
 }
 
-function print(nodes: Node[], absent: string | undefined, { output }: Options): void {
+function print(nodes: ObjectHealth[], absent: string | undefined, { output }: Options): void {
   if (output === 'json') console.log(JSON.stringify({ health: healthOf(nodes), items: nodes }, undefined, 2));
   else if (absent) console.error(absent);
   else console.log(nodes.flatMap((node) => treeLines(node)).join('\n'));
@@ -107,8 +107,9 @@ async function showStatus(client: Client, names: string[], options: Options): Pr
   const deadline = performance.now() + options.timeout;
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? (await client.defaultNamespace()));
   const where = whereIs(namespace);
-  const chosen = (nodes: Node[]) => (names.length > 0 ? nodes.filter(({ name }) => names.includes(name)) : nodes);
-  const absence = (nodes: Node[]): string | undefined => {
+  const chosen = (nodes: ObjectHealth[]) =>
+    names.length > 0 ? nodes.filter(({ name }) => names.includes(name)) : nodes;
+  const absence = (nodes: ObjectHealth[]): string | undefined => {
     const missing = names.filter((name) => !nodes.some((node) => node.name === name));
     if (missing.length > 0) return `There is no Subscription or set named ${missing.join(' or ')} ${where}.`;
     return nodes.length === 0 ? `There are no Subscriptions or sets ${where}.` : undefined;
@@ -116,7 +117,7 @@ async function showStatus(client: Client, names: string[], options: Options): Pr
 
   let nodes = chosen(await inTime(readOverview(client, namespace), options));
   if (options.wait && !absence(nodes)) {
-    let reported: Node[] = [];
+    let reported: ObjectHealth[] = [];
     const ended = watchOverview(client, namespace).pipe(
       map(chosen),
       tap((latest) => {

@@ -8,6 +8,7 @@ import { sliceInformer } from './slices/slice-cache.js';
 import type { InstallTimeouts } from './subscriptions/rules/health.js';
 import { wireCatalogs } from './catalogs/graph.js';
 import { followRegistries } from './catalogs/registries-file.js';
+import { wireHealth } from './health/graph.js';
 import { wireOperatorGroups } from './operator-groups/graph.js';
 import { wirePackages } from './packages/graph.js';
 import { wireSlices } from './slices/graph.js';
@@ -44,13 +45,22 @@ export interface WeirOptions extends ExtensionOptions {
 export async function wireControllers(manager: Manager, options: WeirOptions = {}): Promise<void> {
   const { slices, contact } = await wireSets(manager, options);
   const subscriptions = await wireOlm(manager, options, contact);
+  wireHealth(manager, {
+    ...options,
+    hasSets: slices !== undefined,
+    hasCatalogs: isWanted('catalogs', options) || isWanted('subscriptions', options),
+    operators: subscriptions?.watched,
+    clusterNamespace: contact && (options.clusterNamespace ?? defaultClusterNamespace),
+  });
   await extend(manager, { slices, subscriptions }, options.extensions);
 }
 
 /** Wires the graphs of `weir agent`. It makes no request. */
 export async function wireAgent(manager: Manager, options: AgentOptions & ExtensionOptions): Promise<void> {
   const graph = await import('./agent/graph.js');
-  await extend(manager, { slices: graph.wireAgent(manager, options) }, options.extensions);
+  const slices = graph.wireAgent(manager, options);
+  wireHealth(manager, { namespace: options.namespace ?? graph.agentNamespace, hasSets: true });
+  await extend(manager, { slices }, options.extensions);
 }
 
 const isWanted = (name: ControllerName, { controllers }: WeirOptions): boolean => controllers?.includes(name) ?? true;
@@ -59,20 +69,15 @@ async function wireSets(
   manager: Manager,
   options: WeirOptions,
 ): Promise<{ slices?: ExtensionContext['slices']; contact?: ClusterContact }> {
-  const {
-    namespace,
-    selector,
-    defaultServiceAccount,
-    sourceId,
-    pace,
-    clusterNamespace = defaultClusterNamespace,
-  } = options;
+  const { namespace, selector, defaultServiceAccount, sourceId, clusterNamespace = defaultClusterNamespace } = options;
   const scope = { namespace, selector, defaultServiceAccount };
   const transport = isWanted('fleet', options) ? await transportOf(options) : undefined;
   if (!transport) return isWanted('slices', options) ? { slices: wireSlices(manager, scope) } : {};
 
   const { wireFleet } = await import('./fleet/graph.js');
   const slices = wireSlices(manager, scope);
+  // With the 30 s that a cluster has to answer, one that dies while idle shows within about a minute.
+  const pace = { probe: 30_000, ...options.pace };
   const contact = wireFleet(manager, { ...scope, sourceId, pace, transport, slices, clusterNamespace });
   return { slices, contact };
 }
@@ -81,7 +86,7 @@ async function wireOlm(
   manager: Manager,
   options: WeirOptions,
   contact: ClusterContact | undefined,
-): Promise<ExtensionContext['subscriptions'] | undefined> {
+): Promise<ReturnType<typeof wireSubscriptions> | undefined> {
   const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts, clusterNamespace } = options;
   if (!isWanted('catalogs', options) && !isWanted('subscriptions', options)) return undefined;
   const olm = watchForOlm(manager);

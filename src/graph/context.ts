@@ -1,6 +1,7 @@
 import { LazyAbort } from './lazy-abort.js';
 import { silent, type Logger } from './logger.js';
 import { alreadyDone, type Outcome } from './outcome.js';
+import { markSignal } from './run-writes.js';
 
 /** Why an event exists. It names an object, and never holds one. */
 export interface Cause {
@@ -20,6 +21,8 @@ export interface Run {
   readonly attempt: number;
   /** The vertices that it has entered so far. */
   readonly path: string[];
+  /** The writes that a client has made with its signal: how many, and the first few in words. Absent if there are none. */
+  wrote?: { count: number; first: string[] };
 }
 
 /** @internal The vertices that one event has entered, in order. */
@@ -67,7 +70,7 @@ export class Context {
 
   /** Aborts at a deadline, and when a shutdown runs out of time. */
   get signal(): AbortSignal {
-    return this.#aborter.signal;
+    return markSignal(this.#aborter.signal, this.run);
   }
 
   /** Names the queue, the key and the run on each line. */

@@ -175,7 +175,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
   async #run(entry: Entry<Key>): Promise<void> {
     const { key } = entry;
     const { priority, cause, at } = entry.request!;
-    const run = { id: ++lastRunId, queue: this.id, key, attempt: entry.failures + 1, path: [] };
+    const run: Run = { id: ++lastRunId, queue: this.id, key, attempt: entry.failures + 1, path: [] };
     const since = this.scheduler.now();
     entry.request = undefined;
     this.#running.set(entry, since);
@@ -195,9 +195,10 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     this.#waiting.release(entry);
     const nextIn = this.#planNext(entry, outcome, priority);
     if (!this.#runs.observed) return;
-    const { id, queue, attempt, path } = run;
+    const { id, queue, attempt, path, wrote } = run;
     const [waited, took] = [since - at, this.scheduler.now() - since];
-    this.#runs.next({ id, queue, key, attempt, path, cause, outcome, startedAt: since, waited, took, nextIn });
+    const report = { id, queue, key, attempt, path, cause, outcome, startedAt: since, waited, took, nextIn };
+    this.#runs.next(wrote ? { ...report, wrote } : report);
   }
 
   #emitRun(key: Key, context: Context): Promise<Outcome> {

@@ -1,9 +1,10 @@
 import { Subject, type Observable } from 'rxjs';
+import { noteWrite } from '../graph/run-writes.js';
 import { Tappable } from '../graph/tappable.js';
 import { kindOf, type Kind } from '../types/kind.js';
 import type { FieldsOf, Manifest, Patch, UnnamedObject } from '../types/manifest.js';
 import { namespacesIn } from '../types/namespace-list.js';
-import type { KubeObject, MetadataOf, ObjectName } from '../types/object.js';
+import { keyOf, type KubeObject, type MetadataOf, type ObjectName } from '../types/object.js';
 import { Connection, warnOfTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
 import { collectionPath, Discovery, objectPath, requireNamespace, type Resource } from './discovery.js';
 import { ApiError, KindNotServedError, type Status } from './errors.js';
@@ -274,6 +275,7 @@ export class Client {
     if (!reply) return undefined;
     const gone = !reply.metadata.deletionTimestamp || isFinalized(reply);
     if (!dryRun) this.#shared.writes.next({ object: reply, gone });
+    if (!dryRun) noteWrite(call.signal, `delete ${kind.kind} ${keyOf(reply.metadata)}`);
     return gone ? undefined : reply;
   }
 
@@ -307,7 +309,10 @@ export class Client {
       if (creates) requireNamespace(kind, served, name);
       return this.request<T>({ ...requestFor(write), path, query, signal, timeout, urgent });
     });
-    if (!dryRun && kind.matches(object)) this.#shared.writes.next({ object, gone: isFinalized(object) });
+    if (dryRun) return object;
+    if (kind.matches(object)) this.#shared.writes.next({ object, gone: isFinalized(object) });
+    const what = `${kind.kind} ${keyOf(kind.matches(object) ? object.metadata : name)}`;
+    noteWrite(signal, `${verb === 'setStatus' ? 'set' : verb} ${subresource ? `the ${subresource} of ` : ''}${what}`);
     return object;
   }
 

@@ -39,6 +39,8 @@ interface Watch<T extends KubeObject> {
   readonly stop: AbortController;
   listed?: boolean;
   problem?: string | undefined;
+  /** When a list or a watch last ended well. */
+  confirmedAt?: number;
 }
 
 /** After this many failures, other informers no longer wait for this one. */
@@ -124,6 +126,12 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     return isDelivered();
   }
 
+  /** @internal For how many milliseconds the cache may have missed changes, while it has a `problem`. */
+  unconfirmedFor(): number {
+    const now = (this.settings.scheduler ?? systemScheduler).now();
+    return Math.max(0, ...this.#watches.map(({ problem, confirmedAt = now }) => (problem ? now - confirmedAt : 0)));
+  }
+
   override gauges(): Record<string, number> {
     return { objects: this.cache.size };
   }
@@ -206,6 +214,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     // An expired version is routine, and the next list mends it.
     if (ApiError.is(error, 410)) return;
     const problem = error === undefined ? undefined : messageOf(error);
+    if (!problem) watch.confirmedAt = (this.settings.scheduler ?? systemScheduler).now();
     if (problem && (++this.counters.errors >= toleratedFailures || !isTransient(error))) this.#settle();
     if (problem === watch.problem) return;
     watch.problem = problem;

@@ -65,7 +65,7 @@ export function managerFlags(command: Command): Command {
       'serve /healthz and /readyz, such as on :8081 (default: off)',
       address,
     )
-    .option('--ui-bind-address <address>', 'serve the live graph; a bare port means loopback (default: off)', address)
+    .option('--ui-bind-address <address>', 'serve the live page; a bare port means loopback (default: off)', address)
     .addOption(
       new Option('--log-level <level>', 'of the JSON lines on standard error').choices(logLevels).default('info'),
     );

@@ -4,6 +4,7 @@ import type { Graph } from '../graph/graph.js';
 import type { Logger } from '../graph/logger.js';
 import { isOn, listen, routes, type Listening } from './http.js';
 import { probeReply } from './probes.js';
+import type { PageHost } from './ui/state.js';
 import type { Webhooks } from './webhooks/registry.js';
 
 /** Where Kubebuilder's manifests, and OLM, mount a certificate. */
@@ -16,7 +17,7 @@ export interface Addresses {
   metricsBindAddress?: string | undefined;
   /** Serves `/healthz` and `/readyz`. */
   healthProbeBindAddress?: string | undefined;
-  /** Serves the live picture of the graph. */
+  /** Serves the live page. */
   uiBindAddress?: string | undefined;
   /** Serves the webhooks, if there are any. */
   webhookBindAddress?: string | undefined;
@@ -25,7 +26,7 @@ export interface Addresses {
 }
 
 /** What the servers show of a manager. */
-interface Served {
+interface Served extends PageHost {
   readonly registry: Registry;
   readonly graph: Graph;
   readonly log: Logger;
@@ -62,7 +63,7 @@ export class Endpoints {
     if (isOn(healthProbeBindAddress)) this.#keep('probes', await listen(healthProbeBindAddress, probes));
     if (!isOn(uiBindAddress)) return;
     const { serveUi } = await import('./ui/server.js');
-    this.#keep('ui', await serveUi(manager.graph, uiBindAddress));
+    this.#keep('ui', await serveUi(manager.graph, uiBindAddress, manager));
   }
 
   async close(): Promise<void> {

@@ -18,6 +18,7 @@ import { namespacesIn } from '../types/namespace-list.js';
 import type { KubeObject, MetadataOf } from '../types/object.js';
 import { ControllerBuilder, type ControllerOptions } from './builder.js';
 import { Endpoints, type Addresses } from './endpoints.js';
+import type { HealthSource } from './health-source.js';
 import { InformerPool } from './informer-pool.js';
 import { createLogger, type LogLevel } from './log.js';
 import { measureClient, measureElection, measureVertices } from './metrics.js';
@@ -47,6 +48,8 @@ export interface ManagerOptions extends KubeconfigOptions, Addresses {
   stuckAfter?: number;
   /** An informer's wait after a failure. Default 800 ms, doubling to 30 s. */
   watchBackoff?: Backoff;
+  /** Whether the live page shows the messages of conditions, which may quote what is secret. Default false. */
+  showMessages?: boolean | undefined;
   scheduler?: SchedulerLike;
 }
 
@@ -67,6 +70,10 @@ export class Manager {
   readonly permissions = new Permissions();
   /** @internal */
   readonly webhooks = new Webhooks();
+  /** @internal */
+  readonly healthSources: HealthSource[] = [];
+  /** @internal */
+  readonly showMessages: boolean;
   #ended!: (error?: Error) => void;
   /** Settles when the manager has stopped. It rejects if the Lease was lost, if a task failed, or if work would not end. */
   readonly stopped = new Promise<void>(
@@ -89,6 +96,7 @@ export class Manager {
     const { name = 'weir', log, scheduler = systemScheduler, kubeconfig, context, leaderElection } = options;
     const client = options.client ?? new Client({ kubeconfig, context, fieldManager: name, scheduler });
     this.name = name;
+    this.showMessages = options.showMessages ?? false;
     this.scheduler = scheduler;
     this.log = typeof log === 'object' ? log : createLogger(log);
     this.graph = new Graph({ log: this.log });
@@ -156,6 +164,11 @@ export class Manager {
       void this.stop();
     };
     this.graph.add(new Task(name, work, options, { synced, fail }));
+  }
+
+  /** Has the live page list these objects, in place of the rows that it would make from the source's queues. */
+  showHealth(source: HealthSource): void {
+    this.healthSources.push(source);
   }
 
   /** Adds to the RBAC rules that the `rbac` command prints. Informers and the builder add their own. */

@@ -9,6 +9,8 @@ export interface ControllerProgram<Flags extends z.ZodObject = z.ZodObject> {
   kinds?: readonly CustomKind[];
   /** Flags of its own. The field `maxAge` is `--max-age`, and its description is the help. */
   flags?: Flags;
+  /** Whether the live page shows the messages of conditions, which may quote what is secret. Default false. */
+  showMessages?: boolean;
   /** Wires the graphs. It must make no request and start nothing, since the printing commands call it with no cluster. */
   setup(manager: Manager, flags: z.output<Flags> | (z.ZodObject extends Flags ? void : never)): unknown;
 }
@@ -19,7 +21,7 @@ export async function wire<Flags extends z.ZodObject>(
   flags: Record<string, unknown>,
   options: ManagerOptions = {},
 ): Promise<Manager> {
-  const manager = new Manager({ name: program.name, ...options });
+  const manager = new Manager({ name: program.name, showMessages: program.showMessages, ...options });
   for (const kind of program.kinds ?? []) manager.webhook(kind);
   await program.setup(manager, flags as z.output<Flags>);
   return manager;

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { contactConfigMap } from '../../src/controllers/fleet/rules/contact-record.js';
 import { ClusterProfile } from '../../src/types/cluster-profile.js';
 import { ResourceSlice } from '../../src/types/resource-slice.js';
-import { deployment, installed, operatorOn, ready, reportedSet } from './overview/fixtures.js';
+import { deployment, installed, operatorOn, ready, reportedSet } from '../controllers/health/fixtures.js';
 import { runWeir, startWeir, useCluster } from '../support/index.js';
 
 /** No controller runs here: the statuses are written by the tests, so that each state holds still. */

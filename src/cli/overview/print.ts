@@ -1,13 +1,16 @@
 import { keyOf } from '../../types/object.js';
 import { plain } from '../plain.js';
-import type { Health, Node } from './tree.js';
+import { causeOf, type Health, type ObjectHealth } from '../../types/health.js';
 
-const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Failed: '✗' };
+const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Unknown: '?', Failed: '✗' };
 const mostChildren = 20;
 /** A Subscription's conditions that come and go beside others, while its state stays the same. */
 const rolloutNews = /^(RolloutHeld|RolledBack|RollbackFailed|InvalidAnnotation): /;
 
-function title({ health, kind, name, namespace, cluster, version, state, lastHeard }: Node, parent?: Node): string {
+function title(
+  { health, kind, name, namespace, cluster, version, state, lastHeard }: ObjectHealth,
+  parent?: ObjectHealth,
+): string {
   const place = namespace === parent?.namespace ? name : keyOf({ namespace, name });
   const what = [marks[health], kind, place, version, cluster && parent?.kind !== 'Cluster' && `on ${cluster}`];
   const heard = lastHeard ? `, last heard ${ageOf(Date.now() - Date.parse(lastHeard))} ago (${lastHeard})` : '';
@@ -23,7 +26,7 @@ export function ageOf(milliseconds: number): string {
   return `${Math.floor(seconds / size)}${unit}`;
 }
 
-export function treeLines(node: Node, parent?: Node): string[] {
+export function treeLines(node: ObjectHealth, parent?: ObjectHealth): string[] {
   const most = node.kind === 'Cluster' ? Infinity : mostChildren;
   const branches = node.children.slice(0, most).map((child) => treeLines(child, node));
   if (node.children.length > most) branches.push([`${node.children.length - most} more (see -o json)`]);
@@ -41,21 +44,17 @@ export function treeLines(node: Node, parent?: Node): string[] {
  * A line for each thing whose state differs between two overviews, causes before their effects. A set speaks for its
  * objects, of which there may be thousands.
  */
-export function progressLines(before: readonly Node[], after: readonly Node[]): string[] {
+export function progressLines(before: readonly ObjectHealth[], after: readonly ObjectHealth[]): string[] {
   const seen = new Set(before.flatMap((node) => stepsOf(node)));
   return [...new Set(after.flatMap((node) => stepsOf(node)))].filter((line) => !seen.has(line));
 }
 
-function stepsOf(node: Node, parent?: Node): string[] {
+function stepsOf(node: ObjectHealth, parent?: ObjectHealth): string[] {
   const children = node.kind === 'ResourceSlice' ? [] : node.children;
   const isUnderWay = ['Pending', 'Progressing', 'Installing'].includes(node.state) && node.health !== 'Failed';
   const isNews = (message: string): boolean => node.kind === 'Subscription' && rolloutNews.test(message);
-  const [first, second = node.children.flatMap(({ messages }) => messages)[0]] = node.messages.filter(
-    (each) => !isNews(each),
-  );
-  // A set's message only counts its errors.
-  const cause = first?.endsWith(':') && second ? `${first} ${second}` : first;
-  const why = isUnderWay || node.health === 'Ready' ? undefined : cause;
+  const messages = node.messages.filter((each) => !isNews(each));
+  const why = isUnderWay || messages.length === 0 ? undefined : causeOf({ ...node, messages });
   // A held upgrade is in InstallPlanPending too.
   const news = node.messages.filter((each) => isNews(each) && !why?.includes(each.replace(rolloutNews, '')));
   return [

@@ -3,7 +3,7 @@ import { compact } from '../../controllers/slices/rules/compact.js';
 import { ApiError, ConfigMap, KindNotServedError, type Client } from '../../index.js';
 import { ClusterProfile } from '../../types/cluster-profile.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
-import type { Fleet } from './clusters.js';
+import type { Fleet } from '../../controllers/health/clusters.js';
 
 export interface FleetScope {
   /** Of the sets. Default all. */

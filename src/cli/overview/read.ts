@@ -1,6 +1,7 @@
 import { auditTime, concatMap, map, merge, Observable, startWith } from 'rxjs';
 import { ApiError, KindNotServedError, Manager, type Client, type Kind, type KubeObject } from '../../index.js';
-import { overviewOf, type Inventory, type Node } from './tree.js';
+import { overviewOf, type Inventory } from '../../controllers/health/tree.js';
+import type { ObjectHealth } from '../../types/health.js';
 import { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 
@@ -19,7 +20,7 @@ async function inventoryOf(list: Lister, namespace: string | undefined): Promise
 }
 
 /** A cluster may serve slices alone, and a user may be kept from the catalogs. Any other refusal is an error. */
-export async function readOverview(client: Client, namespace: string | undefined): Promise<Node[]> {
+export async function readOverview(client: Client, namespace: string | undefined): Promise<ObjectHealth[]> {
   const list: Lister = (kind, namespace) =>
     client.list(kind, { namespace }).catch((error: unknown) => {
       if (error instanceof KindNotServedError && kind.name !== ResourceSlice.name) return [];
@@ -30,7 +31,7 @@ export async function readOverview(client: Client, namespace: string | undefined
 }
 
 /** Emits the overview, and again after each change. A kind that is refused counts as empty. */
-export function watchOverview(client: Client, namespace: string | undefined): Observable<Node[]> {
+export function watchOverview(client: Client, namespace: string | undefined): Observable<ObjectHealth[]> {
   return new Observable((subscriber) => {
     const manager = new Manager({ client, log: 'silent' });
     const informers = new Set<Observable<unknown>>();
@@ -47,7 +48,7 @@ export function watchOverview(client: Client, namespace: string | undefined): Ob
         changes
           .pipe(
             concatMap(() => inventoryOf(list, namespace)),
-            map(overviewOf),
+            map((inventory) => overviewOf(inventory)),
           )
           .subscribe(subscriber);
       },

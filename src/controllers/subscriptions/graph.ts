@@ -14,7 +14,7 @@ import { prepareHops } from './prepare-hops.js';
 import { watchSavedBundles } from './rollout/save-bundle.js';
 import { wireOperatorStatus } from './status-graph.js';
 import { wireTriggers } from './triggers.js';
-import { watchOperators, type Shard } from './watches.js';
+import { watchOperators, type OperatorWatches, type Shard } from './watches.js';
 
 export interface SubscriptionOptions extends Omit<Shard, 'subscriptions'> {
   catalogs: Catalogs;
@@ -26,7 +26,10 @@ export interface SubscriptionOptions extends Omit<Shard, 'subscriptions'> {
 }
 
 /** Takes each Subscription to a set of slices, and reports on it. The queue's keys are operators: `namespace/package`. */
-export function wireSubscriptions(manager: Manager, options: SubscriptionOptions): ExtensionContext['subscriptions'] {
+export function wireSubscriptions(
+  manager: Manager,
+  options: SubscriptionOptions,
+): ExtensionContext['subscriptions'] & { watched: OperatorWatches } {
   const { client, scheduler, observers } = manager;
   const { catalogs, olm } = options;
   const watched = watchOperators(manager, options);
@@ -81,5 +84,6 @@ export function wireSubscriptions(manager: Manager, options: SubscriptionOptions
       hasTransforms = true;
     },
     results,
+    watched,
   };
 }

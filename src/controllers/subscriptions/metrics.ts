@@ -1,6 +1,7 @@
 import { keyOf, observer, scraped } from '../../index.js';
 import type { Cache, Forget, Manager, Observer, Sample, Written } from '../../index.js';
 import type { ClusterServiceVersion, Subscription } from '../../types/olm/index.js';
+import { isFailure, raisedOn } from '../health/conditions.js';
 import type { ClusterState, OperatorRun, PlannedRun } from './rules/run.js';
 import { progressConditions } from './rules/status/conditions.js';
 
@@ -8,13 +9,10 @@ import { progressConditions } from './rules/status/conditions.js';
 export function measureSubscriptions({ registry }: Manager, subscriptions: Cache<Subscription>): void {
   const metric = { name: 'weir_subscriptions', help: 'Subscriptions by state.', labelNames: ['state', 'reason'] };
   scraped(registry, metric, () =>
-    (subscriptions.synced ? subscriptions.list() : []).map(({ status }) => {
-      const raised = status?.conditions?.filter((condition) => condition.status === 'True' && condition.reason) ?? [];
-      const failure = raised.find(({ type }) => /(Failed|Unhealthy)$/.test(type));
-      return [
-        { state: failure ? 'Failed' : (status?.state ?? 'Unknown'), reason: (failure ?? raised[0])?.reason ?? '' },
-        1,
-      ];
+    (subscriptions.synced ? subscriptions.list() : []).map((subscription) => {
+      const [worst] = raisedOn(subscription);
+      const state = worst && isFailure(worst) ? 'Failed' : (subscription.status?.state ?? 'Unknown');
+      return [{ state, reason: worst?.reason ?? '' }, 1];
     }),
   );
 }
@@ -109,7 +107,7 @@ function troublesOf(run: OperatorRun, refusedWrite: Error | undefined): Pick<Mea
     const sample = (reason: string | undefined): Sample[] =>
       reason ? [[{ operator: run.operator.key, cluster: cluster.name ?? '', reason }, 1]] : [];
     return {
-      failing: sample(conditions.find(({ type }) => type.endsWith('Failed'))?.reason),
+      failing: sample(conditions.find(isFailure)?.reason),
       waiting: sample(paused && queued ? 'Paused' : installed && (pending ?? hop?.hold ?? blocked)?.reason),
     };
   });

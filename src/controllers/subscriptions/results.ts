@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { step, Subject, type Change, type Context, type KubeEvent } from '../../index.js';
 import type { Subscription } from '../../types/olm/index.js';
+import { isFailure as needsPerson } from '../health/conditions.js';
 
 /** A change of a Subscription's stored status. */
 export interface SubscriptionResult {
@@ -38,8 +39,6 @@ export class SubscriptionEvents extends Subject<SubscriptionResult, KubeEvent> {
   }
 }
 
-/** Conditions that need a person, though the version that is installed may be sound. */
-const warnings = ['RolledBack', 'InvalidAnnotation', 'UnknownAnnotation'];
 /** The reasons of a held rollout that time alone will not lift. */
 const halts = ['RolloutHalted', 'ClusterSilent', 'EmptyFirstWave'];
 /** One hold may show in several of these, and gets its Event from the first. */
@@ -57,10 +56,13 @@ function noteworthy(status: Subscription['status']): Noteworthy[] {
   const firstWith = (reason: string): string | undefined =>
     holdTypes.find((type) => raised.some((each) => each.type === type && (each.reason ?? type) === reason));
   const events = raised.flatMap(({ type, reason = type, message = '' }): Noteworthy | [] => {
-    if (type.endsWith('Failed') && type !== 'BundleUnpackFailed')
+    // InstallPlanFailed repeats this one.
+    if (type === 'BundleUnpackFailed') return [];
+    if (type.endsWith('Failed'))
       return { id: `${type} ${reason} ${currentCSV}`, type: 'Warning', reason, message, isFailure: true };
     // A second rollback, or a second mistake, shows only in the message.
-    if (warnings.includes(type)) return { id: `${type} ${message}`, type: 'Warning', reason, message };
+    if (needsPerson({ type }) || type === 'UnknownAnnotation')
+      return { id: `${type} ${message}`, type: 'Warning', reason, message };
     if (reason === 'Installing' || type !== firstWith(reason)) return [];
     const isHalt = type === 'RolloutHeld' && halts.includes(reason);
     return { id: `hold ${reason} ${currentCSV}`, type: isHalt ? 'Warning' : 'Normal', reason, message };

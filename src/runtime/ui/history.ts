@@ -1,4 +1,4 @@
-import { isFailure, type Cause, type Outcome, type RunReport } from '../../graph/index.js';
+import { holdOf, isFailure, type Cause, type Hold, type Outcome, type RunReport } from '../../graph/index.js';
 
 /** One run as the page shows it. It holds names and messages, and no object. Times are in milliseconds. */
 export interface RunRecord {
@@ -8,6 +8,9 @@ export interface RunRecord {
   outcome: Outcome['type'];
   /** Where the failure began, and what it said. */
   failure: { vertex: string | undefined; message: string } | undefined;
+  /** What it stopped to wait for. */
+  hold: Hold | undefined;
+  wrote: RunReport['wrote'];
   attempt: number;
   /** How many runs in a row this record stands for. */
   times: number;
@@ -67,17 +70,22 @@ function withRun(runs: RunRecord[], run: RunRecord): RunRecord[] {
     ['retry', 'requeue'].includes(run.cause?.event ?? '') &&
     last.cause?.event === run.cause?.event &&
     last.outcome === run.outcome &&
+    last.wrote?.first.join() === run.wrote?.first.join() &&
     last.failure?.message === run.failure?.message;
   return repeats ? [{ ...run, times: last.times + 1 }, ...older] : [run, ...runs].slice(0, limits.runs);
 }
 
-function recordOf({ id, cause, path, outcome, attempt, startedAt, waited, took, nextIn }: RunReport): RunRecord {
+function recordOf(report: RunReport): RunRecord {
+  const { id, cause, path, outcome, wrote, attempt, startedAt, waited, took, nextIn } = report;
+  const hold = holdOf(outcome);
   return {
     id,
     cause,
     path: [...new Set(path)].slice(0, limits.path),
     outcome: outcome.type,
     failure: isFailure(outcome) ? { vertex: outcome.vertex, message: shorten(outcome.error.message) } : undefined,
+    hold: hold && { reason: hold.reason, message: shorten(hold.message) },
+    wrote,
     attempt,
     times: 1,
     startedAt,

@@ -1,13 +1,22 @@
 import { Subscription } from 'rxjs';
 import { isFailure, RetryQueue, type Graph, type Vertex } from '../../graph/index.js';
 import { reachable } from '../../graph/topology.js';
-import { healthOf, healths, keyStatusOf, notesOn, type Health, type KeyStatus, type StatusNote } from './key-status.js';
-import { History, shorten, type KeyHistory } from './history.js';
+import {
+  healthOf,
+  healths,
+  keyStatusOf,
+  notesOn,
+  storeAmong,
+  type Health,
+  type KeyStatus,
+  type StatusNote,
+} from './key-status.js';
+import { History, shorten, type KeyHistory, type RunRecord } from './history.js';
 
 export interface Listing {
   total: number;
   failing: number;
-  objects: { queue: string; key: string; health: Health; ranAt: number }[];
+  objects: { queue: string; key: string; health: Health; ranAt: number; failed: boolean }[];
 }
 
 /** Why a key ran, and why it is not ready. */
@@ -32,14 +41,36 @@ export class Inspector {
     this.#subscription.add(graph.starts.subscribe((vertex) => this.#follow(vertex)));
   }
 
+  get queues(): string[] {
+    return [...this.#queues.keys()];
+  }
+
+  behind(queueId: string): Vertex[] {
+    return verticesBehind(this.#queues.get(queueId)!);
+  }
+
+  /** What the page calls the kind of a queue's keys, if its objects do not say. */
+  storeNameOf(queueId: string): string {
+    return storeAmong(this.behind(queueId))?.name ?? queueId;
+  }
+
+  recentKeys(queueId: string): string[] {
+    return this.#history.all().flatMap(({ queue, key }) => (queue === queueId ? key : []));
+  }
+
+  lastRun(queueId: string, key: string): RunRecord | undefined {
+    return this.#history.get(queueId, key)?.runs[0];
+  }
+
   /** The keys whose name or queue contains the text: the worst first, then by name. */
-  list(text: string): Listing {
+  list(text: string, onlyQueue?: string): Listing {
     const behind = new Map([...this.#queues].map(([id, queue]) => [id, verticesBehind(queue)]));
     const all = this.#history.all().map(({ queue, key, runs: [last] }) => {
       const health = healthOf(last!.failure !== undefined, keyStatusOf(behind.get(queue)!, key));
-      return { queue, key, health, ranAt: last!.startedAt };
+      return { queue, key, health, ranAt: last!.startedAt, failed: last!.failure !== undefined };
     });
     const objects = all
+      .filter(({ queue }) => queue === (onlyQueue ?? queue))
       .filter(({ queue, key }) => `${key} ${queue}`.toLowerCase().includes(text.toLowerCase()))
       .sort(
         (a, b) =>

@@ -2,7 +2,7 @@ import { StatusFold, type StatusError, type Store, type Vertex } from '../../gra
 import { WritableCache } from '../../kube/cache.js';
 import type { Condition } from '../../types/conditions.js';
 
-/** Worst first. `waiting` is an object that says it is not ready, though nothing has failed. */
+/** How `/state` rates a queue's keys, worst first. `waiting` is an object that says it is not ready, though nothing has failed. */
 export const healths = ['failing', 'waiting', 'ok'] as const;
 export type Health = (typeof healths)[number];
 
@@ -25,21 +25,44 @@ export interface KeyStatus {
 
 const mostConditions = 20;
 const isWord = (value: unknown): value is string => typeof value === 'string' && /^[\w./-]{1,100}$/.test(value);
-const reportsFailure = ({ type, status }: ShortCondition): boolean =>
+export const reportsFailure = ({ type, status }: ShortCondition): boolean =>
   status === 'True' && /(Failed|Unhealthy|Degraded|Stalled)$/.test(type);
 const reportsWait = ({ type, status }: ShortCondition): boolean =>
   type === 'Ready' ? status !== 'True' : status === 'True' && type.endsWith('Pending');
 
 /** Reads the folds and the first lookup among the vertices behind a queue. */
 export function keyStatusOf(vertices: Vertex[], key: string): KeyStatus {
-  const errors = vertices.flatMap((fold) => (fold instanceof StatusFold && fold.snapshots.get(key)?.errors) || []);
-  const object = peek(vertices.find((vertex) => vertex.role === 'lookup')?.reads[0], key);
+  const conditions = conditionsOf(peek(storeAmong(vertices), key)).map(({ type, status, reason }) => ({
+    type,
+    status,
+    reason,
+  }));
+  return { errors: errorsOf(vertices, key), conditions, obstacle: obstacleAmong(conditions) };
+}
+
+export function storeAmong(vertices: Vertex[]): Store<unknown> | undefined {
+  return vertices.find((vertex) => vertex.role === 'lookup')?.reads[0] as Store<unknown> | undefined;
+}
+
+export function errorsOf(vertices: Vertex[], key: string): StatusError[] {
+  return vertices.flatMap((fold) => (fold instanceof StatusFold && fold.snapshots.get(key)?.errors) || []);
+}
+
+/** An object of any kind may have anything in its status. */
+export function conditionsOf(object: unknown): Condition[] {
   const stored = (object as { status?: { conditions?: unknown } } | undefined)?.status?.conditions;
-  const conditions = (Array.isArray(stored) ? (stored as (Condition | null)[]) : [])
+  return (Array.isArray(stored) ? (stored as (Condition | null)[]) : [])
     .filter((condition): condition is Condition => isWord(condition?.type) && isWord(condition.status))
     .slice(0, mostConditions)
-    .map(({ type, status, reason }) => ({ type, status, reason: isWord(reason) ? reason : undefined }));
-  return { errors, conditions, obstacle: conditions.find(reportsFailure) ?? conditions.find(reportsWait) };
+    .map(({ reason, message, ...rest }) => ({
+      ...rest,
+      reason: isWord(reason) ? reason : undefined,
+      message: typeof message === 'string' ? message : undefined,
+    }));
+}
+
+export function obstacleAmong<C extends ShortCondition>(conditions: readonly C[]): C | undefined {
+  return conditions.find(reportsFailure) ?? conditions.find(reportsWait);
 }
 
 /** What the folds have to tell of a key besides its errors, such as what a waiting upgrade would change. */
@@ -53,7 +76,7 @@ export function healthOf(lastRunFailed: boolean, { errors, obstacle }: KeyStatus
 }
 
 /** The `get` of a store that is not an informer's may have side effects, and looking at the page must have none. */
-function peek(store: unknown, key: string): unknown {
+export function peek(store: unknown, key: string): unknown {
   if (store instanceof WritableCache) return store.synced ? store.get(key) : undefined;
   return (store as Store<unknown> | undefined)?.peek?.(key);
 }

@@ -1,13 +1,11 @@
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import type { Graph } from '../../graph/index.js';
-import { systemScheduler } from '../../graph/time.js';
-import { listen, routes, type Listening, type Reply } from '../http.js';
-import { Inspector } from './inspector.js';
-import { toSvg } from './svg.js';
+import { listen, routes, type Listening, type Page, type Reply } from '../http.js';
+import { PageState, type PageHost } from './state.js';
 
-const scripts = ['main.js', 'canvas.js', 'objects.js', 'text.js'];
+const folder = new URL('./page/', import.meta.url);
 
 const headers = new Map([
   ['allow', 'GET, HEAD'],
@@ -16,47 +14,37 @@ const headers = new Map([
   ['x-content-type-options', 'nosniff'],
 ]);
 
-/** Serves the read-only live picture of a graph. History begins with this call, so make it before the graph starts. */
-export async function serveUi(graph: Graph, address: string): Promise<Listening> {
-  const inspector = new Inspector(graph);
-  const file = (name: string, type: string) => async (): Promise<Reply> => ({
-    type: `${type}; charset=utf-8`,
-    body: await readFile(new URL(`./page/${name}`, import.meta.url), 'utf8'),
-  });
-  const pages = {
-    '/': file('index.html', 'text/html'),
-    '/style.css': file('style.css', 'text/css'),
-    ...Object.fromEntries(scripts.map((name) => [`/${name}`, file(name, 'text/javascript')])),
-  };
-
+/** Serves the read-only live page. History begins with this call, so make it before the graph starts. */
+export async function serveUi(graph: Graph, address: string, host: PageHost = {}): Promise<Listening> {
+  const files = Object.fromEntries((await readdir(folder)).flatMap(routeOf));
+  const state = new PageState(graph, host);
   const server = await listen(address, (request, response) => {
     response.setHeaders(headers);
     if (request.method !== 'GET' && request.method !== 'HEAD') return void response.writeHead(405).end('Read-only.\n');
     if (isRebound(request)) return void response.writeHead(403).end('Open this page at localhost.\n');
-    const query = new URLSearchParams(request.url?.split('?')[1]);
-    const state = (): Reply => ({ type: 'application/json', body: JSON.stringify(stateOf(graph, inspector, query)) });
-    routes({ ...pages, '/state': state })(request, response);
+    const choice = Object.fromEntries(new URLSearchParams(request.url?.split('?')[1]));
+    const read = (): Reply => ({ type: 'application/json', body: JSON.stringify(state.read(choice)) });
+    routes({ ...files, '/state': read })(request, response);
   });
-  return { url: server.url, close: () => server.close().finally(() => inspector.close()) };
+  return { url: server.url, close: () => server.close().finally(() => state.close()) };
 }
 
-/** The picture is of one queue's part of the graph, or of all of it. It is sent only when the page asks for it. */
-function stateOf(graph: Graph, inspector: Inspector, query: URLSearchParams): object {
-  const description = graph.describe();
-  const [queue, key] = [query.get('queue'), query.get('key')];
-  const around = inspector.around(queue ?? '');
-  const shown = (id: string): boolean => around?.has(id) ?? true;
-  const vertices = description.vertices.filter(({ id }) => shown(id));
-  const edges = description.edges.filter(({ from, to }) => shown(from) && shown(to));
-  return {
-    now: systemScheduler.now(),
-    ...description,
-    shown: vertices.map(({ id }) => id),
-    picture: query.has('picture') ? toSvg({ vertices, edges }) : undefined,
-    waitingFor: graph.waitingFor().map(({ name, problem }) => ({ name, problem })),
-    listing: inspector.list(query.get('search') ?? ''),
-    explanation: queue === null || key === null ? undefined : inspector.explain(queue, key),
-  };
+/** The scripts are TypeScript, and lose their types as they are served. */
+function routeOf(name: string): [path: string, page: Page][] {
+  const serving =
+    (type: string, prepare = (text: string): string | Promise<string> => text) =>
+    async (): Promise<Reply> => ({
+      type: `${type}; charset=utf-8`,
+      body: await prepare(await readFile(new URL(name, folder), 'utf8')),
+    });
+  if (name === 'index.html') return [['/', serving('text/html')]];
+  if (name.endsWith('.css')) return [[`/${name}`, serving('text/css')]];
+  return name.endsWith('.ts') ? [[`/${name.replace(/ts$/, 'js')}`, serving('text/javascript', withoutTypes)]] : [];
+}
+
+async function withoutTypes(source: string): Promise<string> {
+  const { transform } = await import('sucrase');
+  return transform(source, { transforms: ['typescript'], disableESTransforms: true }).code;
 }
 
 /** Any web site can point a name of its own at 127.0.0.1, and its scripts would then be allowed to read this page. */

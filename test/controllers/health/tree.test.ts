@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { progressLines, treeLines } from '../../../src/cli/overview/print.js';
-import { healthOf, overviewOf } from '../../../src/cli/overview/tree.js';
+import { overviewOf } from '../../../src/controllers/health/tree.js';
+import { healthOf } from '../../../src/types/health.js';
 import { packSet } from '../../../src/slices/pack.js';
 import { deployment, installed, operatorOn, ready, reportedSet } from './fixtures.js';
 

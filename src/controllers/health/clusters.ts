@@ -1,10 +1,12 @@
-import { isRecent, type ContactRecord } from '../../controllers/fleet/rules/contact-record.js';
-import { destinationOf } from '../../controllers/fleet/rules/deliveries.js';
-import { deliveryOf } from '../../controllers/fleet/rules/records.js';
-import { operatorOf, releaseOn } from '../../controllers/subscriptions/rules/records.js';
+import { isRecent, type ContactRecord } from '../fleet/rules/contact-record.js';
+import { destinationOf } from '../fleet/rules/deliveries.js';
+import { deliveryOf } from '../fleet/rules/records.js';
+import { operatorOf, releaseOn } from '../subscriptions/rules/records.js';
 import { isPart } from '../../slices/set.js';
+import { healthOf, type Health, type ObjectHealth } from '../../types/health.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
-import { healthOf, setNode, sorted, type Health, type Node } from './tree.js';
+import { setNode } from './set.js';
+import { sorted } from './tree.js';
 
 export interface Fleet {
   /** The names of the ClusterProfiles. */
@@ -15,15 +17,15 @@ export interface Fleet {
 }
 
 /** Each cluster that has a profile or a set, with its operators and its other sets. */
-export function clustersOverview({ profiles, records, slices }: Fleet, now: number): Node[] {
-  const clusters = new Map(profiles.map((name): [string, Node[]] => [name, []]));
+export function clustersOverview({ profiles, records, slices }: Fleet, now: number): ObjectHealth[] {
+  const clusters = new Map(profiles.map((name): [string, ObjectHealth[]] => [name, []]));
   for (const child of sorted(slices).flatMap((slice) => (isPart(slice) ? [] : nodesOf(slice)))) {
     if (!clusters.has(child.cluster)) clusters.set(child.cluster, []);
     clusters.get(child.cluster)!.push(child);
   }
   // A cluster that has moved to another source is also in the record that its former one has left behind.
   const newestFirst = records.toSorted((a, b) => Date.parse(b.updated) - Date.parse(a.updated));
-  return [...clusters.keys()].sort().map((name): Node => {
+  return [...clusters.keys()].sort().map((name): ObjectHealth => {
     const children = clusters.get(name)!;
     const record = newestFirst.find((each) => each.clusters.has(name));
     const { state, messages } = contactOf(name, record, children.length > 0, now);
@@ -60,7 +62,7 @@ function contactOf(
 }
 
 /** A set shows under its cluster, and under each that it is leaving. Which version those have is not recorded. */
-function nodesOf(head: ResourceSlice): (Node & { cluster: string })[] {
+function nodesOf(head: ResourceSlice): (ObjectHealth & { cluster: string })[] {
   const [cluster, { to, from = [] }] = [destinationOf(head), deliveryOf(head)];
   const release = operatorOf(head) === undefined ? undefined : releaseOn(head);
   const node = { ...setNode(head, new Map()), ...(release && { kind: 'Operator', name: release.package }) };

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { clustersOverview } from '../../../src/cli/overview/clusters.js';
+import { clustersOverview } from '../../../src/controllers/health/clusters.js';
 import { ageOf, treeLines } from '../../../src/cli/overview/print.js';
 import { compact } from '../../../src/controllers/slices/rules/compact.js';
 import { operatorOn, reportedSet } from './fixtures.js';

@@ -1,0 +1,96 @@
+import { ConfigMap, keyOf, scraped, type Cache, type Manager, type ObjectHealth } from '../../index.js';
+import { healths } from '../../types/health.js';
+import { includesNamespace } from '../../types/namespace-list.js';
+import { CatalogSource } from '../../types/olm/index.js';
+import { contactLabel, contactRecordIn } from '../fleet/rules/contact-record.js';
+import { sliceInformer, type SliceScope } from '../slices/slice-cache.js';
+import { subscribedBy } from '../subscriptions/rules/records.js';
+import type { OperatorWatches } from '../subscriptions/watches.js';
+import { clustersOverview } from './clusters.js';
+import { setNodeWithObjects } from './set.js';
+import { catalogNode, overviewOf, type Inventory } from './tree.js';
+
+export interface HealthOptions extends SliceScope {
+  /** What this process runs. */
+  readonly hasSets: boolean;
+  readonly hasCatalogs?: boolean;
+  readonly operators?: OperatorWatches | undefined;
+  readonly globalCatalogNamespace?: string | undefined;
+  /** For a hub: where it records when it heard its clusters. */
+  readonly clusterNamespace?: string | undefined;
+}
+
+const listOf = <T>(cache: Cache<T> | undefined): T[] => (cache?.synced ? cache.list() : []);
+
+/** Has the live page and `weir_health` show what `weir status` would, from this process's caches. Call it when the graphs are wired. */
+export function wireHealth(manager: Manager, options: HealthOptions): void {
+  const { hasSets, hasCatalogs, operators, namespace, clusterNamespace, globalCatalogNamespace = 'olm' } = options;
+  const slices = operators?.slices ?? (hasSets ? sliceInformer(manager, options) : undefined);
+  const catalogs = hasCatalogs ? manager.informer(CatalogSource, { namespace: '' }) : undefined;
+  const subscriptions = operators?.shard.subscriptions;
+  const inventory = (): Inventory => ({
+    subscriptions: listOf(subscriptions?.cache),
+    plans: listOf(operators?.plans.cache),
+    csvs: listOf(operators?.csvs.cache),
+    catalogs: listOf(catalogs?.cache),
+    slices: listOf(slices?.cache),
+  });
+  // With a selector, operators are gathered from every shard's slices.
+  const own = options.selector && slices ? sliceInformer(manager, options).cache : undefined;
+  const isOurs = (object: ObjectHealth): boolean =>
+    object.kind !== 'ResourceSlice' || !own || (own.synced && Boolean(own.get(object)));
+  const loadedCatalogs = (): ObjectHealth[] =>
+    listOf(catalogs?.cache)
+      .filter(
+        ({ metadata }) =>
+          metadata.namespace === globalCatalogNamespace || includesNamespace(namespace, metadata.namespace),
+      )
+      .map(catalogNode);
+
+  // Only the page needs the records, so the watch begins when it is first opened.
+  let records: Cache<ConfigMap> | undefined;
+  const clusters = (): ObjectHealth[] => {
+    records ??= manager.informer(ConfigMap, { namespace: clusterNamespace, labelSelector: contactLabel }).cache;
+    const profiles =
+      operators?.crds.cache.synced && operators.namespaces.cache.synced
+        ? operators.profiles.read().profiles
+        : undefined;
+    const contact = listOf(records).flatMap((configMap) => contactRecordIn(configMap) ?? []);
+    return clustersOverview(
+      { profiles: [...(profiles?.keys() ?? [])], records: contact, slices: listOf(own ?? slices?.cache) },
+      manager.date(),
+    );
+  };
+
+  manager.showHealth({
+    queues: manager.graph.vertices().flatMap(({ role, id }) => (role === 'queue' ? id : [])),
+    objects: () => [
+      ...overviewOf(inventory(), setNodeWithObjects).filter(isOurs),
+      ...loadedCatalogs(),
+      ...(clusterNamespace ? clusters().filter(({ state }) => state === 'Silent') : []),
+    ],
+    ...(clusterNamespace && { clusters }),
+    keysOf(object) {
+      const key = keyOf(object);
+      if (object.kind === 'ResourceSlice') return [{ queue: object.cluster ? 'fleet' : 'slices', key }];
+      if (object.kind === 'CatalogSource') return [{ queue: 'catalogs', key }];
+      const subscription =
+        object.kind === 'Subscription' && subscriptions?.cache.synced && subscriptions.cache.get(key);
+      return subscription ? [{ queue: 'subscriptions', key: subscribedBy(subscription) }] : [];
+    },
+  });
+
+  const metric = {
+    name: 'weir_health',
+    help: 'Objects by their health in weir status.',
+    labelNames: ['kind', 'health'],
+  };
+  scraped(manager.registry, metric, () => {
+    const objects = [...overviewOf(inventory()).filter(isOurs), ...loadedCatalogs()];
+    const kinds = [...new Set(objects.map(({ kind }) => kind))];
+    const zeros = kinds.flatMap((kind) =>
+      healths.flatMap((health) => (health === 'Unknown' ? [] : [[{ kind, health }, 0] as const])),
+    );
+    return [...zeros, ...objects.map(({ kind, health }) => [{ kind, health }, 1] as const)];
+  });
+}
