@@ -55,7 +55,7 @@ export const command: Command = new Command('demo')
   .option('--fleet', 'install on two clusters from a hub, over MQTT, and upgrade them in waves')
   .option('--exit', "print the Subscription's state once the operator is installed, and end")
   .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts, for a catalog that names bundle images')
-  .option('--ui-bind-address <address>', 'where to serve the live graph', '127.0.0.1:0')
+  .option('--ui-bind-address <address>', 'where to serve the live page', '127.0.0.1:0')
   .option('--metrics-bind-address <address>', "where to serve the controller's /metrics")
   .addOption(extendOption())
   .action(async (options: Options) => {

@@ -138,8 +138,8 @@ describe('weir demo', function () {
 
             const page = await chromium.browser.newPage();
             await page.goto(/Its rollouts on that page: (\S+)/.exec(demo.stdout)[1]);
-            for (const hasText of ['RolledBack True', 'RolloutHalted'])
-              await page.locator('.conditions', { hasText }).waitFor();
+            for (const hasText of ['v0.3.0 was rolled back', 'The rollout is halted'])
+              await page.locator('#rollouts', { hasText }).waitFor();
             await page.close();
           },
           /"broken"/,

@@ -1,3 +1,4 @@
+import { identityOf as nameInErrors } from '../../slices/identity.js';
 import { clusterOf, partNamesOf, readSet, type ListedObject } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
 import type { ObjectHealth } from '../../types/health.js';
@@ -78,7 +79,7 @@ const whenReady = new WeakMap<object, ObjectHealth[]>();
 function recordedObjects(head: ResourceSlice, { health, messages }: ObjectHealth): ObjectHealth[] {
   const objects = renderRecordOn(head)?.objects ?? [];
   const describe = (object: KubeObject): ObjectHealth => {
-    const named = `${object.kind} ${keyOf(object.metadata)}`;
+    const named = nameInErrors(object);
     const errors = messages
       .filter((message) => message.startsWith(`${named}: `))
       .map((error) => error.slice(named.length + 2));

@@ -103,11 +103,15 @@ export function countsOf(top: readonly ObjectHealth[]): Record<Health, number> {
   return counts;
 }
 
-/** An object with its children. Below those, it goes on only into what is not ready. */
-export function branchOf(placed: Placed, limit: number): Branch {
-  const below = (child: Placed): Branch => branchOf(child, child.object.health === 'Ready' ? 0 : mostNestedRows);
+const isTroubled = ({ object: { health } }: Placed): boolean => health !== 'Ready' && health !== 'Unknown';
+
+/** An object with its children. Below those, it goes on only into what is in trouble. */
+export function branchOf(placed: Placed, limit: number, isShown: (child: Placed) => boolean = () => true): Branch {
+  const below = (child: Placed): Branch => branchOf(child, isTroubled(child) ? mostNestedRows : 0, isTroubled);
   const children =
-    limit > 0 ? firstOf(childrenOf(placed), limit, below) : { rows: [], total: placed.object.children.length };
+    limit > 0
+      ? firstOf(childrenOf(placed).filter(isShown), limit, below)
+      : { rows: [], total: placed.object.children.length };
   return { ...rowOf(placed), messages: placed.object.messages.slice(0, usualRows), children };
 }
 

@@ -150,7 +150,8 @@ describe('the overview', () => {
       );
     const halted = { InstallPlanPending: 'On west: Halted.', InstallPlanFailed: 'Bad.', RolloutHeld: 'Halted.' };
     expect(progressLines(overviewOf(installed()), raising(halted))).to.deep.equal([
-      '✗ Subscription ns/sub: UpgradePending (InstallPlanPending: On west: Halted.)',
+      '✗ Subscription ns/sub: UpgradePending (InstallPlanFailed: Bad.)',
+      '  sub: RolloutHeld: Halted.',
     ]);
     expect(progressLines(raising(halted), raising({ ...halted, RolledBack: 'Undone.' }))).to.deep.equal([
       '  sub: RolledBack: Undone.',

@@ -49,5 +49,6 @@ export function shop() {
     objects.set(key, { spec, status });
     return changes.push(key, event);
   };
-  return { graph, changes, queue, lookup, order };
+  const cancel = (key) => (objects.delete(key), changes.push(key, 'deleted'));
+  return { graph, changes, queue, lookup, order, cancel };
 }

@@ -9,7 +9,13 @@ export function showFleet({ fleet, date }: State): void {
   const { rollouts, clusters } = fleet;
   const rolloutRows = rollouts.rows.map(
     (row) =>
-      [row.id, linkOn(row, nameOf(row)), [badge(row.health), stateOf(row)], versionsOf(row), standingOf(row)] as const,
+      [
+        row.id,
+        linkOn(row, `${row.namespace}/${row.name}`),
+        [badge(row.health), stateOf(row)],
+        versionsOf(row),
+        standingOf(row),
+      ] as const,
   );
   const clusterRows = clusters.rows.map((row) => {
     const heard = row.lastHeard

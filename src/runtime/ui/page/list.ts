@@ -7,7 +7,10 @@ const list = byId('list');
 
 export function showList({ objects, counts, picked }: State): void {
   const { kind = '', search, health } = choice();
-  const current = picked?.type === 'found' ? picked.object.id : undefined;
+  const current =
+    picked?.type === 'found'
+      ? [...picked.above, picked.object].findLast(({ id }) => objects.rows.some((row) => row.id === id))?.id
+      : undefined;
   const kinds = [...new Set(['', ...objects.kinds, kind])].map((each) =>
     element('option', { value: each, 'data-key': each }, each || 'Top-level objects'),
   );
