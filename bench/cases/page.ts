@@ -8,7 +8,7 @@ const count = 10_000;
 /** How long `/state` takes, which an open page asks for once a second. The controller does nothing else meanwhile. */
 async function answers(port: number, rounds: number, what: string, queries: Record<string, string>): Promise<Figure[]> {
   const ask = (query: string): Promise<unknown> =>
-    fetch(`http://127.0.0.1:${port}/state?${query}`).then((reply) => reply.json());
+    fetch(`http://127.0.0.1:${port}/state?view=objects&${query}`).then((reply) => reply.json());
   const figures: Figure[] = [
     { what: `${what}: the first answer`, samples: [1000 * (await seconds(() => ask('')))], unit: 'ms' },
   ];

@@ -115,5 +115,7 @@ function leaf(
 const byKey = <T extends KubeObject>(objects: readonly T[]) =>
   new Map(objects.map((one) => [keyOf(one.metadata), one]));
 
-export const sorted = <T extends KubeObject>(objects: readonly T[]): T[] =>
-  objects.toSorted((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+export function sorted<T extends KubeObject>(objects: readonly T[]): T[] {
+  const keyed = byKey(objects);
+  return [...keyed.keys()].sort().map((key) => keyed.get(key)!);
+}

@@ -67,7 +67,7 @@ export interface State extends GraphDescription {
   /** The vertices in the picture. */
   shown: string[];
   picture?: string | undefined;
-  /** The keys that have run lately. */
-  listing: Listing;
+  /** The keys that have run lately. The views of objects and of the fleet do without them. */
+  listing?: Listing | undefined;
   explanation?: Explanation | undefined;
 }

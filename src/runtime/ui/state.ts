@@ -40,8 +40,8 @@ export class PageState {
     const unclaimed = this.#inspector.queues.filter((id) => !healthSources.some(({ queues }) => queues.includes(id)));
     const sources = [...healthSources, queueHealth(this.#inspector, unclaimed, showMessages)];
     const top = sources.flatMap((source) => source.objects());
-    const clusters = sources.find((source) => source.clusters)?.clusters!();
-    const { queue, key, search = '' } = choice;
+    const clusters = sources.map((source) => source.clusters?.()).find(Boolean);
+    const { view, queue, key, search = '' } = choice;
     return {
       now: systemScheduler.now(),
       date: Date.now(),
@@ -53,7 +53,7 @@ export class PageState {
       picked: this.#picked([...top, ...(clusters ?? [])], sources, choice),
       fleet: clusters && fleetOf(top, clusters, choice),
       ...this.#wiring(choice),
-      listing: this.#inspector.list(search, choice.view === 'graph' ? queue : undefined),
+      listing: view === 'graph' || !view ? this.#inspector.list(search, view && queue) : undefined,
       explanation: queue === undefined || key === undefined ? undefined : this.#inspector.explain(queue, key),
     };
   }

@@ -87,7 +87,8 @@ function numbersOf({
   ];
 }
 
-function recentKeys({ listing: { objects, total }, now }: State): Content {
+function recentKeys({ listing, now }: State): Content {
+  const { objects, total } = listing!;
   const items = objects.map(({ queue, key, failed, ranAt }) => {
     const link = element(
       'a',
