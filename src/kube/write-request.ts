@@ -2,7 +2,7 @@ import type { Kind } from '../types/kind.js';
 import type { ObjectName } from '../types/object.js';
 import type { Request } from './connection.js';
 
-/** @internal One call of a client's method that writes. */
+/** One call of a client's method that writes. */
 export interface Sent {
   readonly verb: 'create' | 'update' | 'patch' | 'apply' | 'setStatus';
   readonly kind: Kind;

@@ -15,6 +15,8 @@ export interface ObjectHealth {
   readonly version?: string | undefined;
   /** For a cluster: when the hub last had an event from it. */
   readonly lastHeard?: string | undefined;
+  /** For a line that sums another object of its namespace up, as that of an operator on a cluster does its set. */
+  readonly standsFor?: { readonly kind: string; readonly name: string } | undefined;
   readonly health: Health;
   /** The object's own word for its state. */
   readonly state: string;

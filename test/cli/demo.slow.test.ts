@@ -34,7 +34,7 @@ async function follow(args, check, only = /./) {
 describe('weir demo', function () {
   this.timeout(900_000);
 
-  it('installs the example, serves the live graph, and each thing it suggests works as printed', () =>
+  it('installs the example, serves the live page, and each thing it suggests works as printed', () =>
     follow([], async ({ demo, outputs, shell }) => {
       expect(demo.stdout).to.contain('a stand-in marks Deployments as rolled out');
       expect(outputs).to.have.length(6);

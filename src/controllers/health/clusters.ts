@@ -65,7 +65,14 @@ function contactOf(
 function nodesOf(head: ResourceSlice): (ObjectHealth & { cluster: string })[] {
   const [cluster, { to, from = [] }] = [destinationOf(head), deliveryOf(head)];
   const release = operatorOf(head) === undefined ? undefined : releaseOn(head);
-  const node = { ...setNode(head, new Map()), ...(release && { kind: 'Operator', name: release.package }) };
+  const node = {
+    ...setNode(head, new Map()),
+    ...(release && {
+      kind: 'Operator',
+      name: release.package,
+      standsFor: { kind: head.kind, name: head.metadata.name },
+    }),
+  };
   const leaving = [...(to ? [to] : []), ...from].filter((other) => other !== cluster);
   const withdrawing = {
     ...node,

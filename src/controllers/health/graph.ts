@@ -4,6 +4,7 @@ import { includesNamespace } from '../../types/namespace-list.js';
 import { CatalogSource } from '../../types/olm/index.js';
 import { contactLabel, contactRecordIn } from '../fleet/rules/contact-record.js';
 import { sliceInformer, type SliceScope } from '../slices/slice-cache.js';
+import { activeSubscription } from '../subscriptions/rules/operator.js';
 import { subscribedBy } from '../subscriptions/rules/records.js';
 import type { OperatorWatches } from '../subscriptions/watches.js';
 import { clustersOverview } from './clusters.js';
@@ -27,7 +28,7 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
   const { hasSets, hasCatalogs, operators, namespace, clusterNamespace, globalCatalogNamespace = 'olm' } = options;
   const slices = operators?.slices ?? (hasSets ? sliceInformer(manager, options) : undefined);
   const catalogs = hasCatalogs ? manager.informer(CatalogSource, { namespace: '' }) : undefined;
-  const subscriptions = operators?.shard.subscriptions;
+  const subscriptions = operators?.subscriptions;
   const inventory = (): Inventory => ({
     subscriptions: listOf(subscriptions?.cache),
     plans: listOf(operators?.plans.cache),
@@ -35,10 +36,13 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
     catalogs: listOf(catalogs?.cache),
     slices: listOf(slices?.cache),
   });
-  // With a selector, operators are gathered from every shard's slices.
-  const own = options.selector && slices ? sliceInformer(manager, options).cache : undefined;
-  const isOurs = (object: ObjectHealth): boolean =>
-    object.kind !== 'ResourceSlice' || !own || (own.synced && Boolean(own.get(object)));
+  // With a selector, the inventory has every shard's objects, since one of those may explain one of ours.
+  const ownSlices = options.selector && slices ? sliceInformer(manager, options).cache : slices?.cache;
+  const isOurs = (object: ObjectHealth): boolean => {
+    const own = object.kind === 'Subscription' ? operators?.shard.subscriptions.cache : ownSlices;
+    return !options.selector || Boolean(own?.synced && own.get(object));
+  };
+  const rivals = subscriptions?.cache.index(subscribedBy);
   const loadedCatalogs = (): ObjectHealth[] =>
     listOf(catalogs?.cache)
       .filter(
@@ -57,7 +61,7 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
         : undefined;
     const contact = listOf(records).flatMap((configMap) => contactRecordIn(configMap) ?? []);
     return clustersOverview(
-      { profiles: [...(profiles?.keys() ?? [])], records: contact, slices: listOf(own ?? slices?.cache) },
+      { profiles: [...(profiles?.keys() ?? [])], records: contact, slices: listOf(ownSlices) },
       manager.date(),
     );
   };
@@ -76,7 +80,11 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
       if (object.kind === 'CatalogSource') return [{ queue: 'catalogs', key }];
       const subscription =
         object.kind === 'Subscription' && subscriptions?.cache.synced && subscriptions.cache.get(key);
-      return subscription ? [{ queue: 'subscriptions', key: subscribedBy(subscription) }] : [];
+      if (!subscription) return [];
+      // The runs are the operator's, and so not those of a second Subscription to its package.
+      const operator = subscribedBy(subscription);
+      const isSecond = (activeSubscription(rivals!.get(operator)) ?? subscription) !== subscription;
+      return isSecond ? [] : [{ queue: 'subscriptions', key: operator }];
     },
   });
 

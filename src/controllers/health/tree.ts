@@ -89,7 +89,8 @@ function planNode(plan: InstallPlan): ObjectHealth {
     changes.length > 0
       ? `${describeChanges(changes)} To approve that: ${approve}`
       : `To install ${plan.spec.clusterServiceVersionNames.join(', ')}: ${approve}`;
-  const message = awaitsApproval(plan) ? advice : undefined;
+  const failure = plan.status?.phase === 'Failed' ? plan.status.message?.split('\n')[0] : undefined;
+  const message = awaitsApproval(plan) ? advice : failure;
   return leaf(plan, plan.status?.phase ?? 'Planning', message, { Complete: 'Ready', Failed: 'Failed' });
 }
 

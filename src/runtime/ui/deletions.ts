@@ -1,10 +1,11 @@
 import { Subscription } from 'rxjs';
 import type { Graph, Vertex } from '../../graph/index.js';
+import type { Client } from '../../kube/client.js';
 import { Informer } from '../../kube/informer.js';
-import type { KubeObject } from '../../types/object.js';
+import { keyOf, type KubeObject } from '../../types/object.js';
 import { idOf } from './rows.js';
 
-const remembered = 10_000;
+const remembered = 15_000;
 
 /** Remembers the objects that have lately left a graph's caches, to tell one that is gone from one that never was. */
 export class Deletions {
@@ -12,10 +13,13 @@ export class Deletions {
   readonly #subscription = new Subscription();
 
   /** Make it before the graph starts. */
-  constructor(graph: Graph) {
+  constructor(graph: Graph, client: Client | undefined) {
+    // The watch on a kind may end with its last object, before it has reported that.
+    this.#subscription.add(client?.writes.subscribe(({ object, gone }) => gone && this.#add(object)));
     this.#subscription.add(graph.starts.subscribe((vertex) => this.#follow(vertex)));
   }
 
+  /** Takes a row's id, or a key. */
   has(id: string): boolean {
     return this.#ids.has(id);
   }
@@ -26,11 +30,19 @@ export class Deletions {
 
   #follow(vertex: Vertex): void {
     if (!(vertex instanceof Informer)) return;
-    const following = (vertex as Informer<KubeObject>).subscribe(({ type, object: { kind, metadata } }) => {
-      if (type !== 'deleted') return;
-      this.#ids.add(idOf({ object: { kind, ...metadata } }));
-      if (this.#ids.size > remembered) this.#ids.delete(this.#ids.values().next().value!);
-    });
-    this.#subscription.add(following);
+    this.#subscription.add(
+      (vertex as Informer<KubeObject>).subscribe(({ type, object }) => type === 'deleted' && this.#add(object)),
+    );
+  }
+
+  /** A set's manifest may leave its namespace out, and its row then does too. */
+  #add({ kind, metadata }: KubeObject): void {
+    for (const id of [
+      idOf({ object: { kind, ...metadata } }),
+      idOf({ object: { kind, name: metadata.name } }),
+      keyOf(metadata),
+    ])
+      this.#ids.add(id);
+    while (this.#ids.size > remembered) this.#ids.delete(this.#ids.values().next().value!);
   }
 }

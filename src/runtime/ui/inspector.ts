@@ -1,12 +1,13 @@
 import { Subscription } from 'rxjs';
-import { isFailure, RetryQueue, type Graph, type Vertex } from '../../graph/index.js';
+import { CacheLookup, isFailure, RetryQueue, type Graph, type Store, type Vertex } from '../../graph/index.js';
 import { reachable } from '../../graph/topology.js';
+import { WritableCache } from '../../kube/cache.js';
 import {
   healthOf,
   healths,
   keyStatusOf,
   notesOn,
-  storeAmong,
+  peek,
   type Health,
   type KeyStatus,
   type StatusNote,
@@ -34,6 +35,7 @@ const shown = { objects: 100, errors: 20, notes: 20 };
 export class Inspector {
   readonly #history = new History();
   readonly #queues = new Map<string, RetryQueue>();
+  readonly #stores = new Map<string, Store<unknown>>();
   readonly #subscription = new Subscription();
 
   constructor(graph: Graph) {
@@ -49,9 +51,21 @@ export class Inspector {
     return verticesBehind(this.#queues.get(queueId)!);
   }
 
-  /** What the page calls the kind of a queue's keys, if its objects do not say. */
-  storeNameOf(queueId: string): string {
-    return storeAmong(this.behind(queueId))?.name ?? queueId;
+  /** What a queue's keys are looked up in. A `Gather` reads several caches, and none of them need hold the keys' objects. */
+  storeOf(queueId: string): Store<unknown> | undefined {
+    if (!this.#stores.has(queueId)) {
+      const lookup = this.behind(queueId).find((vertex) => vertex instanceof CacheLookup);
+      if (lookup) this.#stores.set(queueId, lookup.reads[0] as Store<unknown>);
+    }
+    return this.#stores.get(queueId);
+  }
+
+  /** Whether there is evidence that a key which has run has lost its object. */
+  isGone(queueId: string, key: string): boolean {
+    const store = this.storeOf(queueId);
+    if (store instanceof WritableCache || store?.peek) return store.synced && peek(store, key) === undefined;
+    const { cause, failure } = this.lastRun(queueId, key) ?? {};
+    return cause?.event === 'deleted' && cause.key === key && !failure;
   }
 
   recentKeys(queueId: string): string[] {

@@ -40,7 +40,7 @@ export function keyStatusOf(vertices: Vertex[], key: string): KeyStatus {
   return { errors: errorsOf(vertices, key), conditions, obstacle: obstacleAmong(conditions) };
 }
 
-export function storeAmong(vertices: Vertex[]): Store<unknown> | undefined {
+function storeAmong(vertices: Vertex[]): Store<unknown> | undefined {
   return vertices.find((vertex) => vertex.role === 'lookup')?.reads[0] as Store<unknown> | undefined;
 }
 

@@ -40,7 +40,8 @@ export interface Branch extends Row {
 
 export type Picked =
   | { readonly type: 'found'; readonly object: Branch; readonly above: readonly Row[]; readonly why: Explanation[] }
-  | { readonly type: 'gone' | 'not found'; readonly id: string; readonly why: Explanation[] };
+  /** `key` is one that has run, and that no row stands for. */
+  | { readonly type: 'gone' | 'not found' | 'not known yet' | 'key'; readonly id: string; readonly why: Explanation[] };
 
 export interface Rollout extends Row {
   readonly messages: readonly string[];

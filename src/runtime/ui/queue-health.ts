@@ -1,43 +1,35 @@
 import { WritableCache } from '../../kube/cache.js';
-import { healthOf, type Health, type ObjectHealth } from '../../types/health.js';
+import type { Health, ObjectHealth } from '../../types/health.js';
 import { parseKey, type KubeObject } from '../../types/object.js';
 import type { HealthSource } from '../health-source.js';
 import { shorten, type RunRecord } from './history.js';
 import type { Inspector } from './inspector.js';
-import { conditionsOf, errorsOf, obstacleAmong, peek, reportsFailure, storeAmong } from './key-status.js';
+import { conditionsOf, errorsOf, obstacleAmong, peek, reportsFailure } from './key-status.js';
+import { idOf, merged } from './rows.js';
 
 type Verdict = Pick<ObjectHealth, 'health' | 'state' | 'messages'>;
 
 /** The rows of the queues for which no source speaks: one for each object, by its conditions and its last run. */
 export function queueHealth(inspector: Inspector, queues: readonly string[], showMessages: boolean): HealthSource {
-  const keys = new WeakMap<ObjectHealth, { queue: string; key: string }[]>();
-  const rows = new Map<string, ObjectHealth>();
-  for (const queue of queues) {
-    const behind = inspector.behind(queue);
-    const store = storeAmong(behind);
+  const keys = new Map<string, { queue: string; key: string }[]>();
+  const rowsOf = (queue: string): ObjectHealth[] => {
+    const [behind, store] = [inspector.behind(queue), inspector.storeOf(queue)];
     // A cache has its objects on a standby too, where nothing has run.
     const all = store instanceof WritableCache ? (store.synced ? store.keys() : []) : inspector.recentKeys(queue);
-    for (const key of all) {
+    return all.flatMap((key) => {
+      if (inspector.isGone(queue, key)) return [];
       const object = peek(store, key) as Partial<KubeObject> | undefined;
-      if (!object && store?.peek) continue;
       const errors = errorsOf(behind, key).map(({ object, message }) =>
         shorten(object ? `${object}: ${message}` : message),
       );
-      const kind = object?.kind ?? store?.name ?? queue;
-      const own = {
-        kind,
-        ...parseKey(key),
-        ...verdictOn(object, errors, inspector.lastRun(queue, key), showMessages),
-        children: [],
-      };
-      // Two controllers may be for one object.
-      const other = rows.get(`${kind} ${key}`);
-      const row = other && healthOf([other, own]) === other.health ? other : own;
-      keys.set(row, [...((other && keys.get(other)) ?? []), { queue, key }]);
-      rows.set(`${kind} ${key}`, row);
-    }
-  }
-  return { queues, objects: () => [...rows.values()], keysOf: (object) => keys.get(object) ?? [] };
+      const identity = { kind: object?.kind ?? store?.name ?? queue, ...parseKey(key) };
+      const id = idOf({ object: identity });
+      keys.set(id, [...(keys.get(id) ?? []), { queue, key }]);
+      return { ...identity, ...verdictOn(object, errors, inspector.lastRun(queue, key), showMessages), children: [] };
+    });
+  };
+  const rows = merged(queues.map(rowsOf));
+  return { queues, objects: () => rows, keysOf: (object) => keys.get(idOf({ object })) ?? [] };
 }
 
 function verdictOn(

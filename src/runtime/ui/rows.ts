@@ -8,7 +8,7 @@ import type { Branch, Choice, Rollout, Row, Rows, State } from './protocol.js';
 export interface Placed {
   readonly object: ObjectHealth;
   readonly parent?: Placed | undefined;
-  /** The cluster that it is on. */
+  /** The cluster of the fleet that it is on. A set with a `cluster` is itself on the hub, and its objects are on that one. */
   readonly on?: string | undefined;
 }
 
@@ -17,10 +17,33 @@ const mostRows = 2000;
 const mostNestedRows = 10;
 
 export function idOf({
-  object: { kind, namespace = '', name },
+  object,
   on,
-}: Pick<Placed, 'on'> & { object: Pick<ObjectHealth, 'kind' | 'namespace' | 'name'> }): string {
-  return `${kind}/${namespace}/${name}${on ? `@${on}` : ''}`;
+}: Pick<Placed, 'on'> & { object: Pick<ObjectHealth, 'kind' | 'namespace' | 'name' | 'standsFor'> }): string {
+  const { kind, name } = object.standsFor ?? object;
+  return `${kind}/${object.namespace ?? ''}/${name}${on ? `@${on}` : ''}`;
+}
+
+const rankOf = ({ health }: ObjectHealth): number => healths.indexOf(health);
+
+/** Two sets may list one object. It has one row, which shows the worse of the two. */
+const worseOf = (first: Placed | undefined, other: Placed): Placed =>
+  first && rankOf(first.object) <= rankOf(other.object) ? first : other;
+
+/** One row for each object that several sources speak of. One that knows nothing of it has no say. */
+export function merged(lists: readonly (readonly ObjectHealth[])[]): readonly ObjectHealth[] {
+  if (lists.filter(({ length }) => length > 0).length < 2) return lists.flat();
+  const byId = new Map<string, ObjectHealth>();
+  for (const object of lists.flat()) {
+    const first = byId.get(idOf({ object }));
+    const isWorse = first && object.health !== 'Unknown' && rankOf(object) < rankOf(first);
+    const messages = isWorse ? [...object.messages, ...first.messages] : [];
+    byId.set(
+      idOf({ object }),
+      isWorse ? { ...first, health: object.health, state: object.state, messages } : (first ?? object),
+    );
+  }
+  return [...byId.values()];
 }
 
 function childrenOf(parent: Placed): Placed[] {
@@ -35,8 +58,9 @@ function* everyObject(top: readonly ObjectHealth[]): Iterable<Placed> {
 }
 
 export function findObject(top: readonly ObjectHealth[], isIt: (placed: Placed) => boolean): Placed | undefined {
-  for (const placed of everyObject(top)) if (isIt(placed)) return placed;
-  return undefined;
+  let found: Placed | undefined;
+  for (const placed of everyObject(top)) if (!placed.object.standsFor && isIt(placed)) found = worseOf(found, placed);
+  return found;
 }
 
 export function rowOf(placed: Placed): Row {
@@ -66,16 +90,16 @@ const compare = (a = '', b = ''): number => Number(a > b) - Number(a < b);
 function firstOf<R>(all: readonly Placed[], limit: number, toRow: (placed: Placed) => R): Rows<R> {
   const worstFirst = all.toSorted(
     ({ object: a }, { object: b }) =>
-      healths.indexOf(a.health) - healths.indexOf(b.health) ||
-      compare(a.namespace, b.namespace) ||
-      compare(a.name, b.name),
+      rankOf(a) - rankOf(b) || compare(a.namespace, b.namespace) || compare(a.name, b.name),
   );
   return { rows: worstFirst.slice(0, limit).map(toRow), total: all.length };
 }
 
+const onThePage: Partial<Record<Health, string>> = { Failed: 'failed failing', Progressing: 'progressing not ready' };
+
 const mentions = ({ object, on }: Placed, words: readonly string[]): boolean => {
   const text =
-    `${object.kind} ${object.namespace ?? ''}/${object.name} ${object.cluster ?? on ?? ''} ${object.version ?? ''} ${object.state}`.toLowerCase();
+    `${object.kind} ${object.namespace ?? ''}/${object.name} ${object.cluster ?? on ?? ''} ${object.version ?? ''} ${object.state} ${onThePage[object.health] ?? object.health}`.toLowerCase();
   return words.every((word) => text.includes(word));
 };
 
@@ -91,8 +115,9 @@ export function listObjects(top: readonly ObjectHealth[], choice: Choice): State
     kinds.add(object.kind);
     const isListed =
       (!parent || kind || words.length > 0) && (!kind || object.kind === kind) && (!health || object.health === health);
-    if (isListed && (words.length === 0 || mentions(placed, words)) && !found.has(idOf(placed)))
-      found.set(idOf(placed), placed);
+    if (!isListed || (words.length > 0 && !mentions(placed, words))) continue;
+    const id = idOf(placed);
+    found.set(id, worseOf(found.get(id), placed));
   }
   return { ...firstOf([...found.values()], limitOf(choice), rowOf), kinds: [...kinds].sort() };
 }

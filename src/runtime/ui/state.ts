@@ -6,10 +6,21 @@ import { keyOf } from '../../types/object.js';
 import type { HealthSource } from '../health-source.js';
 import { Deletions } from './deletions.js';
 import { Freshness } from './freshness.js';
-import { Inspector, type Explanation } from './inspector.js';
+import { Inspector } from './inspector.js';
 import type { Choice, Picked, Row, State } from './protocol.js';
 import { queueHealth } from './queue-health.js';
-import { branchOf, countsOf, findObject, fleetOf, idOf, limitOf, listObjects, rowOf, type Placed } from './rows.js';
+import {
+  branchOf,
+  countsOf,
+  findObject,
+  fleetOf,
+  idOf,
+  limitOf,
+  listObjects,
+  merged,
+  rowOf,
+  type Placed,
+} from './rows.js';
 import { toSvg } from './svg.js';
 
 /** What the page shows of a manager, besides its graph. */
@@ -31,7 +42,7 @@ export class PageState {
     private readonly host: PageHost,
   ) {
     this.#inspector = new Inspector(graph);
-    this.#deletions = new Deletions(graph);
+    this.#deletions = new Deletions(graph, host.client);
     this.#freshness = host.client && new Freshness(graph, host.client);
   }
 
@@ -39,7 +50,7 @@ export class PageState {
     const { healthSources = [], leading = true, showMessages = false } = this.host;
     const unclaimed = this.#inspector.queues.filter((id) => !healthSources.some(({ queues }) => queues.includes(id)));
     const sources = [...healthSources, queueHealth(this.#inspector, unclaimed, showMessages)];
-    const top = sources.flatMap((source) => source.objects());
+    const top = merged(sources.map((source) => source.objects()));
     const clusters = sources.map((source) => source.clusters?.()).find(Boolean);
     const { view, queue, key, search = '' } = choice;
     return {
@@ -101,20 +112,19 @@ export class PageState {
   }
 
   #absent(id: string | undefined, { queue = '', key = '' }: Choice): Picked {
+    const inspector = this.#inspector;
+    const hasGone = (queue: string, key: string): boolean =>
+      Boolean(inspector.lastRun(queue, key)) && inspector.isGone(queue, key);
+    const otherwise = this.graph.waitingFor().length > 0 ? 'not known yet' : 'not found';
     if (id === undefined) {
-      const why = [this.#inspector.explain(queue, key)].filter((each): each is Explanation =>
-        Boolean(each?.runs.length),
-      );
-      return { type: why.length > 0 ? 'gone' : 'not found', id: key, why };
+      const why = inspector.lastRun(queue, key) ? [inspector.explain(queue, key)!] : [];
+      const isGone = why.length > 0 && (hasGone(queue, key) || this.#deletions.has(key));
+      return { type: isGone ? 'gone' : why.length > 0 ? 'key' : otherwise, id: key, why };
     }
     const [kind, namespace, ...name] = id.split('/');
-    const ranAsIt = (each: string): boolean =>
-      this.#inspector.storeNameOf(each) === kind &&
-      this.#inspector.lastRun(each, keyOf({ namespace, name: name.join('/') })) !== undefined;
-    return {
-      type: this.#deletions.has(id) || this.#inspector.queues.some(ranAsIt) ? 'gone' : 'not found',
-      id,
-      why: [],
-    };
+    const ofItsKind = inspector.queues.filter((each) => (inspector.storeOf(each)?.name ?? each) === kind);
+    const isGone =
+      this.#deletions.has(id) || ofItsKind.some((each) => hasGone(each, keyOf({ namespace, name: name.join('/') })));
+    return { type: isGone ? 'gone' : otherwise, id, why: [] };
   }
 }

@@ -18,7 +18,6 @@ export interface WebhookSettings {
   timeoutSeconds?: number;
 }
 
-/** @internal */
 export interface AdmissionWebhook extends Hooked {
   readonly type: 'Mutating' | 'Validating';
   /** The name and the path are those that Kubebuilder gives. */
@@ -32,7 +31,7 @@ export const conversionPath = '/convert';
 
 type Options = AdmissionHooks<KubeObject> & WebhookSettings;
 
-/** @internal What a program has hooked. */
+/** What a program has hooked. */
 export class Webhooks {
   /** The kinds that have a version to convert. */
   readonly converted: DefinedKind[] = [];

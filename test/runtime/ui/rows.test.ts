@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { branchOf, fleetOf, listObjects } from '../../../src/runtime/ui/rows.js';
+import { branchOf, findObject, fleetOf, listObjects, merged } from '../../../src/runtime/ui/rows.js';
 import { causeOf } from '../../../src/types/health.js';
 
 const node = (kind, name, health = 'Ready', more = {}) => ({
@@ -35,8 +35,26 @@ describe("the page's rows", () => {
     expect(ids({ search: ' 1.10  set-c ' })).to.eql(['ResourceSlice/ns/set-c']);
   });
 
+  it('show an object that two sets list once, as the worse has it, and find it by the words of the page', () => {
+    const sets = [
+      node('Set', 'a', 'Ready', { children: [node('Deployment', 'web')] }),
+      node('Set', 'b', 'Failed', { children: [web] }),
+    ];
+    expect(listObjects(sets, { search: 'web' }).rows.map(({ health }) => health)).to.eql(['Failed']);
+    expect(findObject(sets, ({ object }) => object.name === 'web').parent.object.name).to.equal('b');
+    expect(ids({ search: 'failing set' }, sets)).to.eql(['Set/ns/b']);
+  });
+
+  it('merge what two sources say of one object, unless one knows nothing', () => {
+    const [ready, mute] = [node('A', 'a', 'Ready', { children: [catalog] }), node('A', 'a', 'Unknown')];
+    expect(merged([[ready], [mute]])).to.eql([ready]);
+    expect(merged([[ready], [node('A', 'a', 'Failed', { messages: ['No.'] })]])).to.eql([
+      { ...ready, health: 'Failed', state: 'Failed', messages: ['No.'] },
+    ]);
+  });
+
   it('are limited, whatever is asked for, and say how many there are', () => {
-    const many = Array.from({ length: 10_000 }, (_, index) => node('Widget', `w${index}`));
+    const many = Array.from({ length: 10_000 }, (_, index) => node('Widget', `w${index}`, 'Failed'));
     const sizes = [undefined, 'x', '-1', '250', '1e9'].map((limit) => listObjects(many, { limit }).rows.length);
     expect([sizes, listObjects(many, {}).total]).to.eql([[100, 100, 100, 250, 2000], 10_000]);
     const { children } = branchOf(

@@ -169,6 +169,9 @@ describe("weir run's live page", function () {
     await shows('#connection', ['Live']);
     relay.intercept(() => true, 'silence');
     await reads('#stale', /^The controller has lost the API server.* What you see is up to \d+ s old\.$/);
+    // A watch that ends now had its answer long ago.
+    relay.endWatches(() => true);
+    await reads('#stale', /^The controller has lost the API server.* up to 1\d s old\.$/);
     relay.restore();
     relay.reset();
     await shows('#connection', ['Live']);
@@ -184,11 +187,15 @@ describe("weir run's live page", function () {
   });
 
   it('says that a failing set is gone once it is deleted', async () => {
-    const { pick, reads } = await open(leader.urls.ui);
+    const { go, pick, reads } = await open(leader.urls.ui);
     await pick('/failing');
     await user.delete(ResourceSlice, 'failing');
     await reads('.verdict', /^Gone/);
     await reads('#views', /3 failing/);
+    await go({ object: 'ConfigMap//needle' });
+    await reads('#detail', /ConfigMap needleGone/);
+    await go({ queue: 'catalog-status', key: `${user.namespace}/catalog` });
+    await reads('#detail', /A key of a queue.*Why it ran, in catalog-status/);
   });
 });
 
@@ -245,6 +252,9 @@ describe("a hub's live page", function () {
     await small.reads('#clusters', /Silent/);
     await small.isAccessible();
 
+    await page.locator('#clusters a', { hasText: 'east' }).click();
+    await page.locator('.tree a', { hasText: 'Operator' }).click();
+    await reads('#detail', /ResourceSlice \S+ 2\.0\.0 on east✓ Ready/);
     await go({});
     await reads('#rows', /FailingCluster west Silent/);
     await go({ search: 'deployment east' });

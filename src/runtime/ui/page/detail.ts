@@ -16,14 +16,17 @@ export function showDetail(state: State): void {
 
 const heading = (...content: Content[]): HTMLElement => element('h2', { id: 'picked', tabindex: -1 }, content);
 
-function absent({ type, id }: Picked & { type: 'gone' | 'not found' }): Content {
-  const name = id.replace(/^([A-Z]\w*)\/\/?/, '$1 ');
-  const [word, sentence] =
-    type === 'gone'
-      ? ['Gone', 'It was deleted, or has left what this controller watches.']
-      : ['Not found', 'This controller knows no such object.'];
+const absences = {
+  gone: ['Gone', 'It was deleted, or has left what this controller watches.'],
+  'not found': ['Not found', 'This controller knows no such object.'],
+  'not known yet': ['Not known yet', 'The controller has yet to list all that it watches.'],
+  key: ['A key of a queue', 'No row stands for it. These are its runs.'],
+};
+
+function absent({ type, id }: Exclude<Picked, { type: 'found' }>): Content {
+  const [word, sentence] = absences[type];
   return [
-    heading(name),
+    heading(id.replace(/^([A-Z]\w*)\/\/?/, '$1 ')),
     element('div', { class: 'verdict Unknown' }, element('strong', {}, word), element('p', {}, sentence)),
   ];
 }

@@ -10,19 +10,23 @@ import { showList } from './list.js';
 const refreshEvery = 1000;
 /** A controller that hangs gives no error, so silence for this long counts as one. */
 const overdueAfter = 5000;
+const noAnswer = 'The controller does not answer.';
 const search = byId('search') as HTMLInputElement;
 
 let latest: { state: State; at: number } | undefined;
 let request: { abort: AbortController; at: number } | undefined;
-let hasFailed = false;
+/** Why the last request brought no state. */
+let failure: string | undefined;
 /** What the reader had picked when the page was last drawn. */
 let shownPick: string | undefined;
 
-async function load(signal: AbortSignal, extra = {}): Promise<State> {
+/** The state, or else the error that the controller answers with. */
+async function load(signal: AbortSignal, extra = {}): Promise<State | string> {
   const query = new URLSearchParams({ ...choice(), view: currentView(), ...extra });
   const response = await fetch(`state?${query.toString()}`, { signal });
-  if (!response.ok) throw new Error(await response.text());
-  return (await response.json()) as State;
+  return response.ok
+    ? ((await response.json()) as State)
+    : `The controller answers with an error: ${await response.text()}`;
 }
 
 async function refresh(): Promise<void> {
@@ -30,12 +34,14 @@ async function refresh(): Promise<void> {
   const own = (request = { abort: new AbortController(), at: Date.now() });
   const state = await load(own.abort.signal)
     .then((state) =>
-      currentView() === 'graph' && needsPicture(state) ? load(own.abort.signal, { picture: '' }) : state,
+      typeof state === 'object' && currentView() === 'graph' && needsPicture(state)
+        ? load(own.abort.signal, { picture: '' })
+        : state,
     )
-    .catch(() => undefined);
+    .catch(() => noAnswer);
   if (request !== own) return;
-  [request, hasFailed] = [undefined, !state];
-  if (state) show((latest = { state, at: Date.now() }).state);
+  [request, failure] = [undefined, typeof state === 'string' ? state : undefined];
+  if (typeof state === 'object') show((latest = { state, at: Date.now() }).state);
   showAge();
 }
 
@@ -62,17 +68,15 @@ function followPick(heading: string): void {
 }
 
 function showAge(): void {
-  const isGone = hasFailed || (request !== undefined && Date.now() - request.at > overdueAfter);
+  if (request && Date.now() - request.at > overdueAfter) failure = noAnswer;
   const age = latest && Date.now() - latest.at + (latest.state.stale?.age ?? 0);
-  if (isGone) showFreshness({ cause: 'The controller does not answer.', age });
+  if (failure) showFreshness({ cause: failure, age });
   else if (latest) showFreshness(latest.state.stale && { cause: latest.state.stale.cause, age });
 }
 
 function tick(): void {
   showAge();
-  const isOverdue = request !== undefined && Date.now() - request.at > 2 * overdueAfter;
-  hasFailed ||= isOverdue;
-  if (!request || isOverdue) void refresh();
+  if (!request || Date.now() - request.at > 2 * overdueAfter) void refresh();
 }
 
 function follow(): void {
