@@ -34,6 +34,8 @@ export interface WriteBufferOptions {
 interface Target<Value, Slot> {
   readonly name: string;
   pending: Map<Slot, Value>;
+  /** Where the next batch begins. A new iterator would first step over the gaps that earlier batches have left. */
+  cursor?: Iterator<[Slot, Value], undefined> | undefined;
   timer: Subscription | undefined;
   writing: boolean;
   urgent: boolean;
@@ -142,7 +144,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     if (this.#targets.get(target.name) !== target) return;
 
     const repeat = outcome.type === 'error' || outcome.type === 'requeue';
-    if (repeat) target.pending = new Map([...updates, ...target.pending]);
+    if (repeat) [target.pending, target.cursor] = [new Map([...updates, ...target.pending]), undefined];
     if (repeat && this.#completing && this.shutdown?.hurry?.aborted) return this.#abandon(target);
     target.retries = repeat ? target.retries + 1 : 0;
     if (!repeat) target.writes++;
@@ -158,8 +160,9 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
 
   #takeBatch(target: Target<Value, Slot>): Map<Slot, Value> {
     const batch = new Map<Slot, Value>();
-    for (const [slot, value] of target.pending) {
-      if (batch.size >= this.#options.maxBatch) break;
+    const cursor = (target.cursor ??= target.pending.entries());
+    while (target.pending.size > 0 && batch.size < this.#options.maxBatch) {
+      const [slot, value] = cursor.next().value!;
       batch.set(slot, value);
       target.pending.delete(slot);
     }

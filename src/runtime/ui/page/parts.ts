@@ -7,7 +7,7 @@ import { count } from './text.js';
 // The pieces that several views have.
 
 /** The marks of `weir status`, and a word for each. Colour only repeats them. */
-export const healths: Readonly<Record<Health, { mark: string; word: string }>> = {
+const healths: Readonly<Record<Health, { mark: string; word: string }>> = {
   Failed: { mark: '✗', word: 'Failing' },
   Paused: { mark: '‖', word: 'Paused' },
   Progressing: { mark: '…', word: 'Not ready' },
