@@ -1,7 +1,7 @@
 import { LazyAbort } from './lazy-abort.js';
 import { silent, type Logger } from './logger.js';
 import { alreadyDone, type Outcome } from './outcome.js';
-import { markSignal } from './run-writes.js';
+import { linkSignalToRun } from './run-writes.js';
 
 /** Why an event exists. It names an object, and never holds one. */
 export interface Cause {
@@ -70,7 +70,7 @@ export class Context {
 
   /** Aborts at a deadline, and when a shutdown runs out of time. */
   get signal(): AbortSignal {
-    return markSignal(this.#aborter.signal, this.run);
+    return linkSignalToRun(this.#aborter.signal, this.run);
   }
 
   /** Names the queue, the key and the run on each line. */

@@ -6,12 +6,12 @@ import { repeatLimit, withRepeatLimit } from './operators/repeat-limit.js';
 import { plainPipe, restartingPipe } from './operators/restarting-pipe.js';
 import { retrySafety, type RetrySafety } from './operators/retry-safety.js';
 import { alreadyDone, both, failed, type Outcome } from './outcome.js';
-import { acknowledgesOnAcceptance, isRetried, type Link, type Node } from './retried-edges.js';
+import { acknowledgesOnAcceptance, isRetried, type WiredEdge, type WiredVertex } from './retried-edges.js';
 
 /** What an edge needs of the vertices at its ends. */
-interface EdgeEnd extends Node {
-  readonly inputs: Set<Link>;
-  readonly outputs: Set<Link>;
+interface EdgeEnd extends WiredVertex {
+  readonly inputs: Set<WiredEdge>;
+  readonly outputs: Set<WiredEdge>;
   blame(outcome: Outcome, context: Context): Outcome;
   launch(options: ContextOptions, work: (context: Context) => Promise<Outcome>): Promise<Outcome>;
 }

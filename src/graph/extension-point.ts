@@ -83,7 +83,7 @@ export class ExtensionPoint<Event, Item> extends Subject<Event> {
 
   #faultIn(passed: readonly Item[]): Failure | undefined {
     if (passed.length > 1) return failed(`It passed on ${passed.length} events for one.`);
-    // Taken for an item, it would open the gate that it was meant to close.
+    // An emitted hold would count as a passed item, and so open the gate that it was meant to close.
     if (passed.some(isHold)) return failed('It emitted a hold. Return that from the handle method of a Subject.');
     try {
       for (const item of passed) this.options.check?.(item);

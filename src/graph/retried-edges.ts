@@ -1,17 +1,17 @@
 import type { RetrySafety } from './operators/retry-safety.js';
 
 /** What these rules need of a vertex. */
-export interface Node {
+export interface WiredVertex {
   readonly id: string;
   readonly role: string;
-  readonly inputs: Iterable<Link>;
-  readonly outputs: Iterable<Link>;
+  readonly inputs: Iterable<WiredEdge>;
+  readonly outputs: Iterable<WiredEdge>;
 }
 
 /** What they need of an edge. */
-export interface Link {
-  readonly from: Node;
-  readonly to: Node;
+export interface WiredEdge {
+  readonly from: WiredVertex;
+  readonly to: WiredVertex;
   readonly port: string | undefined;
   readonly retrySafety: RetrySafety;
 }
@@ -20,17 +20,17 @@ const retrying = new Set(['queue', 'buffer']);
 const accepting = new Set([...retrying, 'fold']);
 
 /** Whether a vertex acknowledges an event when it accepts it, so that no sender hears how the work behind it ends. */
-export function acknowledgesOnAcceptance({ role }: Pick<Node, 'role'>): boolean {
+export function acknowledgesOnAcceptance({ role }: Pick<WiredVertex, 'role'>): boolean {
   return accepting.has(role);
 }
 
 /** Whether a queue or a buffer waits on this edge, and sends an event down it again if that fails. */
-export function isRetried(edge: Link): boolean {
+export function isRetried(edge: WiredEdge): boolean {
   return awaitedTogether(edge, 'from', 'inputs').some(({ from, port }) => retrying.has(from.role) && !port);
 }
 
 /** Why a new edge must be refused: it has operators that would lose a retry, or it leads retries to such an edge. */
-export function retryFault(edge: Link): string | undefined {
+export function retryFault(edge: WiredEdge): string | undefined {
   if (!isRetried(edge)) return undefined;
   for (const { from, to, retrySafety } of awaitedTogether(edge, 'to', 'outputs'))
     if (retrySafety.type === 'unsafe' && !acknowledgesOnAcceptance(to))
@@ -42,7 +42,7 @@ export function retryFault(edge: Link): string | undefined {
 }
 
 /** An edge, and those before or behind it, as far as a vertex that acknowledges on acceptance. */
-function awaitedTogether(edge: Link, end: 'from' | 'to', beyond: 'inputs' | 'outputs'): Link[] {
+function awaitedTogether(edge: WiredEdge, end: 'from' | 'to', beyond: 'inputs' | 'outputs'): WiredEdge[] {
   const found = new Set([edge]);
   for (const { [end]: vertex } of found)
     if (!acknowledgesOnAcceptance(vertex)) for (const next of vertex[beyond]) found.add(next);

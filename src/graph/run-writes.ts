@@ -7,7 +7,8 @@ interface Run {
 const runs = new WeakMap<AbortSignal, Run>();
 const mostListed = 20;
 
-export function markSignal(signal: AbortSignal, run: Run | undefined): AbortSignal {
+/** Remembers which run a signal belongs to, and returns the signal. */
+export function linkSignalToRun(signal: AbortSignal, run: Run | undefined): AbortSignal {
   if (run) runs.set(signal, run);
   return signal;
 }

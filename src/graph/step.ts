@@ -21,8 +21,8 @@ class Step<In, Out> extends Subject<In, Out> {
 /** A named, acknowledged map and filter, which may be asynchronous. Returning `undefined` ends the event as done. */
 export function step<In, Out, IsOutcome = never>(
   name: string,
-  // `IsOutcome` is `true` for `() => requeueAfter(5)`, and `never` for data. The last case only has it inferred: a test
-  // of `Out` itself would refuse every generic step too.
+  // `IsOutcome` is `true` for `() => requeueAfter(5)`, and `never` for data. The last branch is there only so that the
+  // compiler infers it. A test of `Out` itself would refuse every generic step too.
   transform: StepFunction<In, Out> &
     (true extends IsOutcome
       ? 'A step sends on what it returns. To requeue or hold, return the outcome from an observer or a Subject.'

@@ -73,7 +73,7 @@ export abstract class Subject<In, Out = In> extends Vertex<Out> implements Sink<
   }
 
   async #await(pending: PromiseLike<unknown>, context: Context, began: number): Promise<Outcome> {
-    this.#handling.all.add(context);
+    this.#handling.begin(context);
     let result: unknown;
     try {
       result = (await pending) ?? (await context.emitted);

@@ -27,9 +27,9 @@ export function inEdgeOrder(vertices: Iterable<Vertex>): Vertex[] {
 }
 
 /** A path that ends where it began, if there is one. */
-export function findCycle<Node>(nodes: Iterable<Node>, next: (node: Node) => Iterable<Node>): Node[] | undefined {
-  const acyclic = new Set<Node>();
-  const search = (from: Iterable<Node>, path: Node[]): Node[] | undefined => {
+export function findCycle<T>(nodes: Iterable<T>, next: (node: T) => Iterable<T>): T[] | undefined {
+  const acyclic = new Set<T>();
+  const search = (from: Iterable<T>, path: T[]): T[] | undefined => {
     for (const node of from) {
       if (path.includes(node)) return [...path.slice(path.indexOf(node)), node];
       const cycle = acyclic.has(node) ? undefined : search(next(node), [...path, node]);

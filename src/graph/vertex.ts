@@ -239,7 +239,7 @@ export abstract class Vertex<Out = unknown> extends Output<Out> {
     if (this.shutdown?.abort?.aborted) context.abort(this.shutdown.abort.reason);
     const outcome = work(context);
     if (outcome === alreadyDone) return outcome;
-    this.#launched.all.add(context);
+    this.#launched.begin(context);
     return outcome.finally(() => this.#launched.end(context));
   }
 

@@ -54,7 +54,8 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
   override readonly role = 'buffer';
   readonly #options: Required<WriteBufferOptions>;
   readonly #targets = new Map<string, Target<Value, Slot>>();
-  readonly #watchers = new Set<InFlight<Target<Value, Slot>>>();
+  /** For each flush or completion under way, the targets that it still waits for. */
+  readonly #waiters = new Set<InFlight<Target<Value, Slot>>>();
   #completing = false;
 
   constructor(name: string, options: WriteBufferOptions = {}) {
@@ -148,7 +149,7 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     if (repeat && this.#completing && this.shutdown?.hurry?.aborted) return this.#abandon(target);
     target.retries = repeat ? target.retries + 1 : 0;
     if (!repeat) target.writes++;
-    this.#tellWatchers(target);
+    this.#tellWaiters(target);
     this.#writeIn(this.#delayAfter(outcome, target, overflow), target);
   }
 
@@ -181,20 +182,20 @@ export class WriteBuffer<Value, Slot = string> extends Subject<Update<Value, Slo
     target.timer?.unsubscribe();
     target.writing = false;
     this.#targets.delete(target.name);
-    this.#tellWatchers(target);
+    this.#tellWaiters(target);
   }
 
-  #tellWatchers(target: Target<Value, Slot>): void {
-    if (isClean(target)) for (const watcher of this.#watchers) watcher.end(target);
+  #tellWaiters(target: Target<Value, Slot>): void {
+    if (isClean(target)) for (const waiter of this.#waiters) waiter.end(target);
   }
 
   /** Resolves once each of these has had nothing left to write, even if more has come for it since. */
   async #untilClean(targets: Target<Value, Slot>[]): Promise<void> {
-    const watcher = new InFlight<Target<Value, Slot>>();
-    for (const target of targets) if (!isClean(target)) watcher.all.add(target);
-    this.#watchers.add(watcher);
-    await watcher.none();
-    this.#watchers.delete(watcher);
+    const waiter = new InFlight<Target<Value, Slot>>();
+    for (const target of targets) if (!isClean(target)) waiter.begin(target);
+    this.#waiters.add(waiter);
+    await waiter.none();
+    this.#waiters.delete(waiter);
   }
 }
 

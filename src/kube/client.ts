@@ -5,7 +5,7 @@ import { kindOf, type Kind } from '../types/kind.js';
 import type { FieldsOf, Manifest, Patch, UnnamedObject } from '../types/manifest.js';
 import { namespacesIn } from '../types/namespace-list.js';
 import { keyOf, type KubeObject, type MetadataOf, type ObjectName } from '../types/object.js';
-import { Connection, warnOfTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
+import { Connection, warnOfFailedTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
 import { collectionPath, Discovery, objectPath, requireNamespace, type Resource } from './discovery.js';
 import { ApiError, KindNotServedError, type Status } from './errors.js';
 import {
@@ -16,7 +16,7 @@ import {
   type WatchEvent,
   type WatchOptions,
 } from './list-watch.js';
-import { requestFor, type Sent } from './write-request.js';
+import { requestFor, type ClientWrite } from './write-request.js';
 import { assertControllable, ownedBy, type OwnerOptions } from './owners.js';
 
 export interface ClientOptions extends ConnectionOptions {
@@ -80,14 +80,14 @@ export class Client {
     return this.#shared.connection.requests;
   }
 
-  /** @internal Who is to blame if a request is late now: the API server, or an exec plugin. */
-  get awaited(): string {
-    return this.#shared.connection.awaited;
+  /** @internal What requests are waiting on, for the message of a timeout: the API server, or an exec plugin. */
+  get waitingOn(): string {
+    return this.#shared.connection.waitingOn;
   }
 
   /** @internal The writes of this client and of those derived from it. Informers use them to keep their caches ahead. */
   get writes(): Observable<ConfirmedWrite> {
-    return new Tappable(warnOfTap, this.#shared.writes);
+    return new Tappable(warnOfFailedTap, this.#shared.writes);
   }
 
   /** A client on the same connections that impersonates a user, such as `system:serviceaccount:NAMESPACE:NAME`. */
@@ -120,7 +120,7 @@ export class Client {
   /** Reads from the server, not from a cache. Undefined if there is no such object. */
   get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options: CallOptions = {}): Promise<T | undefined> {
     return unlessAbsent(
-      this.#on(kind, (served) => this.request<T>({ ...options, path: objectPath(kind, served, name) })),
+      this.#withResource(kind, (served) => this.request<T>({ ...options, path: objectPath(kind, served, name) })),
     );
   }
 
@@ -132,7 +132,7 @@ export class Client {
   list<T extends KubeObject>(kind: Kind<T>, selection?: Selection & CallOptions): Promise<T[]>;
   async list<T extends KubeObject>(kind: Kind<T>, selection: Selection & CallOptions = {}): Promise<T[]> {
     const [first, ...others] = namespacesIn(selection.namespace);
-    const isSpread = others.length > 0 && (await this.#served(kind)).namespaced;
+    const isSpread = others.length > 0 && (await this.#resourceOf(kind)).namespaced;
     const lists = [first, ...(isSpread ? others : [])].map((namespace) =>
       this.listAt(kind, { ...selection, namespace }, (object) => object),
     );
@@ -145,7 +145,7 @@ export class Client {
     selection: Selection & CallOptions & { firstOnly?: boolean },
     keep: (object: T) => Kept,
   ): Promise<Listed<Kept>> {
-    return this.#on(kind, (served) => {
+    return this.#withResource(kind, (served) => {
       const { namespace, signal, timeout } = selection;
       const path = collectionPath(kind, served, namespace);
       return listPages(kind, selection, keep, (page) => this.request({ ...page, path, signal, timeout }));
@@ -158,7 +158,7 @@ export class Client {
     options: WatchOptions,
     receive: (event: WatchEvent<T>) => void,
   ): Promise<void> {
-    return this.#on(kind, (served) => {
+    return this.#withResource(kind, (served) => {
       const path = collectionPath(kind, served, options.namespace);
       const { connection } = this.#shared;
       return watchEvents(kind, options, receive, (watch, chunk) =>
@@ -256,7 +256,7 @@ export class Client {
       dryRun: dryRun ? ['All'] : undefined,
     };
     const reply = await unlessAbsent(
-      this.#on(kind, async (served) => {
+      this.#withResource(kind, async (served) => {
         const reply = await this.request<T | Status>({
           ...call,
           method: 'DELETE',
@@ -285,7 +285,10 @@ export class Client {
   }
 
   /** @internal Every write but a deletion ends here. */
-  protected async send<T extends KubeObject>(write: Sent, options: WriteOptions & { force?: boolean }): Promise<T> {
+  protected async send<T extends KubeObject>(
+    write: ClientWrite,
+    options: WriteOptions & { force?: boolean },
+  ): Promise<T> {
     const { verb, kind, name } = write;
     const {
       subresource,
@@ -303,7 +306,7 @@ export class Client {
       fieldValidation: strict ? 'Strict' : 'Ignore',
       dryRun: dryRun ? 'All' : undefined,
     };
-    const object = await this.#on(kind, (served) => {
+    const object = await this.#withResource(kind, (served) => {
       const creates = verb === 'create' && !subresource;
       const path = creates ? collectionPath(kind, served, name.namespace) : objectPath(kind, served, name, subresource);
       if (creates) requireNamespace(kind, served, name);
@@ -318,11 +321,11 @@ export class Client {
 
   async #owned(object: KubeObject, { owner, blockOwnerDeletion }: OwnerOptions): Promise<KubeObject> {
     if (!owner) return object;
-    const { namespaced } = await this.#served(kindOf(object));
+    const { namespaced } = await this.#resourceOf(kindOf(object));
     return ownedBy(object, owner, { namespaced, blockOwnerDeletion });
   }
 
-  /** An apply has never needed the right to read. */
+  /** An apply needs no right to read, so a 403 counts as no object. */
   #getIfAllowed(kind: Kind, name: ObjectName, { signal, timeout }: CallOptions): Promise<KubeObject | undefined> {
     return this.get(kind, name, { signal, timeout }).catch((error: unknown) => {
       if (ApiError.is(error, 403)) return undefined;
@@ -330,21 +333,20 @@ export class Client {
     });
   }
 
-  async #served(kind: Kind): Promise<Resource> {
+  async #resourceOf(kind: Kind): Promise<Resource> {
     const resource = await this.discover(kind);
     if (!resource) throw new KindNotServedError(kind);
     return resource;
   }
 
   /** A 404 that names no object means that the kind itself has gone since discovery. */
-  async #on<R>(kind: Kind, call: (resource: Resource) => Promise<R>): Promise<R> {
-    const { discovery } = this.#shared;
+  async #withResource<R>(kind: Kind, call: (resource: Resource) => Promise<R>): Promise<R> {
     try {
-      return await call(await discovery.require(kind));
+      return await call(await this.#resourceOf(kind));
     } catch (error) {
       if (!ApiError.is(error, 404) || error.details.name) throw error;
-      discovery.forget(kind);
-      await discovery.require(kind);
+      this.#shared.discovery.forget(kind);
+      await this.#resourceOf(kind);
       throw error;
     }
   }

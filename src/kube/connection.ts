@@ -55,19 +55,19 @@ interface Server {
   url: URL;
 }
 
-const retries = { told: 10, broken: 2 };
-const longestRetryAfter = 60;
+const mostRetries = { onRetryAfter: 10, onReset: 2 };
+const longestRetryAfterSeconds = 60;
 
 /** Each request in flight takes a connection, and hundreds of handshakes at once starve everything else. */
 const mostInFlight = 64;
 
 /** A client has no logger, so a subscriber's error becomes a process warning. */
-export const warnOfTap = (error: unknown): void => process.emitWarning(`A tap failed: ${messageOf(error)}`);
+export const warnOfFailedTap = (error: unknown): void => process.emitWarning(`A tap failed: ${messageOf(error)}`);
 
 /** Plain JSON over a pool of keep-alive connections. It reads the kubeconfig at the first request. */
 export class Connection {
   readonly #requests = new Subject<RequestReport>();
-  readonly requests: Observable<RequestReport> = new Tappable(warnOfTap, this.#requests);
+  readonly requests: Observable<RequestReport> = new Tappable(warnOfFailedTap, this.#requests);
   readonly scheduler: SchedulerLike;
   readonly #inFlight = new PQueue({ concurrency: mostInFlight });
   readonly #timeout: number;
@@ -81,9 +81,9 @@ export class Connection {
     this.#timeout = options.timeout ?? 30_000;
   }
 
-  /** Who is to blame if a request is late now. */
-  get awaited(): string {
-    return this.#credentials?.awaited ?? 'The API server';
+  /** What requests are waiting on, for the message of a timeout. */
+  get waitingOn(): string {
+    return this.#credentials?.pendingIssuer ?? 'The API server';
   }
 
   async target(): Promise<Target> {
@@ -183,20 +183,20 @@ export class Connection {
       request = open(server, (access = granted), exchange, this.options.userAgent);
       request.on('response', read).on('error', (error) => {
         // The server may have a certificate from a CA that is newer than the one that was read.
-        if (!settled) credentials.doubt();
+        if (!settled) credentials.markStale();
         fail(broken(messageOf(error), error));
       });
     };
     const giveUp = (): void => {
-      if (credentials.awaited && !access) {
-        return fail(new ConnectionError(`${credentials.awaited} did not answer within ${timeout} ms.`));
+      if (credentials.pendingIssuer && !access) {
+        return fail(new ConnectionError(`${credentials.pendingIssuer} did not answer within ${timeout} ms.`));
       }
       // Whatever silenced this connection has probably silenced the idle ones too.
       for (const socket of Object.values(access?.agent.freeSockets ?? {}).flat()) socket?.destroy();
       fail(broken(`no complete answer within ${timeout} ms`));
     };
 
-    if (!credentials.mayAskPerson) timer = after(timeout, this.scheduler, giveUp);
+    if (!credentials.mayPrompt) timer = after(timeout, this.scheduler, giveUp);
     const stopListening = onAbort(signal, () => fail(signal?.reason as Error));
     if (!settled) Promise.resolve(credentials.get()).then(send).catch(fail);
     try {
@@ -258,9 +258,11 @@ function refusalOf({ statusCode, headers }: IncomingMessage, body: string): ApiE
 function retryDelay(error: unknown, attempt: number, { method = 'GET' }: Request): number | undefined {
   if (error instanceof ConnectionError) {
     const reset = (error.cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNRESET';
-    return reset && method === 'GET' && attempt < retries.broken ? 0 : undefined;
+    return reset && method === 'GET' && attempt < mostRetries.onReset ? 0 : undefined;
   }
   if (!(error instanceof ApiError) || (error.code !== 429 && error.code < 500)) return undefined;
   const seconds = error.details.retryAfterSeconds;
-  return seconds !== undefined && attempt < retries.told ? Math.min(seconds, longestRetryAfter) * 1000 : undefined;
+  return seconds !== undefined && attempt < mostRetries.onRetryAfter
+    ? Math.min(seconds, longestRetryAfterSeconds) * 1000
+    : undefined;
 }

@@ -33,12 +33,12 @@ export class Credentials {
   }
 
   /** The issuer that requests are waiting for, if any. */
-  get awaited(): string | undefined {
+  get pendingIssuer(): string | undefined {
     return this.#loading && this.#issuer?.name;
   }
 
-  get mayAskPerson(): boolean {
-    return this.#issuer?.mayAskPerson ?? false;
+  get mayPrompt(): boolean {
+    return this.#issuer?.mayPrompt ?? false;
   }
 
   get(): Access | Promise<Access> {
@@ -49,8 +49,8 @@ export class Credentials {
     return this.#loading.access;
   }
 
-  /** Has the files read again for the next request. */
-  doubt(): void {
+  /** The next request reads the files again. */
+  markStale(): void {
     this.#staleAt = -Infinity;
   }
 
@@ -59,7 +59,7 @@ export class Credentials {
     if (access !== this.#current) return;
     this.#issuer?.forget();
     this.#stored = undefined;
-    this.doubt();
+    this.markStale();
   }
 
   close(): void {
@@ -68,7 +68,7 @@ export class Credentials {
   }
 
   async #load(signal: AbortSignal): Promise<Access> {
-    this.doubt();
+    this.markStale();
     try {
       const stored = await this.#read();
       const identity = { ...stored, ...(await this.#issuer?.issue(stored.ca, signal)) };

@@ -1,7 +1,7 @@
 import type { Kind } from '../types/kind.js';
 import type { ObjectName } from '../types/object.js';
 import type { Connection } from './connection.js';
-import { ApiError, KindNotServedError } from './errors.js';
+import { ApiError } from './errors.js';
 
 /** How the server serves a kind. */
 export interface Resource {
@@ -35,12 +35,6 @@ export class Discovery {
     if (!this.#known.get(apiVersion)?.has(kind)) await this.#ask(apiVersion);
     const resource = this.#known.get(apiVersion)?.get(kind);
     if (resource && resource.namespaced !== (wanted.scope === 'Namespaced')) misdeclared.add(wanted);
-    return resource;
-  }
-
-  async require(kind: Kind): Promise<Resource> {
-    const resource = await this.find(kind);
-    if (!resource) throw new KindNotServedError(kind);
     return resource;
   }
 

@@ -18,7 +18,7 @@ const execCredential = z.object({
 /** Speaks client-go's ExecCredential protocol. What the plugin gives is kept until it expires or is refused. */
 export class ExecPlugin implements Issuer {
   readonly name: string;
-  readonly mayAskPerson = atTerminal();
+  readonly mayPrompt = atTerminal();
   #issued: { identity: Identity; expiresAt: number } | undefined;
 
   constructor(

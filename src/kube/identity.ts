@@ -16,7 +16,8 @@ export interface Identity {
 /** What gives credentials to a user who has none in the kubeconfig. */
 export interface Issuer {
   readonly name: string;
-  readonly mayAskPerson?: boolean;
+  /** Whether it may wait for a person to log in. That time does not count against a request. */
+  readonly mayPrompt?: boolean;
   readonly expired?: boolean;
   issue(ca: string | undefined, signal: AbortSignal): Promise<Identity>;
   forget(): void;

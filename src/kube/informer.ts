@@ -56,6 +56,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
   readonly settled = new Promise<void>((resolve) => (this.#settle = resolve));
   readonly #cache: WritableCache<T>;
   #watches: readonly Watch<T>[];
+  readonly #scheduler: SchedulerLike;
   readonly #stop = new AbortController();
   readonly #subscriptions = new Subscription();
   #emitting = false;
@@ -70,9 +71,10 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     super(nameOf(kind, options));
     this.cache = this.#cache = new WritableCache(this.name, (err, key) => this.#warn('An index failed', err, key));
     this.reads = [this.cache];
+    this.#scheduler = settings.scheduler ?? systemScheduler;
     const namespaces = namespacesIn(options.namespace);
     this.#watches = namespaces.map((namespace) => {
-      // The first has the objects of a cluster-scoped kind too.
+      // An object with no namespace belongs to the first watch.
       const covers = (key: string): boolean => (parseKey(key).namespace ?? namespaces[0]) === namespace;
       const mirror = new Mirror(this.#cache, namespaces.length > 1 ? covers : undefined);
       return { namespace, mirror, selects: selects({ ...options, namespace }), stop: new AbortController() };
@@ -80,7 +82,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
   }
 
   override start(): void {
-    const { backoff = { first: 800, max: 30_000 }, scheduler = systemScheduler, after } = this.settings;
+    const { backoff = { first: 800, max: 30_000 }, after } = this.settings;
     const ours = this.client.writes.pipe(filter(({ object }) => this.kind.matches(object)));
     this.#subscriptions.add(ours.subscribe(({ object, gone }) => this.#wrote(object as T, gone)));
     void Promise.all([this.cache.whenSynced, after]).then(() => this.#open());
@@ -89,7 +91,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
       void reflect(
         this.client,
         this.kind,
-        { ...this.options, namespace, backoff, scheduler, signal: stop.signal },
+        { ...this.options, namespace, backoff, scheduler: this.#scheduler, signal: stop.signal },
         {
           version: () => mirror.version,
           keep: (object) => this.#keep(object),
@@ -104,7 +106,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   /** Emits every cached object again at this interval, as an update of low priority. It makes no request. */
   resyncEvery(milliseconds: number): this {
-    const ticks = interval(Math.max(1000, milliseconds), this.settings.scheduler ?? systemScheduler);
+    const ticks = interval(Math.max(1000, milliseconds), this.#scheduler);
     const resync = (): void => {
       for (const [key, object] of this.#emitting ? this.#cache.objects : []) {
         void this.announce({ type: 'updated', object, old: object }, { event: 'resync', key, priority: lowPriority });
@@ -119,16 +121,15 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
    * Resolves to true once the watch has delivered every write so far, or to false if that takes more than a second.
    */
   async caughtUp(): Promise<boolean> {
-    const tests = this.#watches.map(({ mirror }) => mirror.watchForOwnWrites());
+    const tests = this.#watches.map(({ mirror }) => mirror.trackOwnWrites());
     const isDelivered = (): boolean => tests.every((test) => test());
-    for (let wait = 1; wait < 1000 && !isDelivered(); wait *= 2)
-      await sleep(wait, this.#stop.signal, this.settings.scheduler);
+    for (let wait = 1; wait < 1000 && !isDelivered(); wait *= 2) await sleep(wait, this.#stop.signal, this.#scheduler);
     return isDelivered();
   }
 
   /** @internal For how many milliseconds the cache may have missed changes, while it has a `problem`. */
   unconfirmedFor(): number {
-    const now = (this.settings.scheduler ?? systemScheduler).now();
+    const now = this.#scheduler.now();
     return Math.max(0, ...this.#watches.map(({ problem, confirmedAt = now }) => (problem ? now - confirmedAt : 0)));
   }
 
@@ -214,7 +215,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     // An expired version is routine, and the next list mends it.
     if (ApiError.is(error, 410)) return;
     const problem = error === undefined ? undefined : messageOf(error);
-    if (!problem) watch.confirmedAt = (this.settings.scheduler ?? systemScheduler).now();
+    if (!problem) watch.confirmedAt = this.#scheduler.now();
     if (problem && (++this.counters.errors >= toleratedFailures || !isTransient(error))) this.#settle();
     if (problem === watch.problem) return;
     watch.problem = problem;
@@ -236,7 +237,7 @@ function withoutManagedFields({ managedFields, ...rest }: ObjectMeta): ObjectMet
   return rest;
 }
 
-/** Without these, no update could be told from a repeat, or from a recreation. */
+/** A transform must not drop the name, UID or version: they tell an update from a repeat or a recreation. */
 function keepingIdentity<T extends KubeObject>(object: T, transform: (object: T) => T): T {
   const { name, namespace, uid, resourceVersion } = object.metadata;
   const kept = transform(object);

@@ -70,7 +70,9 @@ function select(files: KubeconfigFile[], wanted: string | undefined): Target {
   const protocol = URL.parse(server)?.protocol;
   if (protocol !== 'https:' && protocol !== 'http:') throw new Error(`The server "${cluster.server}" is not a URL.`);
 
-  const user = anchored(...find('user', entrySchemas.user, context.user, protocol === 'https:' && !!context.user));
+  const user = withAbsolutePaths(
+    ...find('user', entrySchemas.user, context.user, protocol === 'https:' && !!context.user),
+  );
   const namespace = context.namespace || 'default';
   if (protocol === 'http:') {
     // As in client-go, no credential is sent in the clear. Whom to impersonate is no credential.
@@ -81,18 +83,19 @@ function select(files: KubeconfigFile[], wanted: string | undefined): Target {
       namespace,
     };
   }
-  const authority = at(folder, cluster['certificate-authority']);
+  const authority = absolute(folder, cluster['certificate-authority']);
   return { cluster: { ...cluster, server, 'certificate-authority': authority }, user, namespace };
 }
 
-const at = (folder: string, path?: string | null): string | undefined => (path ? resolve(folder, path) : undefined);
+const absolute = (folder: string, path?: string | null): string | undefined =>
+  path ? resolve(folder, path) : undefined;
 
-function anchored({ exec, 'token-file': tokenFile, ...user }: UserEntry, folder: string): UserEntry {
+function withAbsolutePaths({ exec, 'token-file': tokenFile, ...user }: UserEntry, folder: string): UserEntry {
   return {
     ...user,
-    'client-certificate': at(folder, user['client-certificate']),
-    'client-key': at(folder, user['client-key']),
-    tokenFile: at(folder, user.tokenFile || tokenFile),
+    'client-certificate': absolute(folder, user['client-certificate']),
+    'client-key': absolute(folder, user['client-key']),
+    tokenFile: absolute(folder, user.tokenFile || tokenFile),
     exec: exec?.command.includes('/') ? { ...exec, command: resolve(folder, exec.command) } : exec,
   };
 }

@@ -24,6 +24,7 @@ export interface LeaderElectionOptions {
   retryPeriod?: number;
 }
 
+/** Requests for the Lease never queue behind others, or a busy leader would miss its renewal. */
 const urgent = true;
 
 export class NotLeaderError extends Error {
@@ -99,11 +100,11 @@ export class LeaderElection {
   async release(): Promise<void> {
     const timeout = this.#times.retryPeriod;
     this.resign();
-    // A process that never got through would only wait out another request.
+    // A process that never wrote the Lease has nothing to release, and a request could only delay its stop.
     if (!this.#claimed) return;
     for (let attempt = 1; ; attempt++) {
       try {
-        const lease = await this.client.get(Lease, await this.#where(), { timeout, urgent });
+        const lease = await this.client.get(Lease, await this.#leaseName(), { timeout, urgent });
         if (lease?.spec?.holderIdentity !== this.identity) return;
         const spec = { ...lease.spec, holderIdentity: '', leaseDurationSeconds: 1 };
         return void (await this.client.update({ ...lease, spec }, { timeout, urgent }));
@@ -119,7 +120,7 @@ export class LeaderElection {
     const over = new AbortController();
     const stopListening = onAbort(stop, () => over.abort());
     const expired = sleep(limit, over.signal, this.scheduler).then(() => {
-      throw new Error(`${this.client.awaited} did not answer within ${Math.round(limit)} ms.`);
+      throw new Error(`${this.client.waitingOn} did not answer within ${Math.round(limit)} ms.`);
     });
     try {
       await Promise.race([this.#claim(over.signal), expired]);
@@ -144,7 +145,7 @@ export class LeaderElection {
         if (!ApiError.is(error, 404, 409)) throw error;
       }
     }
-    const lease = await this.client.get(Lease, await this.#where(), { signal, urgent });
+    const lease = await this.client.get(Lease, await this.#leaseName(), { signal, urgent });
     if (lease && lease.metadata.resourceVersion !== this.#seen?.lease.metadata.resourceVersion) {
       this.#seen = { lease, since: this.scheduler.now() };
     }
@@ -176,14 +177,15 @@ export class LeaderElection {
     const lease = current
       ? await this.client.update({ ...current, spec }, { signal, urgent })
       : await this.client.create<Lease>(
-          { apiVersion: Lease.apiVersion, kind: 'Lease', metadata: await this.#where(), spec },
+          { apiVersion: Lease.apiVersion, kind: 'Lease', metadata: await this.#leaseName(), spec },
           { signal, urgent },
         );
     this.#seen = { lease, since: this.scheduler.now() };
+    // A renewal that is answered after the deadline does not bring a leader back.
     if (wasLeading === this.leading) this.#leadsUntil = sentAt + this.#times.renewDeadline;
   }
 
-  async #where(): Promise<{ name: string; namespace: string }> {
+  async #leaseName(): Promise<{ name: string; namespace: string }> {
     return { name: this.name, namespace: this.#namespace ?? (await this.client.defaultNamespace()) };
   }
 }

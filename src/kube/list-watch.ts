@@ -44,7 +44,7 @@ const pageSizeAfter = (read: number): number => Math.min(Math.max(500, Math.floo
 
 const metadataAs = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;
 
-/** No version is asked for. That list is consistent, so a cache never goes back, and only that list is paged. */
+/** It sends no resourceVersion: only such a list is paged, and it is consistent, so a cache never goes back in time. */
 export async function listPages<T extends KubeObject, Kept>(
   kind: Kind<T>,
   { labelSelector, fieldSelector, metadataOnly, firstOnly }: Selection & { firstOnly?: boolean },
@@ -57,7 +57,7 @@ export async function listPages<T extends KubeObject, Kept>(
     for (let token: string | undefined; ;) {
       const limit = limitAfter?.(items.length);
       const page = await read({ accept, query: { labelSelector, fieldSelector, limit, continue: token } });
-      for (const item of page.items ?? []) items.push(keep(typed(item, kind)));
+      for (const item of page.items ?? []) items.push(keep(withTypeMeta(item, kind)));
       token = page.metadata.continue;
       if (!token || firstOnly) return { items, resourceVersion: page.metadata.resourceVersion };
     }
@@ -91,14 +91,14 @@ export function watchEvents<T extends KubeObject>(
     for (const line of lines) {
       const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
       if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object);
-      typed(event.object, kind);
+      withTypeMeta(event.object, kind);
       receive(event);
     }
   });
 }
 
-/** A list of a built-in kind leaves these out, and a metadata-only reply has its own. Sharing the strings saves heap. */
-function typed<T extends KubeObject>(object: T, { apiVersion, kind }: Kind): T {
+/** Items of a built-in list lack these, and a metadata-only reply names another kind. Shared strings also save heap. */
+function withTypeMeta<T extends KubeObject>(object: T, { apiVersion, kind }: Kind): T {
   object.apiVersion = apiVersion;
   object.kind = kind;
   return object;

@@ -30,7 +30,7 @@ export class Mirror<T extends KubeObject> {
   readonly #ahead = new Map<string, OwnWrite<T>>();
   #listsBegun = 0;
 
-  /** `covers` tells its own keys, where the mirrors of several namespaces share a cache. */
+  /** The mirrors of several namespaces may share a cache. `covers` says which of its keys are this mirror's. */
   constructor(
     private readonly cache: WritableCache<T>,
     private readonly covers: (key: string) => boolean = () => true,
@@ -43,7 +43,7 @@ export class Mirror<T extends KubeObject> {
   }
 
   /** Returns a test of whether the watch has delivered the writes and deletions that this process has made until now. */
-  watchForOwnWrites(): () => boolean {
+  trackOwnWrites(): () => boolean {
     const writes = [...this.#ahead];
     const isDelivered = ([key, { version, deleted }]: (typeof writes)[number]): boolean =>
       deleted ? this.#ahead.get(key)?.deleted !== deleted : !this.#ahead.has(key) || !isNewer(version, this.version);
@@ -61,13 +61,13 @@ export class Mirror<T extends KubeObject> {
     const changes: Change<T>[] = [];
     for (const key of new Set([...this.cache.objects.keys(), ...this.#ahead.keys(), ...listed.keys()])) {
       if (!this.covers(key)) continue;
-      const included = (this.#ahead.get(key)?.listsBegun ?? 0) < this.#listsBegun;
+      const listHasOwnWrite = (this.#ahead.get(key)?.listsBegun ?? 0) < this.#listsBegun;
       const object = listed.get(key);
       const shown = this.cache.objects.get(key);
-      const old = this.#store(key, object, version, included);
+      const old = this.#store(key, object, version, listHasOwnWrite);
       if (object) changes.push(...difference(old, object));
       else if (old) changes.push({ type: 'deleted', object: old, stale: true });
-      // This process made it, and it was deleted before any watch saw it. Whoever made it believes that it exists.
+      // This process created it, and it was deleted before any watch saw it. Its creator still has to hear of that.
       else if (shown && !this.cache.objects.has(key))
         changes.push({ type: 'added', object: shown }, { type: 'deleted', object: shown, stale: true });
     }
@@ -110,11 +110,11 @@ export class Mirror<T extends KubeObject> {
   }
 
   /** Records the server's state of a key at a version, and returns the state that it had reported before. */
-  #store(key: string, object: T | undefined, version: string | undefined, included: boolean): T | undefined {
+  #store(key: string, object: T | undefined, version: string | undefined, listHasOwnWrite: boolean): T | undefined {
     const ahead = this.#ahead.size > 0 ? this.#ahead.get(key) : undefined;
     if (!ahead) return this.cache.put(key, object);
     const old = ahead.watched;
-    if (included || hasCaughtUp(ahead, object, version)) {
+    if (listHasOwnWrite || hasCaughtUp(ahead, object, version)) {
       this.#ahead.delete(key);
       this.cache.put(key, object);
     } else {

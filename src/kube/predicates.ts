@@ -37,8 +37,8 @@ export function intentChanged<T extends KubeObject>(bookkeeping: readonly string
 function specOf(object: KubeObject): unknown {
   const { apiVersion, kind, metadata, status, ...spec } = object as KubeObject & { status?: unknown };
   // With metadata alone and no generation, any change may have been one of spec.
-  const unseen = Object.keys(spec).length === 0 && status === undefined;
-  return [metadata.generation ?? (unseen ? metadata.resourceVersion : spec), metadata.deletionTimestamp];
+  const isMetadataOnly = Object.keys(spec).length === 0 && status === undefined;
+  return [metadata.generation ?? (isMetadataOnly ? metadata.resourceVersion : spec), metadata.deletionTimestamp];
 }
 
 export function toKey<T extends KubeObject>(): OperatorFunction<Change<T>, string> {

@@ -3,7 +3,7 @@ import type { ObjectName } from '../types/object.js';
 import type { Request } from './connection.js';
 
 /** One call of a client's method that writes. */
-export interface Sent {
+export interface ClientWrite {
   readonly verb: 'create' | 'update' | 'patch' | 'apply' | 'setStatus';
   readonly kind: Kind;
   readonly name: ObjectName & { readonly uid?: string };
@@ -11,7 +11,7 @@ export interface Sent {
   readonly body: object;
 }
 
-export function requestFor({ verb, name, body }: Sent): Omit<Request, 'path'> {
+export function requestFor({ verb, name, body }: ClientWrite): Omit<Request, 'path'> {
   if (verb === 'create' || verb === 'update') return { method: verb === 'create' ? 'POST' : 'PUT', body };
   if (verb === 'apply') return { method: 'PATCH', contentType: 'application/apply-patch+yaml', body };
   const patch = verb === 'patch' ? body : statusPatch(name.uid, body);

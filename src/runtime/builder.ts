@@ -114,7 +114,7 @@ export class Controller<T extends KubeObject> {
     const finalizer = this.#objects.to(new Finalizer<T>(this.manager.client, name, itself));
     finalizer.deleting.to(observer(`${this.queue.name} clean-up`, cleanUp));
     this.#objects = finalizer;
-    // A replace by someone else can strip it, and the usual predicate takes that for an echo.
+    // Someone else's update can strip the finalizer, and the default predicate ignores changes to finalizers.
     const stripped = (change: Change<T>): boolean =>
       change.type === 'updated' && hasFinalizer(change.old, name) && !hasFinalizer(change.object, name);
     this.informer.to(this.queue, filter(stripped), toKey<T>());

@@ -152,7 +152,9 @@ export class ControlPlane {
    */
   run<Flags extends z.ZodObject>(program: ControllerProgram<Flags>, options: RunOptions<Flags> = {}): Promise<Manager> {
     const plane = {
-      ...{ client: this.client, folder: this.folder, tls: this.apiServer.tls },
+      client: this.client,
+      folder: this.folder,
+      tls: this.apiServer.tls,
       installCrds: this.installCrds.bind(this),
       kubeconfigFor: this.kubeconfigFor.bind(this),
       onStop: (stop: () => Promise<void>) => void this.helpers.push(stop),

@@ -5,7 +5,7 @@ import type { Request } from '../kube/connection.js';
 import type { Resource } from '../kube/discovery.js';
 import type { Listed, Selection, WatchEvent, WatchOptions } from '../kube/list-watch.js';
 import { selects } from '../kube/selectors.js';
-import type { Sent } from '../kube/write-request.js';
+import type { ClientWrite } from '../kube/write-request.js';
 import * as builtin from '../types/builtin.js';
 import type { Kind } from '../types/kind.js';
 import { keyOf, type KubeObject, type ObjectName } from '../types/object.js';
@@ -166,7 +166,7 @@ export class RecordingClient extends Client {
 
   /** @internal The reply is what was sent, or for a patch the object as it was given. */
   protected override async send<T extends KubeObject>(
-    { verb, kind, name, body }: Sent,
+    { verb, kind, name, body }: ClientWrite,
     options: WriteOptions,
   ): Promise<T> {
     const named = { namespace: name.namespace, name: name.name ?? (body as KubeObject).metadata.generateName };

@@ -57,7 +57,7 @@ export async function runProgram<Flags extends z.ZodObject>(
 
   const caBundle = Buffer.from(tls.cert).toString('base64');
   const clientConfig = (path: string): object => ({ url: `https://${webhookBindAddress}${path}`, caBundle });
-  const endpoint: WebhookEndpoint = { name, namespace: name, isIssued: false, clientConfig };
+  const endpoint: WebhookEndpoint = { name, namespace: name, usesCertManager: false, clientConfig };
   const configurations = webhookConfigurations(manager, kinds, endpoint);
   plane.onStop(async () => {
     await manager.stop();

@@ -44,8 +44,8 @@ export interface SweepOptions {
  * after which each round was cut, and leaves the clusters as the last round did.
  */
 export async function sweep(options: SweepOptions): Promise<string[]> {
-  const story = await Story.from(options);
-  const undisturbed = await story.round(never).catch((error: unknown) => {
+  const scenario = await Scenario.from(options);
+  const undisturbed = await scenario.round(never).catch((error: unknown) => {
     throw new Error(`The undisturbed run did not finish: ${messageOf(error)}`, { cause: error });
   });
   if (undisturbed.writes.length === 0) throw new Error('The controller wrote nothing, so there is nothing to sweep.');
@@ -58,7 +58,7 @@ export async function sweep(options: SweepOptions): Promise<string[]> {
     const byName: CutPoint = (writes) => repeats(writes) === repeats(undisturbed.writes.slice(0, index + 1));
     const byNumber: CutPoint = (writes) => writes.length > index;
     const cutAt = async (point: CutPoint): Promise<string | undefined> =>
-      (await story.round(point, undisturbed.state)).last;
+      (await scenario.round(point, undisturbed.state)).last;
     const cut = (await cutAt(byName)) ?? (await cutAt(byNumber));
     if (cut !== undefined) cuts.push(cut);
   }
@@ -69,7 +69,7 @@ interface Round extends Pick<CountedLifeline, 'writes' | 'last'> {
   state: State;
 }
 
-class Story {
+class Scenario {
   private constructor(
     private readonly options: SweepOptions,
     private readonly read: () => Promise<State<KubeObject>>,
@@ -77,11 +77,11 @@ class Story {
     private readonly checkpoints: readonly (() => Promise<void>)[],
   ) {}
 
-  static async from(options: SweepOptions): Promise<Story> {
+  static async from(options: SweepOptions): Promise<Scenario> {
     const planes = [options.plane, ...(options.otherPlanes ?? [])];
     const clients = planes.map(({ client }) => client);
     const read = (): Promise<State<KubeObject>> => readObjects(clients, options.kinds);
-    return new Story(options, read, await read(), await Promise.all(planes.map((plane) => plane.checkpoint())));
+    return new Scenario(options, read, await read(), await Promise.all(planes.map((plane) => plane.checkpoint())));
   }
 
   async round(point: CutPoint, expected?: State): Promise<Round> {
@@ -92,12 +92,12 @@ class Story {
     const lifeline = new CountedLifeline(relay, point);
     let stopped: Promise<unknown> | undefined;
     try {
-      ({ stopped } = await this.#live(lifeline, expected));
+      ({ stopped } = await this.#runController(lifeline, expected));
       // The cut can still come with what a controller writes as it stops.
       if (lifeline.last === undefined) await stopped;
-      if (lifeline.last !== undefined) await this.#succeed(expected);
+      if (lifeline.last !== undefined) await this.#runSuccessor(expected);
       // Once more, since a controller can reach the right state and then leave it.
-      return { writes: lifeline.writes, last: lifeline.last, state: await this.#compared(expected) };
+      return { writes: lifeline.writes, last: lifeline.last, state: await this.#checkedState(expected) };
     } catch (error) {
       throw expected ? failure(lifeline, error) : error;
     } finally {
@@ -107,10 +107,11 @@ class Story {
     }
   }
 
-  async #succeed(expected: State | undefined): Promise<void> {
+  /** A new controller finishes the work of the one that was cut off. */
+  async #runSuccessor(expected: State | undefined): Promise<void> {
     const relay = await this.options.plane.relay();
     try {
-      const { stopped } = await this.#live(new CountedLifeline(relay, never), expected);
+      const { stopped } = await this.#runController(new CountedLifeline(relay, never), expected);
       await stopped;
     } finally {
       await relay.close();
@@ -118,7 +119,7 @@ class Story {
   }
 
   /** Runs a controller until it has finished or is cut off. One that is cut off may take its time to stop. */
-  async #live(lifeline: Lifeline, expected: State | undefined): Promise<{ stopped: Promise<unknown> }> {
+  async #runController(lifeline: Lifeline, expected: State | undefined): Promise<{ stopped: Promise<unknown> }> {
     const { options } = this;
     const { signal } = lifeline;
     const controller = await options.controller(lifeline);
@@ -128,7 +129,7 @@ class Story {
     const over = async (): Promise<boolean> => {
       if (signal.aborted) return true;
       if ((await options.finished()) === false) throw new Error('finished() is still false');
-      await this.#compared(expected);
+      await this.#checkedState(expected);
       return true;
     };
     try {
@@ -136,14 +137,14 @@ class Story {
       await eventually(over, { timeout: options.timeout });
     } catch (error) {
       await controller.stop();
-      await this.#compared(expected);
+      await this.#checkedState(expected);
       throw error;
     }
     return { stopped: controller.stop().catch(unlessCut) };
   }
 
   /** The present state. Throws if it is not the expected one. */
-  async #compared(expected: State | undefined): Promise<State> {
+  async #checkedState(expected: State | undefined): Promise<State> {
     const objects = await this.read();
     for (const object of Object.values(objects)) this.options.normalize?.(object);
     const state = { ...comparable(objects, this.before), ...structuredClone(await this.options.outside?.()) };

@@ -10,7 +10,7 @@ import type { Manager } from '../manager.js';
 import { conversionPath, type AdmissionWebhook } from '../webhooks/registry.js';
 import { deploymentSpecOf, nameLabel, type Workload } from './deployment.js';
 import { leaseRule, type Rule } from './rbac.js';
-import { admissionFields, crdsWithConversion, throughService } from './webhooks.js';
+import { admissionFields, crdsWithConversion, serviceEndpoint } from './webhooks.js';
 
 export interface Release extends Omit<Workload, 'servesWebhooks'> {
   readonly version: string;
@@ -41,7 +41,7 @@ export function bundleOf(
     throw new Error('A bundle cannot have --namespace, since its OperatorGroup says what it watches.');
 
   // OLM replaces the address of the converter with its own.
-  const crds = crdsWithConversion(kinds, { ...throughService(name, name, undefined), isIssued: false });
+  const crds = crdsWithConversion(kinds, { ...serviceEndpoint(name, name, undefined), usesCertManager: false });
   const apis = crds.flatMap(({ metadata, spec: { group, names, versions } }) =>
     versions.map((each) => ({ name: metadata.name, group, version: each.name, kind: names.kind })),
   );

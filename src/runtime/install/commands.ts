@@ -6,17 +6,17 @@ import type { ControllerProgram } from '../program.js';
 import type { PictureFormat } from '../ui/draw.js';
 import { deploymentObjects } from './deployment.js';
 import { rbacObjects } from './rbac.js';
-import { crdsWithConversion, servingObjects, throughService } from './webhooks.js';
+import { crdsWithConversion, serviceEndpoint, servingObjects, type WebhookEndpoint } from './webhooks.js';
 
 /** Wires the program with the flags of `run`. With `lenient`, it does without those that are required. */
 type Wire = (args: readonly string[], options: { lenient: boolean }) => Promise<Manager>;
 
-interface Place {
+interface InstallFlags {
   namespace: string;
   caBundle?: string;
 }
 
-interface Release {
+interface BundleFlags {
   image?: string;
   version: string;
   channel: string;
@@ -30,55 +30,55 @@ export function addPrintingCommands(
   wire: Wire,
 ): void {
   const lenient = { lenient: true };
-  const withFlags = (command: Command): Command =>
+  const withRunFlags = (command: Command): Command =>
     command
       .argument('[flags...]', 'after --: flags of the run command')
       .showHelpAfterError('(flags for the program itself go after --)');
-  const placed = (command: Command): Command =>
-    command.option('-n, --namespace <name>', 'where the controller runs', parseHome, name);
-  const trusting = (command: Command): Command =>
-    placed(command).option(
+  const withNamespace = (command: Command): Command =>
+    command.option('-n, --namespace <name>', 'where the controller runs', parseOwnNamespace, name);
+  const withNamespaceAndCa = (command: Command): Command =>
+    withNamespace(command).option(
       '--ca-bundle <file>',
       "who signs the webhooks' certificate, in PEM (default: cert-manager does)",
     );
-  const endpointAt = async ({ namespace, caBundle }: Place): Promise<ReturnType<typeof throughService>> =>
-    throughService(name, namespace, caBundle === undefined ? undefined : await readFile(caBundle, 'utf8'));
+  const endpointAt = async ({ namespace, caBundle }: InstallFlags): Promise<WebhookEndpoint> =>
+    serviceEndpoint(name, namespace, caBundle === undefined ? undefined : await readFile(caBundle, 'utf8'));
 
-  withFlags(root.command('graph'))
+  withRunFlags(root.command('graph'))
     .description('Print the wiring')
     .addOption(new Option('-o, --output <format>').choices(['mermaid', 'dot', 'svg']).default('mermaid'))
     .action(async (args: string[], { output }: { output: PictureFormat }) => {
       const { draw } = await import('../ui/draw.js');
       process.stdout.write(draw((await wire(args, lenient)).graph.describe(), output));
     });
-  trusting(root.command('crds').alias('crd'))
+  withNamespaceAndCa(root.command('crds').alias('crd'))
     .description('Print the CustomResourceDefinitions')
-    .action(async (place: Place) => print(crdsWithConversion(kinds, await endpointAt(place))));
-  withFlags(placed(root.command('rbac')))
+    .action(async (flags: InstallFlags) => print(crdsWithConversion(kinds, await endpointAt(flags))));
+  withRunFlags(withNamespace(root.command('rbac')))
     .description('Print a ServiceAccount with the roles that the wiring needs')
-    .action(async (args: string[], { namespace }: Place) =>
+    .action(async (args: string[], { namespace }: InstallFlags) =>
       print(rbacObjects(name, namespace, await wire(args, lenient))),
     );
-  withFlags(trusting(root.command('webhooks')))
+  withRunFlags(withNamespaceAndCa(root.command('webhooks')))
     .description('Print the webhook configurations, with their Service and certificate')
-    .action(async (args: string[], place: Place) =>
-      print(servingObjects(await wire(args, lenient), kinds, await endpointAt(place))),
+    .action(async (args: string[], flags: InstallFlags) =>
+      print(servingObjects(await wire(args, lenient), kinds, await endpointAt(flags))),
     );
-  withFlags(placed(root.command('deployment')))
+  withRunFlags(withNamespace(root.command('deployment')))
     .description('Print a Namespace and a Deployment')
     .option('--image <image>', "the program's image", name)
-    .action(async (args: string[], { namespace, image }: Place & { image: string }) => {
+    .action(async (args: string[], { namespace, image }: InstallFlags & { image: string }) => {
       const { webhooks } = await wire(args, { lenient: false });
       await print(deploymentObjects({ name, image, args, servesWebhooks: !webhooks.isEmpty }, namespace));
     });
-  withFlags(root.command('bundle'))
+  withRunFlags(root.command('bundle'))
     .description('Print an OLM bundle as a file-based catalog, or write it as a folder')
     .option('--image <image>', `the program's image (default: ${name}:VERSION)`)
     .option('--version <version>', 'a semantic version', '0.1.0')
     .option('--channel <name>', 'the channel that it is in', 'stable')
     .option('--replaces <version>', 'the version that it upgrades from')
     .option('--output-dir <folder>', 'write manifests/, metadata/ and bundle.Dockerfile here')
-    .action(async (args: string[], { outputDir, ...release }: Release & { outputDir?: string }) => {
+    .action(async (args: string[], { outputDir, ...release }: BundleFlags & { outputDir?: string }) => {
       const [{ bundleOf }, { catalogOf, writeBundle }] = await Promise.all([
         import('./bundle.js'),
         import('./bundle-files.js'),
@@ -89,7 +89,7 @@ export function addPrintingCommands(
     });
 }
 
-function parseHome(text: string): string {
+function parseOwnNamespace(text: string): string {
   if (isDnsLabel(text)) return text;
   throw new InvalidArgumentError(
     'Name the one namespace where it runs. For those that it watches, write -- --namespace=a,b.',

@@ -14,24 +14,29 @@ export interface WebhookEndpoint {
   readonly namespace: string;
   clientConfig(path: string): WebhookClientConfig;
   /** Whether cert-manager is to issue the certificate, and to fill in its authority. */
-  readonly isIssued: boolean;
+  readonly usesCertManager: boolean;
 }
 
 type Wired = Pick<Manager, 'webhooks' | 'watched'>;
 
 /** With no `authority`, cert-manager provides one. */
-export function throughService(name: string, namespace: string, authority: string | undefined): WebhookEndpoint {
+export function serviceEndpoint(name: string, namespace: string, authority: string | undefined): WebhookEndpoint {
   const certificates = authority?.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (certificates === null) throw new Error('The file of --ca-bundle holds no PEM certificate.');
   // Only the certificates, since the file may hold the key too.
   const trust = certificates && { caBundle: Buffer.from(`${certificates.join('\n')}\n`).toString('base64') };
   const service = { namespace, name: webhookServiceOf(name) };
-  return { name, namespace, isIssued: !trust, clientConfig: (path) => ({ service: { ...service, path }, ...trust }) };
+  return {
+    name,
+    namespace,
+    usesCertManager: !trust,
+    clientConfig: (path) => ({ service: { ...service, path }, ...trust }),
+  };
 }
 
-function injected<T extends KubeObject>(object: T, { name, namespace, isIssued }: WebhookEndpoint): T {
+function withCaInjection<T extends KubeObject>(object: T, { name, namespace, usesCertManager }: WebhookEndpoint): T {
   const annotations = { 'cert-manager.io/inject-ca-from': `${namespace}/${webhookServiceOf(name)}` };
-  return isIssued
+  return usesCertManager
     ? { ...object, metadata: { ...object.metadata, annotations: { ...object.metadata.annotations, ...annotations } } }
     : object;
 }
@@ -48,7 +53,7 @@ export function crdsWithConversion(
     );
   return kinds
     .map((kind) => kind.crd(endpoint.clientConfig(conversionPath)))
-    .map((crd) => (crd.spec.conversion?.webhook ? injected(crd, endpoint) : crd));
+    .map((crd) => (crd.spec.conversion?.webhook ? withCaInjection(crd, endpoint) : crd));
 }
 
 /** What an admission webhook is to the API server, less where to find it. OLM takes these fields too. */
@@ -99,14 +104,14 @@ export function webhookConfigurations(
       kind: `${type}WebhookConfiguration`,
       metadata: { name },
     };
-    return webhooks.length > 0 ? injected({ ...identity, webhooks }, endpoint) : [];
+    return webhooks.length > 0 ? withCaInjection({ ...identity, webhooks }, endpoint) : [];
   });
 }
 
 /** All that a program's webhooks need besides its Deployment and its CRDs. */
 export function servingObjects(wired: Wired, own: readonly Kind[], endpoint: WebhookEndpoint): Unstructured[] {
   if (wired.webhooks.isEmpty) return [];
-  const { name, namespace, isIssued } = endpoint;
+  const { name, namespace, usesCertManager } = endpoint;
   const metadata = { name: webhookServiceOf(name), namespace };
   const service = { selector: { [nameLabel]: name }, ports: [{ port: 443, targetPort: webhookPort }] };
   const issuerRef = { kind: 'Issuer', name: metadata.name };
@@ -117,7 +122,7 @@ export function servingObjects(wired: Wired, own: readonly Kind[], endpoint: Web
   ];
   return [
     { apiVersion: 'v1', kind: 'Service', metadata, spec: service },
-    ...(isIssued ? issuance : []),
+    ...(usesCertManager ? issuance : []),
     ...webhookConfigurations(wired, own, endpoint),
   ];
 }

@@ -3,12 +3,12 @@ import { CacheLookup, isFailure, RetryQueue, type Graph, type Store, type Vertex
 import { reachable } from '../../graph/topology.js';
 import { WritableCache } from '../../kube/cache.js';
 import {
-  healthOf,
-  healths,
+  keyHealthOf,
+  keyHealths,
   keyStatusOf,
   notesOn,
   peek,
-  type Health,
+  type KeyHealth,
   type KeyStatus,
   type StatusNote,
 } from './key-status.js';
@@ -17,12 +17,12 @@ import { History, shorten, type KeyHistory, type RunRecord } from './history.js'
 export interface Listing {
   total: number;
   failing: number;
-  objects: { queue: string; key: string; health: Health; ranAt: number; failed: boolean }[];
+  objects: { queue: string; key: string; health: KeyHealth; ranAt: number; failed: boolean }[];
 }
 
 /** Why a key ran, and why it is not ready. */
 export interface Explanation extends KeyHistory, KeyStatus {
-  health: Health;
+  health: KeyHealth;
   /** For how many milliseconds it has been running, if it is. */
   runningFor: number | undefined;
   errorCount: number;
@@ -80,7 +80,7 @@ export class Inspector {
   list(text: string, onlyQueue?: string): Listing {
     const behind = new Map([...this.#queues].map(([id, queue]) => [id, verticesBehind(queue)]));
     const all = this.#history.all().map(({ queue, key, runs: [last] }) => {
-      const health = healthOf(last!.failure !== undefined, keyStatusOf(behind.get(queue)!, key));
+      const health = keyHealthOf(last!.failure !== undefined, keyStatusOf(behind.get(queue)!, key));
       return { queue, key, health, ranAt: last!.startedAt, failed: last!.failure !== undefined };
     });
     const objects = all
@@ -88,7 +88,7 @@ export class Inspector {
       .filter(({ queue, key }) => `${key} ${queue}`.toLowerCase().includes(text.toLowerCase()))
       .sort(
         (a, b) =>
-          healths.indexOf(a.health) - healths.indexOf(b.health) ||
+          keyHealths.indexOf(a.health) - keyHealths.indexOf(b.health) ||
           a.key.localeCompare(b.key) ||
           a.queue.localeCompare(b.queue),
       );
@@ -105,7 +105,7 @@ export class Inspector {
       queue: queueId,
       key,
       runs,
-      health: healthOf(runs[0]?.failure !== undefined, status),
+      health: keyHealthOf(runs[0]?.failure !== undefined, status),
       runningFor: queue.active().find((run) => run.key === key)?.elapsed,
       errors: status.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
       errorCount: status.errors.length,
@@ -131,7 +131,7 @@ export class Inspector {
     this.#queues.set(queue.id, queue);
     this.#subscription.add(
       queue.runs.subscribe((run) => {
-        const unhealthy = healthOf(isFailure(run.outcome), keyStatusOf(verticesBehind(queue), run.key)) !== 'ok';
+        const unhealthy = keyHealthOf(isFailure(run.outcome), keyStatusOf(verticesBehind(queue), run.key)) !== 'ok';
         this.#history.add(run, unhealthy);
       }),
     );

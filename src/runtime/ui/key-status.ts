@@ -3,8 +3,8 @@ import { WritableCache } from '../../kube/cache.js';
 import type { Condition } from '../../types/conditions.js';
 
 /** How `/state` rates a queue's keys, worst first. `waiting` is an object that says it is not ready, though nothing has failed. */
-export const healths = ['failing', 'waiting', 'ok'] as const;
-export type Health = (typeof healths)[number];
+export const keyHealths = ['failing', 'waiting', 'ok'] as const;
+export type KeyHealth = (typeof keyHealths)[number];
 
 /** Only a condition's fixed words, since its message may quote the object. */
 type ShortCondition = Pick<Condition, 'type' | 'status' | 'reason'>;
@@ -70,7 +70,7 @@ export function notesOn(vertices: Vertex[], key: string): StatusNote[] {
   return vertices.flatMap((fold) => (fold instanceof StatusFold ? fold.notesOn(key) : []));
 }
 
-export function healthOf(lastRunFailed: boolean, { errors, obstacle }: KeyStatus): Health {
+export function keyHealthOf(lastRunFailed: boolean, { errors, obstacle }: KeyStatus): KeyHealth {
   if (lastRunFailed || errors.length > 0 || (obstacle && reportsFailure(obstacle))) return 'failing';
   return obstacle ? 'waiting' : 'ok';
 }

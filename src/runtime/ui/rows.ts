@@ -95,11 +95,12 @@ function firstOf<R>(all: readonly Placed[], limit: number, toRow: (placed: Place
   return { rows: worstFirst.slice(0, limit).map(toRow), total: all.length };
 }
 
-const onThePage: Partial<Record<Health, string>> = { Failed: 'failed failing', Progressing: 'progressing not ready' };
+/** A search finds a health by the page's word for it too. */
+const healthWords: Partial<Record<Health, string>> = { Failed: 'failed failing', Progressing: 'progressing not ready' };
 
 const mentions = ({ object, on }: Placed, words: readonly string[]): boolean => {
   const text =
-    `${object.kind} ${object.namespace ?? ''}/${object.name} ${object.cluster ?? on ?? ''} ${object.version ?? ''} ${object.state} ${onThePage[object.health] ?? object.health}`.toLowerCase();
+    `${object.kind} ${object.namespace ?? ''}/${object.name} ${object.cluster ?? on ?? ''} ${object.version ?? ''} ${object.state} ${healthWords[object.health] ?? object.health}`.toLowerCase();
   return words.every((word) => text.includes(word));
 };
 

@@ -20,7 +20,7 @@ export async function withDefaults(
   try {
     for (const hook of hooks) object = (await hook.default?.(object, admission)) ?? object;
   } catch (error) {
-    throw blameOn(kind, given, error);
+    throw explainedBySchema(kind, given, error);
   }
   if (!kind.matches(object)) throw new Error(`A default hook has to return the whole ${kind.kind}, or nothing.`);
   return object;
@@ -33,9 +33,9 @@ export async function faultsOf(
 ): Promise<string[]> {
   const isDeletion = admission.operation === 'DELETE';
   // An object that was stored before a refinement was added can still be labelled, and lose its finalizers.
-  const unrefined =
+  const specFault =
     !isDeletion && !isDeepStrictEqual(specOf(object), specOf(admission.old)) && schemaFault(kind, object);
-  if (unrefined) return [unrefined];
+  if (specFault) return [specFault];
   const faults: Faults[] = [];
   for (const hook of hooks) faults.push(await (isDeletion ? hook.validateDelete : hook.validate)?.(object, admission));
   return faults.flatMap((each) => each || []);
@@ -43,8 +43,11 @@ export async function faultsOf(
 
 const specOf = (object: KubeObject | undefined): unknown => (object as { spec?: unknown } | undefined)?.spec;
 
-/** The server defaults and converts an object before it checks it, and a hook that trips over a bad one would hide the cause. */
-export function blameOn(kind: Kind, object: KubeObject, error: unknown): unknown {
+/**
+ * The server defaults and converts an object before it validates it, so a hook may throw a TypeError on an invalid one.
+ * The schema's complaint is then the better error.
+ */
+export function explainedBySchema(kind: Kind, object: KubeObject, error: unknown): unknown {
   const fault = error instanceof TypeError && schemaFault(kind, object);
   return fault ? new Error(fault, { cause: error }) : error;
 }

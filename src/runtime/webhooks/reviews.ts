@@ -9,7 +9,7 @@ import { embedded } from '../../types/embedded.js';
 import { messageOf } from '../../types/errors.js';
 import { kindOf } from '../../types/kind.js';
 import type { KubeObject } from '../../types/object.js';
-import { blameOn, faultsOf, withDefaults } from './admit.js';
+import { explainedBySchema, faultsOf, withDefaults } from './admit.js';
 import type { AdmissionWebhook } from './registry.js';
 
 // The two protocols in which the API server calls a webhook. Each function throws a `ZodError` for a body that is no review.
@@ -99,8 +99,11 @@ function convert(kinds: readonly DefinedKind[], object: KubeObject, apiVersion: 
     return kind.convert(object, to);
   } catch (error) {
     const from = kind.otherVersions.find((other) => other.kind.matches(object))?.kind ?? kind;
-    throw new Error(`${object.kind} "${object.metadata.name ?? ''}": ${messageOf(blameOn(from, object, error))}`, {
-      cause: error,
-    });
+    throw new Error(
+      `${object.kind} "${object.metadata.name ?? ''}": ${messageOf(explainedBySchema(from, object, error))}`,
+      {
+        cause: error,
+      },
+    );
   }
 }

@@ -44,7 +44,7 @@ export async function serveWebhooks(host: Host, address: string, folder: string)
     const route = routes.get(path);
     if (!route) return void response.writeHead(404).end(`Not found. Try ${[...routes.keys()].join(' or ')}.\n`);
     const abandoned = new AbortController();
-    answering.all.add(response);
+    answering.begin(response);
     void once(response, 'close').finally(() => {
       if (!response.writableFinished) abandoned.abort(new Error('The API server has stopped waiting.'));
       answering.end(response);

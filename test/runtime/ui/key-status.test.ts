@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { CacheLookup } from '../../../src/graph/index.js';
-import { healthOf, keyStatusOf } from '../../../src/runtime/ui/key-status.js';
+import { keyHealthOf, keyStatusOf } from '../../../src/runtime/ui/key-status.js';
 
 const lookupOver = (store) => [new CacheLookup({ name: 'store', synced: true, ...store })];
 
@@ -15,7 +15,7 @@ describe('the status of a key', () => {
     it(`is ${health} with ${words.join(', ')}`, () => {
       const conditions = words.map((pair) => pair.split('=')).map(([type, status]) => ({ type, status }));
       const status = keyStatusOf(lookupOver({ peek: () => ({ status: { conditions } }) }), 'key');
-      expect([healthOf(false, status), status.obstacle?.type]).to.deep.equal([health, obstacle]);
+      expect([keyHealthOf(false, status), status.obstacle?.type]).to.deep.equal([health, obstacle]);
     });
   }
 
