@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
 import { plain } from '../formats/plain.js';
-import { Client } from '../index.js';
+import type { Client, KubeconfigOptions } from '../index.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { messageOf } from '../types/errors.js';
 import { loadTransforms } from './diff/extensions.js';
@@ -12,10 +12,9 @@ import { diffSet } from './diff/sets.js';
 import { diffSubscriptions, type ControllerFlags } from './diff/subscriptions.js';
 import { extendOption, type ExtendFlags } from './extensions/load.js';
 import { dnsLabel, objectName } from './names.js';
+import { withClient } from './with-client.js';
 
-interface Options extends ControllerFlags, ExtendFlags {
-  kubeconfig?: string;
-  context?: string;
+interface Options extends KubeconfigOptions, ControllerFlags, ExtendFlags {
   namespace?: string;
   filename?: string[];
   output: 'text' | 'markdown';
@@ -52,7 +51,7 @@ export const command: Command = kubeconfigFlags(new Command('diff'))
   .exitOverride(({ exitCode }) => process.exit(exitCode && exitCodes.error))
   .action(async (name: string | undefined, options: Options) => {
     process.on('uncaughtException', fail);
-    const reports = await reportsOn(name, options).catch(fail);
+    const reports = await withClient(options, (client) => reportsOn(client, name, options)).catch(fail);
     const text = options.output === 'markdown' ? asMarkdown(reports) : asText(reports);
     const code = reports.some(({ differs }) => differs) ? exitCodes.changes : exitCodes.same;
     // An extension may have left a timer running.
@@ -64,20 +63,15 @@ function fail(error: unknown): never {
   process.exit(exitCodes.error);
 }
 
-async function reportsOn(name: string | undefined, options: Options): Promise<Report[]> {
-  const { kubeconfig, context, filename } = options;
+async function reportsOn(client: Client, name: string | undefined, options: Options): Promise<Report[]> {
+  const { filename } = options;
   if ((name === undefined) === (filename === undefined)) throw new Error('Give either subscription/NAME or -f FILE.');
-  const client = new Client({ kubeconfig, context });
-  try {
-    const namespace = options.namespace ?? (await client.defaultNamespace());
-    const { subscriptions, sets } = filename
-      ? await readFiles(client, filename, { namespace, isAsked: options.namespace !== undefined })
-      : { subscriptions: [await storedSubscription(client, { namespace, name: name! })], sets: [] };
-    const transforms = await loadTransforms(client, options.extend);
-    const reports = await diffSubscriptions(client, subscriptions, transforms, options);
-    for (const set of sets) reports.push(...(await diffSet(client, set, transforms)));
-    return reports;
-  } finally {
-    await client.close();
-  }
+  const namespace = options.namespace ?? (await client.defaultNamespace());
+  const { subscriptions, sets } = filename
+    ? await readFiles(client, filename, { namespace, isFromFlag: options.namespace !== undefined })
+    : { subscriptions: [await storedSubscription(client, { namespace, name: name! })], sets: [] };
+  const transforms = await loadTransforms(client, options.extend);
+  const reports = await diffSubscriptions(client, subscriptions, transforms, options);
+  for (const set of sets) reports.push(...(await diffSet(client, set, transforms)));
+  return reports;
 }

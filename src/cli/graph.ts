@@ -1,11 +1,11 @@
 import { Command, Option } from 'commander';
 import { NEVER } from 'rxjs';
 import type { Transport } from '../cloudevents/index.js';
-import { controllerNames, wireAgent, wireControllers, type ControllerName } from '../controllers/wire.js';
+import { wireAgent, wireControllers, type ControllerName } from '../controllers/wire.js';
 import { Manager } from '../index.js';
 import { draw, type PictureFormat } from '../runtime/ui/draw.js';
+import { controllersOption } from './controllers-option.js';
 import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
-import { parseControllers } from './run.js';
 
 interface Flags extends ExtendFlags {
   output: PictureFormat;
@@ -21,7 +21,7 @@ export const command: Command = new Command('graph')
   .addOption(
     new Option('-o, --output <format>', 'how to draw it').choices(['mermaid', 'dot', 'svg']).default('mermaid'),
   )
-  .option('--controllers <names>', `a comma list from ${controllerNames.join(', ')} (default: all)`, parseControllers)
+  .addOption(controllersOption())
   .addOption(new Option('--agent', "the agent's wiring instead").conflicts('controllers'))
   .addOption(extendOption())
   .action(async ({ output, controllers, agent, extend }: Flags) => {

@@ -1,13 +1,12 @@
 import { Command } from 'commander';
-import { ApiError, Client, KindNotServedError } from '../index.js';
+import { ApiError, KindNotServedError, type Client, type KubeconfigOptions } from '../index.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { PackageManifest } from '../types/olm/package-manifest.js';
 import { dnsLabel } from './names.js';
 import { detailLines, listLines, packagesIn, search, type Package } from './packages/print.js';
+import { withClient } from './with-client.js';
 
-interface Options {
-  kubeconfig?: string;
-  context?: string;
+interface Options extends KubeconfigOptions {
   namespace?: string;
   allNamespaces?: boolean;
   globalCatalogNamespace: string;
@@ -19,14 +18,9 @@ export const command: Command = kubeconfigFlags(new Command('packages'))
   .option('-n, --namespace <name>', "default: the context's namespace", dnsLabel)
   .option('-A, --all-namespaces', 'look in the catalogs of every namespace')
   .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, 'olm')
-  .action(async (name: string | undefined, options: Options) => {
-    const client = new Client({ kubeconfig: options.kubeconfig, context: options.context });
-    try {
-      await showPackages(client, name, options);
-    } finally {
-      await client.close();
-    }
-  });
+  .action((name: string | undefined, options: Options) =>
+    withClient(options, (client) => showPackages(client, name, options)),
+  );
 
 async function showPackages(client: Client, name: string | undefined, options: Options): Promise<void> {
   const { allNamespaces, namespace = await client.defaultNamespace(), globalCatalogNamespace } = options;

@@ -1,29 +1,21 @@
 import { Command } from 'commander';
-import { Client } from '../index.js';
+import type { Client, KubeconfigOptions } from '../index.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { messageOf } from '../types/errors.js';
-import { plain } from './plain.js';
+import { plain } from '../formats/plain.js';
 import { handBack } from './return-to-olm/hand-back.js';
 import { obstaclesTo } from './return-to-olm/obstacles.js';
 import { readControllers, readOperators } from './return-to-olm/read.js';
+import { withClient } from './with-client.js';
 
-interface Options {
-  kubeconfig?: string;
-  context?: string;
+interface Options extends KubeconfigOptions {
   dryRun?: boolean;
 }
 
 export const command: Command = kubeconfigFlags(new Command('return-to-olm'))
   .description('Hand every operator of the cluster back to OLM, as it runs. Stop Weir first, and start OLM afterwards')
   .option('--dry-run', 'only say whether that is possible')
-  .action(async ({ kubeconfig, context, dryRun }: Options) => {
-    const client = new Client({ kubeconfig, context });
-    try {
-      await returnToOlm(client, dryRun);
-    } finally {
-      await client.close();
-    }
-  });
+  .action((options: Options) => withClient(options, (client) => returnToOlm(client, options.dryRun)));
 
 async function returnToOlm(client: Client, dryRun = false): Promise<void> {
   const operators = await readOperators(client);

@@ -1,22 +1,15 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
-import { controllerNames, wireControllers, type ControllerName, type WeirOptions } from '../controllers/wire.js';
+import { wireControllers, type WeirOptions } from '../controllers/wire.js';
 import { Manager } from '../index.js';
 import { managerFlags, managerOptions, runUntilSignalled, shardFlags, type ManagerFlags } from '../runtime/command.js';
+import { controllersOption } from './controllers-option.js';
 import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
 import { dnsLabel, objectName } from './names.js';
 
-export function parseControllers(text: string): ControllerName[] {
-  return text.split(',').map((name) => {
-    const known = controllerNames.find((each) => each === name.trim());
-    if (!known) throw new InvalidArgumentError(`There is no "${name}". Choose from ${controllerNames.join(', ')}.`);
-    return known;
-  });
-}
-
 export const command: Command = shardFlags(managerFlags(new Command('run')))
   .description('Run the controller')
-  .option('--controllers <names>', `a comma list from ${controllerNames.join(', ')} (default: all)`, parseControllers)
+  .addOption(controllersOption())
   .option('--default-service-account <name>', "apply each slice as this account of the slice's namespace", objectName())
   .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, 'olm')
   .option(

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { debounceTime, distinctUntilChanged, filter, firstValueFrom, from, map, takeUntil, tap, timer } from 'rxjs';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
-import { Client } from '../index.js';
+import type { Client, KubeconfigOptions } from '../index.js';
 import { clustersOverview } from '../controllers/health/clusters.js';
 import { progressLines, treeLines } from './overview/print.js';
 import { healthOf, type ObjectHealth } from '../types/health.js';
@@ -10,11 +10,10 @@ import { parseDuration } from '../types/duration.js';
 import { dnsLabel } from './names.js';
 import { readFleet } from './overview/read-fleet.js';
 import { readOverview, watchOverview } from './overview/read.js';
-import { plain } from './plain.js';
+import { plain } from '../formats/plain.js';
+import { withClient } from './with-client.js';
 
-interface Options {
-  kubeconfig?: string;
-  context?: string;
+interface Options extends KubeconfigOptions {
   namespace?: string;
   allNamespaces?: boolean;
   output: 'tree' | 'json';
@@ -64,12 +63,7 @@ Exit codes:
   .action(async (names: string[], options: Options) => {
     if (!options.clusters && command.getOptionValueSource('clusterNamespace') === 'cli')
       throw new Error('--cluster-namespace needs --clusters.');
-    const client = new Client({ kubeconfig: options.kubeconfig, context: options.context });
-    try {
-      await (options.clusters ? showClusters : showStatus)(client, names, options);
-    } finally {
-      await client.close();
-    }
+    await withClient(options, (client) => (options.clusters ? showClusters : showStatus)(client, names, options));
   });
 
 /** Closing the client ends a read that is left behind. */

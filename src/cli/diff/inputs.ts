@@ -25,11 +25,11 @@ export async function storedSubscription(client: Client, name: ObjectName): Prom
   return { subscription: stored, stored };
 }
 
-/** `isAsked` says that the namespace was given by a flag, which a document must not contradict. */
+/** `isFromFlag` says that the namespace was given by a flag, which a document must not contradict. */
 export async function readFiles(
   client: Client,
   paths: string[],
-  { namespace, isAsked }: { namespace: string; isAsked: boolean },
+  { namespace, isFromFlag }: { namespace: string; isFromFlag: boolean },
 ): Promise<{ subscriptions: Proposal[]; sets: ProposedSet[] }> {
   const found = new Map<string, KubeObject>();
   for await (const document of documentsAt(paths)) {
@@ -38,7 +38,7 @@ export async function readFiles(
         assertManifest(value);
         const object = parsed(placed(value, value.metadata.namespace || namespace));
         const identity = identityOf(object);
-        if (isAsked && object.metadata.namespace !== namespace)
+        if (isFromFlag && object.metadata.namespace !== namespace)
           throw new Error(`${identity} is not in namespace ${namespace}, which --namespace names`);
         if (found.has(identity) && canonicalJson(found.get(identity)) !== canonicalJson(object))
           throw new Error(`${identity} is given twice, with different content`);

@@ -92,8 +92,10 @@ function replacement(old: string, next: string): ReturnType<typeof structuredPat
       .map((line) => mark + line);
   const [removed, added] = [marked('-', old), marked('+', next)];
   return {
-    ...{ oldStart: Math.min(1, removed.length), oldLines: removed.length },
-    ...{ newStart: Math.min(1, added.length), newLines: added.length },
+    oldStart: Math.min(1, removed.length),
+    oldLines: removed.length,
+    newStart: Math.min(1, added.length),
+    newLines: added.length,
     lines: removed.concat(added),
   };
 }

@@ -71,15 +71,17 @@ async function placer(
   head: KubeObject,
   objects: readonly Unstructured[],
 ): Promise<(object: Unstructured) => Unstructured> {
-  const unplaced = new Set(
+  const clusterScoped = new Set(
     crdsAmong(objects).flatMap(({ spec }) => (spec?.scope === 'Cluster' ? `${spec.names?.kind}.${spec.group}` : [])),
   );
   for (const kind of [...new Set(objects.map(targetOf).map(kindIdOf))].map(kindFromId))
-    if ((await client.discover(kind))?.namespaced === false) unplaced.add(groupKindOf(kind));
+    if ((await client.discover(kind))?.namespaced === false) clusterScoped.add(groupKindOf(kind));
   return (object) =>
     placed(
       object,
-      unplaced.has(groupKindOf(targetOf(object))) ? undefined : object.metadata.namespace || head.metadata.namespace,
+      clusterScoped.has(groupKindOf(targetOf(object)))
+        ? undefined
+        : object.metadata.namespace || head.metadata.namespace,
     );
 }
 

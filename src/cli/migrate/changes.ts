@@ -71,9 +71,25 @@ function driftOf(live: Unstructured, listed: Unstructured): string[] {
 /** The operator as the controller's first run sees it: with nothing of Weir's yet. */
 function asOperator({ key, install, subscription, scope }: SurveyedOperator, now: number): Operator {
   return {
-    ...{ key, namespace: install.namespace, package: install.package, csvs: install.csvs, subscription, scope, now },
-    ...{ subscriptions: [], plans: [], heads: [], certificates: [], convertedCrds: [], groups: [], catalogs: [] },
-    ...{ labels: {}, orphaned: [], hints: noHints, hasAppliedCrds: false, hasTransforms: false },
+    key,
+    namespace: install.namespace,
+    package: install.package,
+    csvs: install.csvs,
+    subscription,
+    scope,
+    now,
+    subscriptions: [],
+    plans: [],
+    heads: [],
+    certificates: [],
+    convertedCrds: [],
+    groups: [],
+    catalogs: [],
+    labels: {},
+    orphaned: [],
+    hints: noHints,
+    hasAppliedCrds: false,
+    hasTransforms: false,
     servesConditions: true,
   };
 }

@@ -1,6 +1,6 @@
 import { keyOf, type KubeObject } from '../../index.js';
 import { listOf } from '../../olm/refusal.js';
-import { plain } from '../plain.js';
+import { plain } from '../../formats/plain.js';
 import type { Changes } from './changes.js';
 import type { Preview } from './preview.js';
 

@@ -1,5 +1,5 @@
 import { keyOf } from '../../types/object.js';
-import { plain } from '../plain.js';
+import { plain } from '../../formats/plain.js';
 import { causeOf, type Health, type ObjectHealth } from '../../types/health.js';
 
 const marks: Record<Health, string> = { Ready: '✓', Progressing: '…', Paused: '‖', Unknown: '?', Failed: '✗' };

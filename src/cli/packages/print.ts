@@ -1,5 +1,5 @@
 import type { CsvDescription, PackageChannel, PackageManifest } from '../../types/olm/package-manifest.js';
-import { plain } from '../plain.js';
+import { plain } from '../../formats/plain.js';
 
 export type Package = NonNullable<PackageManifest['status']>;
 type Entry = PackageChannel['entries'][number];

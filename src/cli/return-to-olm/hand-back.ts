@@ -34,8 +34,13 @@ async function forgetPlans(client: Client, { subscriptions, heads }: HeldOperato
     const inSet = subscription === active ? heads[0] && releaseOn(heads[0])?.name : undefined;
     const name = inSet ?? subscription.status?.installedCSV ?? null;
     const status = {
-      ...{ installedCSV: name, currentCSV: name, state: name && 'AtLatestKnown' },
-      ...{ installPlanRef: null, installplan: null, conditions: null, lastUpdated: new Date().toISOString() },
+      installedCSV: name,
+      currentCSV: name,
+      state: name && 'AtLatestKnown',
+      installPlanRef: null,
+      installplan: null,
+      conditions: null,
+      lastUpdated: new Date().toISOString(),
     };
     await client.patch(Subscription, subscription.metadata, { status }, { subresource: 'status' });
   }

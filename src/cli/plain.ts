@@ -1,1 +1,0 @@
-export { plain } from '../formats/plain.js';
