@@ -144,12 +144,12 @@ export class BrokerConnection extends Source<ReceivedEvent | 'connected'> {
     if (signal.type === 'dropped') return this.#drop(signal.error);
     if (signal.type === 'received') return this.#receive(signal.event);
     if (signal.send === this.#send) return void this.announce('connected', { event: 'connected' });
-    const again = this.#connectedAt !== undefined;
+    const isReconnect = this.#connectedAt !== undefined;
     this.#send = signal.send;
     this.#connectedAt = this.scheduler.now();
     this.log.info({ client: this.endpoint.id }, 'Connected to the broker');
     void this.announce('connected', { event: 'connected' });
-    if (!again) return;
+    if (!isReconnect) return;
     this.#metrics.reconnected();
     this.#reconnects.next();
   }
@@ -175,8 +175,8 @@ export class BrokerConnection extends Source<ReceivedEvent | 'connected'> {
     if (this.online && this.scheduler.now() - this.#connectedAt! > reconnectBackoff.max) this.#failures = 0;
     this.#send = undefined;
     // Jitter from the client's id, so that a fleet's agents do not all reconnect at once.
-    const share = 0.5 + hash('sha256', this.endpoint.id, 'buffer')[0]! / 512;
-    const delay = Math.round(delayAt(reconnectBackoff, ++this.#failures) * share);
+    const jitter = 0.5 + hash('sha256', this.endpoint.id, 'buffer')[0]! / 512;
+    const delay = Math.round(delayAt(reconnectBackoff, ++this.#failures) * jitter);
     this.log.warn({ retryIn: delay }, `No connection to the broker: ${messageOf(error)}`);
     return delay;
   }

@@ -8,6 +8,8 @@ const buckets = [0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 10, 30];
 
 /** The metrics of OCM's Go clients, under their names and labels, and a count of dropped events. */
 export class ClientMetrics {
+  readonly #sources = new Set<string>();
+
   constructor(
     private readonly endpoint: Endpoint,
     private readonly registry = new Registry(),
@@ -42,8 +44,6 @@ export class ClientMetrics {
     const labels = { source: this.#bounded(source), consumer: extensions.clustername, type: dataType };
     histogram(this.registry, { name, help: 'Time to answer a resync request.', buckets })(labels).observe(seconds);
   }
-
-  readonly #sources = new Set<string>();
 
   /** A peer chooses its own `source`, and must not be able to make series without end. */
   #bounded(source: string): string {

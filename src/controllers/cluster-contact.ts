@@ -1,6 +1,9 @@
 import type { ResourceSlice } from '../types/resource-slice.js';
 
-/** Asks clusters now, for those who must not go by a stored status alone: that outlives its cluster, and a restart. */
+/**
+ * Checks a set's stored status against its cluster. A stored status can be stale, since it outlasts both the cluster
+ * and a restart of the hub.
+ */
 export interface ClusterContact {
   /**
    * Asks the set's cluster for the status of each slice. True only if it has answered since the call began, and the answers

@@ -48,7 +48,7 @@ export async function wireControllers(manager: Manager, options: WeirOptions = {
   wireHealth(manager, {
     ...options,
     hasSets: slices !== undefined,
-    hasCatalogs: isWanted('catalogs', options) || isWanted('subscriptions', options),
+    hasCatalogs: needsCatalogs(options),
     operators: subscriptions?.watched,
     clusterNamespace: contact && (options.clusterNamespace ?? defaultClusterNamespace),
   });
@@ -64,6 +64,8 @@ export async function wireAgent(manager: Manager, options: AgentOptions & Extens
 }
 
 const isWanted = (name: ControllerName, { controllers }: WeirOptions): boolean => controllers?.includes(name) ?? true;
+const needsCatalogs = (options: WeirOptions): boolean =>
+  isWanted('catalogs', options) || isWanted('subscriptions', options);
 
 async function wireSets(
   manager: Manager,
@@ -88,7 +90,7 @@ async function wireOlm(
   contact: ClusterContact | undefined,
 ): Promise<ReturnType<typeof wireSubscriptions> | undefined> {
   const { namespace, selector, defaultServiceAccount, registriesConfig, timeouts, clusterNamespace } = options;
-  if (!isWanted('catalogs', options) && !isWanted('subscriptions', options)) return undefined;
+  if (!needsCatalogs(options)) return undefined;
   const olm = watchForOlm(manager);
   const catalogs = wireCatalogs(manager, {
     namespace,

@@ -15,8 +15,8 @@ export type Compiler = (expression: string, others?: readonly string[]) => Progr
 /**
  * Loads the CEL library on first use. Expressions read the object as `variable`.
  *
- * Each call gives a compiler for one set, or for one status of an agent's bundle. Compiling takes time too, so once it has spent `celLimits.costOfRun` it leaves
- * each further expression until its first run, and one that is not valid throws then.
+ * Each call gives a compiler for one set, or for one status of an agent's bundle. Compiling takes time too, so after
+ * `celLimits.costOfRun` each further expression is compiled only at its first run, and an invalid one throws then.
  */
 export async function loadCel(variable = 'self'): Promise<Compiler> {
   const { costToCompile, evaluate, faultOf, keyOf } = await import('./cel/evaluate.js');

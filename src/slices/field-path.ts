@@ -4,7 +4,7 @@ import { isMap } from '../formats/digest.js';
 export type PathStep = string | number | Readonly<Record<string, string>>;
 export type FieldPath = readonly PathStep[];
 
-/** Paths are followed by recursion. */
+/** In characters. It bounds the depth of the recursion that follows a path. */
 export const longestPath = 1024;
 
 const name = String.raw`[A-Za-z_]\w*`;

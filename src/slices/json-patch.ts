@@ -3,7 +3,9 @@ import { fieldOf, type FieldPath } from './field-path.js';
 import { holdsItems, isAdded } from './added-items.js';
 import type { PatchOperation } from './patch.js';
 
-/** The server takes no larger request. A few copies of copies would be far more. */
+/**
+ * The API server's limit on a request. Without it, a few `copy` operations could make the object grow exponentially.
+ */
 const mostCopiedBytes = 3 * 2 ** 20;
 
 const same = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);

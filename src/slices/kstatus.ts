@@ -10,19 +10,19 @@ export interface Unready {
   failed?: boolean;
 }
 
-interface Conditioned {
+interface WithConditions {
   status?: { conditions?: { type: string; status: string; reason?: string; message?: string }[] };
 }
 
-const holds = (object: Conditioned, type: string): boolean =>
+const isConditionTrue = (object: WithConditions, type: string): boolean =>
   findCondition(object.status?.conditions, type)?.status === 'True';
 
-function short(wanted: number, counts: Record<string, number | undefined>): Unready | undefined {
+function fewerThan(wanted: number, counts: Record<string, number | undefined>): Unready | undefined {
   const [what, count = 0] = Object.entries(counts).find(([, count = 0]) => count < wanted) ?? [];
   return what ? { why: `${count} of ${wanted} replicas are ${what}` } : undefined;
 }
 
-const surplus = (wanted: number, count = 0): Unready | undefined =>
+const moreThan = (wanted: number, count = 0): Unready | undefined =>
   count > wanted ? { why: 'old replicas are still running' } : undefined;
 
 function deployment(object: Deployment): Unready | undefined {
@@ -36,11 +36,11 @@ function deployment(object: Deployment): Unready | undefined {
   if (failed) return { why: 'its progress deadline has passed', failed };
   const rolledOut = progress?.status === 'True' && progress.reason === 'NewReplicaSetAvailable';
   return (
-    short(replicas, { created: status.replicas, updated: status.updatedReplicas }) ??
-    surplus(replicas, status.replicas) ??
-    short(replicas, { available: status.availableReplicas, ready: status.readyReplicas }) ??
+    fewerThan(replicas, { created: status.replicas, updated: status.updatedReplicas }) ??
+    moreThan(replicas, status.replicas) ??
+    fewerThan(replicas, { available: status.availableReplicas, ready: status.readyReplicas }) ??
     (progressDeadlineSeconds < 2 ** 31 - 1 && !rolledOut ? { why: 'its rollout is not complete' } : undefined) ??
-    (holds(object, 'Available') ? undefined : { why: 'it is not available' })
+    (isConditionTrue(object, 'Available') ? undefined : { why: 'it is not available' })
   );
 }
 
@@ -49,18 +49,19 @@ function statefulSet({ spec, status }: StatefulSet): Unready | undefined {
   if (updateStrategy?.type === 'OnDelete') return undefined;
   const partition = updateStrategy?.rollingUpdate?.partition;
   const running =
-    short(replicas, { created: status?.replicas, ready: status?.readyReplicas }) ?? surplus(replicas, status?.replicas);
-  if (partition !== undefined) return running ?? short(replicas - partition, { updated: status?.updatedReplicas });
+    fewerThan(replicas, { created: status?.replicas, ready: status?.readyReplicas }) ??
+    moreThan(replicas, status?.replicas);
+  if (partition !== undefined) return running ?? fewerThan(replicas - partition, { updated: status?.updatedReplicas });
   return (
     running ??
-    short(replicas, { current: status?.currentReplicas }) ??
+    fewerThan(replicas, { current: status?.currentReplicas }) ??
     (status?.currentRevision === status?.updateRevision ? undefined : { why: 'its rollout is not complete' })
   );
 }
 
 function daemonSet({ status }: DaemonSet): Unready | undefined {
   if (status?.observedGeneration === undefined) return { why: 'its controller has not seen it' };
-  return short(status.desiredNumberScheduled, {
+  return fewerThan(status.desiredNumberScheduled, {
     scheduled: status.currentNumberScheduled,
     updated: status.updatedNumberScheduled,
     available: status.numberAvailable,
@@ -69,8 +70,8 @@ function daemonSet({ status }: DaemonSet): Unready | undefined {
 }
 
 function job(object: Job): Unready | undefined {
-  if (holds(object, 'Complete')) return undefined;
-  return holds(object, 'Failed') ? { why: 'it has failed', failed: true } : { why: 'it is not complete' };
+  if (isConditionTrue(object, 'Complete')) return undefined;
+  return isConditionTrue(object, 'Failed') ? { why: 'it has failed', failed: true } : { why: 'it is not complete' };
 }
 
 export const notEstablished = 'it is not established';
@@ -78,7 +79,7 @@ export const notEstablished = 'it is not established';
 function definition(object: CustomResourceDefinition): Unready | undefined {
   const names = findCondition(object.status?.conditions, 'NamesAccepted');
   if (names?.status === 'False') return { why: `its names are not accepted: ${names.message}`, failed: true };
-  return holds(object, 'Established') ? undefined : { why: notEstablished };
+  return isConditionTrue(object, 'Established') ? undefined : { why: notEstablished };
 }
 
 const rules: Record<string, (object: never) => Unready | undefined> = {

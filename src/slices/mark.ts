@@ -8,7 +8,10 @@ import type { Rules } from './rules.js';
 const Mark = z.object({
   /** The key of the owning set's head. */
   set: z.string(),
-  /** The object's own identity, which gives away a child that inherited the mark. */
+  /**
+   * The object's own identity. A child that has inherited the annotation from its parent has another, and so is not
+   * taken for owned.
+   */
   id: z.string(),
   /** Of the manifest. Absent on an object that has passed to this set, until the set applies it. */
   hash: z.string().optional(),

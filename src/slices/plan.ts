@@ -12,7 +12,7 @@ import { compileOverrides, overridesAnnotation, type Override } from './override
 import { isPatch, targetOf, type Patch } from './patch.js';
 import { compileChecks, type Check } from './readiness.js';
 import { enoPrefix, isCheck, parseInteger, type Rules } from './rules.js';
-import type { ListedObject, SetContent } from './set.js';
+import { entryNameAt, type ListedObject, type SetContent } from './set.js';
 
 /** An entry that can be carried out. */
 export interface Entry {
@@ -89,23 +89,23 @@ export function needsCel({ entries }: SetContent): boolean {
 
 export function planSet({ head, parts, entries }: SetContent, options: PlanOptions): Plan {
   const layout = new Map([...parts, head].map(({ metadata }) => [metadata.name, [] as string[]]));
-  const draft = new Draft(head, options);
+  const builder = new PlanBuilder(head, options);
   // Tombstones go last, so that one never deletes an object that the set also wants.
   for (const listed of entries.toSorted((a, b) => Number(a.tombstone) - Number(b.tombstone))) {
     if (!layout.has(listed.slice)) layout.set(listed.slice, []);
-    layout.get(listed.slice)![listed.index] = draft.add(listed);
+    layout.get(listed.slice)![listed.index] = builder.add(listed);
   }
-  const planned = [...draft.plan.entries.values()];
+  const planned = [...builder.plan.entries.values()];
   const defined = planned.flatMap(({ manifest, tombstone }) =>
     CustomResourceDefinition.matches(manifest) && !tombstone
       ? `${manifest.spec?.names?.kind}.${manifest.spec?.group}`
       : [],
   );
-  return { ...draft.plan, layout, stages: stagesOf(planned), defined: new Set(defined) };
+  return { ...builder.plan, layout, stages: stagesOf(planned), defined: new Set(defined) };
 }
 
 /** Sorts listed objects into entries and faults. */
-class Draft {
+class PlanBuilder {
   readonly plan: Omit<Plan, 'layout' | 'stages' | 'defined'> = {
     entries: new Map(),
     faults: new Map(),
@@ -125,9 +125,11 @@ class Draft {
   add(listed: ListedObject): string {
     const { plan, head } = this;
     const { object } = listed;
-    const position = `entry ${listed.index} of ${listed.slice}`;
-    if (!object) plan.complete = false;
-    if (!object) return this.#fault(position, listed.error!);
+    const position = entryNameAt(listed.slice, listed.index);
+    if (!object) {
+      plan.complete = false;
+      return this.#fault(position, listed.error!);
+    }
 
     const namespaced = this.options.namespaced(kindIdOf(targetOf(object)));
     const located = placed(

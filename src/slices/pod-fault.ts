@@ -11,7 +11,7 @@ export interface PodFault {
 }
 
 const mostDetail = 400;
-/** After this long the kubelet, too, no longer holds a crash against a container. */
+/** An older crash is not reported. The kubelet, too, resets its backoff after this long. */
 const crashMemory = 10 * 60_000;
 const ordinaryWaits = new Set(['ContainerCreating', 'PodInitializing']);
 
@@ -24,7 +24,7 @@ export function isPodFault(waiting: string | undefined): boolean {
   return /^Pod(s| \S+): \w+: /.test(waiting ?? '');
 }
 
-/** Reads one back from the message of a head's `Ready`, since Eno's CRD would prune a field of its own. */
+/** Parses a pod fault out of the message of a head's `Ready`, since Eno's CRD would prune a field of its own. */
 export function podFaultIn(readyMessage: string): PodFault | undefined {
   const [, message, reason] = /^Waiting for .+? \((Pod(?:s| \S+): (\w+): .*)\)/.exec(readyMessage) ?? [];
   return message ? { reason: reason!, message } : undefined;
@@ -51,7 +51,7 @@ function belongsTo({ kind, metadata }: KubeObject, pod: Pod): boolean {
   return !controller || controller.name === name;
 }
 
-/** Undefined if the pod only needs time. A container's last words are left out, as they may hold a secret. */
+/** Undefined if the pod only needs time. A container's termination message is left out, as it may hold a secret. */
 function explainPod({ metadata, status = {} }: Pod, date: number): string | undefined {
   const scheduled = findCondition(status.conditions, 'PodScheduled');
   if (scheduled?.reason === 'Unschedulable')

@@ -4,6 +4,7 @@ import { manifestAnnotations, providedAnnotations } from './names.js';
 import { overridesAnnotation, parseOverrides, type Override } from './overrides.js';
 
 export const enoPrefix = 'eno.azure.io/';
+export const deletionStrategyAnnotation = `${enoPrefix}deletion-strategy`;
 
 /** What the annotations on a manifest ask for. */
 export interface Rules {
@@ -73,7 +74,7 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
     overrides: read(overridesAnnotation, 'JSON', parseOverrides) ?? [],
     readinessGroup: group('readiness-group'),
     deletionGroup: group('deletion-group'),
-    deletionStrategy: read(`${enoPrefix}deletion-strategy`, '"orphan" or "foreground"', parseStrategy),
+    deletionStrategy: read(deletionStrategyAnnotation, '"orphan" or "foreground"', parseStrategy),
     interval: interval === undefined ? byDefault : Math.max(1000, interval),
     createOnly: flag(`${enoPrefix}disable-updates`),
     replace: flag(`${enoPrefix}replace`),
@@ -91,7 +92,7 @@ export function readRules(own: Annotations, head: Annotations = {}): Rules {
 
 /** Whether a head's annotations leave its objects in place when it is deleted, unless an entry says otherwise. */
 export function orphansByDefault(annotations: Readonly<Record<string, string>> = {}): boolean {
-  return parseStrategy(annotations[`${enoPrefix}deletion-strategy`]?.trim() ?? '') === 'orphan';
+  return parseStrategy(annotations[deletionStrategyAnnotation]?.trim() ?? '') === 'orphan';
 }
 
 /** The package and version that an object was provided for, by its annotations. */

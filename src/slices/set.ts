@@ -63,6 +63,11 @@ function readManifest(text: string): Pick<ListedObject, 'object' | 'error'> {
   }
 }
 
+/** What the status calls an entry that has no identity of its own. */
+export function entryNameAt(slice: string, index: number): string {
+  return `entry ${index} of ${slice}`;
+}
+
 export function partNamesOf(head: KubeObject): string[] {
   return [...new Set(head.metadata.annotations?.[headAnnotations.parts]?.match(/[^,\s]+/g))];
 }
@@ -89,6 +94,10 @@ export function clusterOf(slice: KubeObject): string | undefined {
 /** Any value but `false` pauses, so that a slip in an incident errs on the safe side. */
 export function isPaused({ metadata }: KubeObject): boolean {
   return (metadata.annotations?.[headAnnotations.paused] ?? 'false').toLowerCase() !== 'false';
+}
+
+export function hasOrphanAnnotation({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[headAnnotations.orphan] === 'true';
 }
 
 export function belongsToEno({ metadata }: KubeObject): boolean {

@@ -45,7 +45,7 @@ export interface AgentOptions<Spec, Status> extends ClientOptions {
   store: AgentStore<Status>;
 }
 
-const working = { workers: 8, backoff: { first: 100, max: 10_000 }, deadline: 120_000 };
+const queueOptions = { workers: 8, backoff: { first: 100, max: 10_000 }, deadline: 120_000 };
 
 /** Receives one cluster's resources from a source, and reports their status. It deletes only when told to. */
 export class AgentClient<Spec, Status> extends Client {
@@ -71,7 +71,7 @@ export class AgentClient<Spec, Status> extends Client {
     assertClusterName(cluster);
     super({ role: 'agent', id, cluster, dataType: codec.dataType }, store, options);
     const queue = (name: string): RetryQueue =>
-      new RetryQueue(name, { ...working, scheduler: this.broker.scheduler, reads: [store] });
+      new RetryQueue(name, { ...queueOptions, scheduler: this.broker.scheduler, reads: [store] });
     const inbox = queue('incoming specs');
     this.changes = this.#outbox = queue('outgoing statuses');
     this.#resyncs = queue('spec resyncs');
@@ -166,7 +166,9 @@ export class AgentClient<Spec, Status> extends Client {
     await this.#listVersions(resourceVersions, context.signal);
   }
 
-  /** A list cannot be split, since a source resends whatever it lacks. For the same reason it can be cut short. */
+  /**
+   * A source resends whatever the list lacks. So an oversized list cannot be sent in pieces, but it can be cut short.
+   */
   async #listVersions(resourceVersions: object[], signal: AbortSignal): Promise<void> {
     try {
       await this.broker.send(

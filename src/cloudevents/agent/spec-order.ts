@@ -1,5 +1,5 @@
 /** How late an event can be and still be recognised. It also bounds the delay when the source's clock is set back. */
-const window = 300_000;
+const retention = 300_000;
 
 export interface Instruction {
   id: string;
@@ -37,7 +37,7 @@ export class SpecOrder {
 
   #remember(instruction: Instruction, now: number): void {
     this.#recent.delete(instruction.id);
-    this.#recent.set(instruction.id, { ...instruction, expires: now + window });
+    this.#recent.set(instruction.id, { ...instruction, expires: now + retention });
   }
 }
 

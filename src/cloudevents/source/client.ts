@@ -30,7 +30,7 @@ export interface SourceOptions<Spec, Status> extends ClientOptions {
 
 /** About 134 KB. A broker with a lower limit gets smaller requests. */
 const hashesPerRequest = 1_000;
-const sending = { workers: 16, backoff: { first: 100, max: 30_000 }, deadline: 120_000 };
+const queueOptions = { workers: 16, backoff: { first: 100, max: 30_000 }, deadline: 120_000 };
 /** A cluster whose resources cannot be read from the store leaves workers for the others. */
 const perCluster = { workers: 32, groups: { of: (key: string) => key.split('/', 1)[0], workers: 12 } };
 
@@ -65,8 +65,8 @@ export class SourceClient<Spec, Status> extends Client {
     super({ role: 'source', id, dataType: codec.dataType }, store, options);
     const { scheduler } = this.broker;
     this.#pace = { ...defaultPace, ...options.pace };
-    this.#outbox = new RetryQueue('outgoing specs', { ...sending, ...perCluster, scheduler, reads: [store] });
-    this.#rounds = new RetryQueue('cluster rounds', { ...sending, scheduler, reads: [store] });
+    this.#outbox = new RetryQueue('outgoing specs', { ...queueOptions, ...perCluster, scheduler, reads: [store] });
+    this.#rounds = new RetryQueue('cluster rounds', { ...queueOptions, scheduler, reads: [store] });
 
     const inbox = this.broker.to(
       observer<ReceivedEvent | 'connected'>('receive from agents', (incoming, context) =>

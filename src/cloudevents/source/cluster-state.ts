@@ -100,7 +100,9 @@ export class ClusterState {
     return true;
   }
 
-  /** Has the next round ask for a status, unless that was done just now and is unanswered. Returns whether it will. */
+  /**
+   * Schedules a request for this status in the next round, unless a recent one is unanswered. Returns whether it did.
+   */
   probe(id: string, now: number): boolean {
     const isAwaited = this.#pending.has(id);
     const pending = this.#expect(id, now);

@@ -50,12 +50,15 @@ export class UnknownResources {
     return resource?.withdrawn ? resource : undefined;
   }
 
-  /** Those that may be another source's. */
+  /** The resources that no status has yet shown to be this source's. */
   unverified(): string[] {
     return [...this.#unknown].filter(([, { metadata }]) => !metadata).map(([id]) => id);
   }
 
-  /** Those that may go now. None may while the store is empty or still being restored, since it may hold a running workload. */
+  /**
+   * The resources to withdraw now. None while the store is empty or still being restored, since an unknown resource may
+   * then be a workload that is still wanted.
+   */
   withdrawable(records: readonly ResourceRecord[], now: number, { settle }: Pace): string[] {
     for (const { id } of records) this.#unknown.delete(id);
     const wanted = records.filter(({ deleting }) => !deleting);

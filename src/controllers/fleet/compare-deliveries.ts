@@ -54,14 +54,18 @@ function wantedDeliveries(set: GatheredRemoteSet): (slice: ResourceSlice) => Del
   const replaced = missing.length === 0 && isSettledOn(cluster);
 
   return (slice) => {
-    const now = deliveryOf(slice);
+    const recorded = deliveryOf(slice);
     const isCurrent = current.includes(slice);
-    const isNeeded = now.to === cluster && (!replaced || partsWithRemovedObjects.includes(slice.metadata.name));
-    const to = frozen ? now.to : isCurrent || isNeeded ? cluster : undefined;
+    const isNeeded = recorded.to === cluster && (!replaced || partsWithRemovedObjects.includes(slice.metadata.name));
+    const to = frozen ? recorded.to : isCurrent || isNeeded ? cluster : undefined;
     const confirmed = statusesIn('deleted', slice, statuses).map((remote) => remote.cluster);
     const done = [to, ...confirmed, ...abandonedBy(head), ...abandonedBy(slice)];
     const from = clustersOf(slice).filter((other) => !done.includes(other));
-    return { to, policy: to && (isCurrent && !frozen ? policy : now.policy), from: from.length > 0 ? from : undefined };
+    return {
+      to,
+      policy: to && (isCurrent && !frozen ? policy : recorded.policy),
+      from: from.length > 0 ? from : undefined,
+    };
   };
 }
 
@@ -75,14 +79,17 @@ function wantedCluster(head: ResourceSlice, isSettledOn: (cluster: string) => bo
   return orphans && !isSettledOn(cluster) ? cluster : undefined;
 }
 
-/** Undefined if the record is right. The receipt goes when the cluster that should have the slice does not have it as recorded. */
+/**
+ * Undefined if the record is right. The receipt is removed if the bundle has to be sent again, or the agent has lost
+ * it.
+ */
 function writeFor(slice: ResourceSlice, delivery: Delivery, set: GatheredRemoteSet): DeliveryWrite | undefined {
-  const now = deliveryOf(slice);
+  const recorded = deliveryOf(slice);
   const lost = statusesIn('lost', slice, set.statuses).length > 0;
   const finalizers = finalizersWith(slice, fleetFinalizer, !isEmpty(delivery));
-  if (!lost && !finalizers && canonicalJson(delivery) === canonicalJson(now)) return undefined;
-  const resend = now.to !== delivery.to || now.policy !== delivery.policy;
-  const withdraws = now.to !== undefined && now.to !== delivery.to && !set.crdDeleted;
+  if (!lost && !finalizers && canonicalJson(delivery) === canonicalJson(recorded)) return undefined;
+  const resend = recorded.to !== delivery.to || recorded.policy !== delivery.policy;
+  const withdraws = recorded.to !== undefined && recorded.to !== delivery.to && !set.crdDeleted;
   const annotations = {
     [fleetAnnotations.delivery]: isEmpty(delivery) ? null : canonicalJson(delivery),
     ...((resend || lost) && { [fleetAnnotations.receipt]: null }),

@@ -8,9 +8,9 @@ import type { ClusterContact } from '../cluster-contact.js';
 import { confirmationOf } from './rules/confirmation.js';
 import { destinationOf, listedParts, type RemoteSet } from './rules/deliveries.js';
 
-const patience = 5_000;
+const probeTimeout = 5_000;
 
-interface ContactSources {
+interface ProbeSources {
   store: { setAt(key: string): RemoteSet };
   /** The changes of the store's slices. */
   slices: Observable<{ object: ResourceSlice }>;
@@ -21,8 +21,11 @@ interface ContactSources {
   scheduler: SchedulerLike;
 }
 
-/** Confirms a stored status by probing its cluster. The answers also take their usual way, which stores what is new. */
-export function confirmByProbe({ store, slices, source, scheduler }: ContactSources): ClusterContact {
+/**
+ * Confirms a stored status by probing its cluster. The answers also reach the fleet graph, which stores what is new in
+ * them.
+ */
+export function confirmByProbe({ store, slices, source, scheduler }: ProbeSources): ClusterContact {
   return {
     async confirm(head, signal) {
       const [key, cluster] = [keyOf(head.metadata), destinationOf(head)];
@@ -37,7 +40,7 @@ export function confirmByProbe({ store, slices, source, scheduler }: ContactSour
       ).pipe(
         map(verdict),
         filter((confirmed) => confirmed !== undefined),
-        takeUntil(merge(timer(patience, scheduler), fromEvent(signal, 'abort'))),
+        takeUntil(merge(timer(probeTimeout, scheduler), fromEvent(signal, 'abort'))),
       );
       return firstValueFrom(verdicts, { defaultValue: false });
     },

@@ -5,7 +5,7 @@ import { GatherContact, type ContactSources, type GatheredContact } from './gath
 import { contactConfigMap, contactPace, nextContactRecord } from './rules/contact-record.js';
 
 /** However many clusters are first heard, or fall silent, within this time, they cost one write. */
-const batch = 2_000;
+const batchInterval = 2_000;
 
 export interface ContactRecordOptions extends ContactSources {
   /** The source's id, which is the queue's one key. */
@@ -21,7 +21,7 @@ export function wireContactRecord(options: ContactRecordOptions): Output<Write> 
   const queue = new RetryQueue('contact record', { backoff, deadline: 30_000, scheduler });
   const toId = map<unknown, string>(() => id);
   source('contact timer', timer(0, contactPace.refresh, scheduler)).to(queue, toId);
-  changes.to(queue, toId, sampleTime(batch, scheduler));
+  changes.to(queue, toId, sampleTime(batchInterval, scheduler));
   return queue.to(new GatherContact(options)).to(
     step('compare contact', ({ stored, heard, now }: GatheredContact): Write | undefined => {
       const record = nextContactRecord(id, stored, heard, now);

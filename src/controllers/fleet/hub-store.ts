@@ -90,8 +90,8 @@ export class HubStore extends SliceStore implements SourceStore<ManifestBundle> 
   }
 
   /**
-   * Only once every set for the cluster is applied, and the server has no slice for it that the cache lacks. The list has
-   * no selector, since a slice that has lost a label has not been deleted.
+   * Unknown resources may be withdrawn only once every set for the cluster is applied, and the server has no slice for it
+   * that the cache lacks. The list has no selector, since a slice that has lost a label has not been deleted.
    */
   async mayWithdraw(cluster: string, ids: readonly string[], signal: AbortSignal): Promise<boolean> {
     const isHead = (slice: KubeObject): boolean => !isPart(slice) && clusterOf(slice) === cluster;

@@ -4,7 +4,8 @@ import { identityOf } from '../../slices/identity.js';
 import { needsCel } from '../../slices/plan.js';
 import { listedIn, partNamesOf, readSet, type ListedObject, type SetContent } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
-import { isSliceCrdGoing, userFor } from '../slices/authority.js';
+import { userFor } from '../slices/authority.js';
+import { isSliceCrdDeleted } from '../slices/reader.js';
 import type { SetBundles } from './events.js';
 import { knownKinds } from './kinds.js';
 import { bundlesOf } from './rules/bundle.js';
@@ -31,7 +32,7 @@ export class SetReader {
   }
 
   isCrdDeleted(): Promise<boolean> {
-    return isSliceCrdGoing(this.client);
+    return isSliceCrdDeleted(this.client);
   }
 
   /** Undefined if this head has gone. */

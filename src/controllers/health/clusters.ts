@@ -6,7 +6,7 @@ import { isPart } from '../../slices/set.js';
 import { healthOf, type Health, type ObjectHealth } from '../../types/health.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { setNode } from './set.js';
-import { sorted } from './tree.js';
+import { sortedByKey } from './tree.js';
 
 export interface Fleet {
   /** The names of the ClusterProfiles. */
@@ -19,7 +19,7 @@ export interface Fleet {
 /** Each cluster that has a profile or a set, with its operators and its other sets. */
 export function clustersOverview({ profiles, records, slices }: Fleet, now: number): ObjectHealth[] {
   const clusters = new Map(profiles.map((name): [string, ObjectHealth[]] => [name, []]));
-  for (const child of sorted(slices).flatMap((slice) => (isPart(slice) ? [] : nodesOf(slice)))) {
+  for (const child of sortedByKey(slices).flatMap((slice) => (isPart(slice) ? [] : nodesOf(slice)))) {
     if (!clusters.has(child.cluster)) clusters.set(child.cluster, []);
     clusters.get(child.cluster)!.push(child);
   }
@@ -29,7 +29,7 @@ export function clustersOverview({ profiles, records, slices }: Fleet, now: numb
     const children = clusters.get(name)!;
     const record = newestFirst.find((each) => each.clusters.has(name));
     const { state, messages } = contactOf(name, record, children.length > 0, now);
-    const health = healthOf([{ health: healths[state] }, ...children]);
+    const health = healthOf([{ health: healthByState[state] }, ...children]);
     return {
       kind: 'Cluster',
       name,
@@ -42,15 +42,15 @@ export function clustersOverview({ profiles, records, slices }: Fleet, now: numb
   });
 }
 
-type Answering = 'Answering' | 'Silent' | 'Unknown';
-const healths: Record<Answering, Health> = { Answering: 'Ready', Silent: 'Failed', Unknown: 'Progressing' };
+type ContactState = 'Answering' | 'Silent' | 'Unknown';
+const healthByState: Record<ContactState, Health> = { Answering: 'Ready', Silent: 'Failed', Unknown: 'Progressing' };
 
 function contactOf(
   name: string,
   record: ContactRecord | undefined,
   hasSets: boolean,
   now: number,
-): { state: Answering; messages: string[] } {
+): { state: ContactState; messages: string[] } {
   const unknown = (why: string) => ({ state: 'Unknown' as const, messages: [why] });
   if (!record && !hasSets) return unknown('The hub asks a cluster only once it has a set for it.');
   if (!record) return unknown('No hub has recorded it. If that lasts, check that Weir runs with a fleet, and its log.');

@@ -4,12 +4,11 @@ import { includesNamespace } from '../../types/namespace-list.js';
 import { CatalogSource } from '../../types/olm/index.js';
 import { contactLabel, contactRecordIn } from '../fleet/rules/contact-record.js';
 import { sliceInformer, type SliceScope } from '../slices/slice-cache.js';
-import { activeSubscription } from '../subscriptions/rules/operator.js';
 import { subscribedBy } from '../subscriptions/rules/records.js';
 import type { OperatorWatches } from '../subscriptions/watches.js';
 import { clustersOverview } from './clusters.js';
 import { setNodeWithObjects } from './set.js';
-import { catalogNode, overviewOf, type Inventory } from './tree.js';
+import { catalogNode, isSecondSubscription, overviewOf, type Inventory } from './tree.js';
 
 export interface HealthOptions extends SliceScope {
   /** What this process runs. */
@@ -83,7 +82,7 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
       if (!subscription) return [];
       // The runs are the operator's, and so not those of a second Subscription to its package.
       const operator = subscribedBy(subscription);
-      const isSecond = (activeSubscription(rivals!.get(operator)) ?? subscription) !== subscription;
+      const isSecond = isSecondSubscription(subscription, rivals!.get(operator));
       return isSecond ? [] : [{ queue: 'subscriptions', key: operator }];
     },
   });

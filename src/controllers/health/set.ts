@@ -1,4 +1,4 @@
-import { identityOf as nameInErrors } from '../../slices/identity.js';
+import { identityOf } from '../../slices/identity.js';
 import { clusterOf, partNamesOf, readSet, type ListedObject } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
 import type { ObjectHealth } from '../../types/health.js';
@@ -8,7 +8,7 @@ import { operatorOf, releaseOn, renderRecordOn } from '../subscriptions/rules/re
 
 type Slices = ReadonlyMap<string, ResourceSlice>;
 
-export const identityOf = ({
+export const kindAndNameOf = ({
   kind,
   metadata: { name, namespace },
 }: KubeObject): Pick<ObjectHealth, 'kind' | 'name' | 'namespace'> => ({ kind, name, namespace });
@@ -24,7 +24,7 @@ export function setNode(head: ResourceSlice, slices: Slices): ObjectHealth {
   const cluster = clusterOf(head);
   const failed = reason === 'Failed' || reason === 'ClusterSilent';
   return {
-    ...identityOf(head),
+    ...kindAndNameOf(head),
     cluster,
     // A fleet's clusters may have different versions, so its one ClusterServiceVersion does not say which each has.
     version: cluster && operatorOf(head) !== undefined ? releaseOn(head)?.version : undefined,
@@ -39,7 +39,7 @@ function unreadyNode({ slice, index, object, tombstone, state, ...entry }: Liste
   const error = state.reconciliationError ?? entry.error;
   if (error === undefined && (state.ready || state.deleted)) return undefined;
   return {
-    ...(object ? identityOf(object) : { kind: 'Entry', name: `${slice}[${index}]` }),
+    ...(object ? kindAndNameOf(object) : { kind: 'Entry', name: `${slice}[${index}]` }),
     health: error === undefined ? 'Progressing' : 'Failed',
     state: error !== undefined ? 'Failed' : tombstone ? 'Deleting' : state.reconciled ? 'NotReady' : 'NotApplied',
     messages: error === undefined ? [] : [error],
@@ -47,7 +47,7 @@ function unreadyNode({ slice, index, object, tombstone, state, ...entry }: Liste
   };
 }
 
-/** A page that is open asks every second, and a cached slice never changes. */
+/** Memoized by head, since an open page asks every second and a cached slice never changes. */
 const described = new WeakMap<ResourceSlice, { parts: unknown[]; node: ObjectHealth }>();
 
 /** A set with all of its objects, so that each can be found by its own name. */
@@ -68,7 +68,7 @@ function objectsIn(head: ResourceSlice, slices: Slices): ObjectHealth[] {
     if (unready) return current ? unready : { ...unready, state: 'Pending' };
     return entry.tombstone
       ? []
-      : { ...identityOf(entry.object!), health: 'Ready', state: 'Ready', messages: [], children: [] };
+      : { ...kindAndNameOf(entry.object!), health: 'Ready', state: 'Ready', messages: [], children: [] };
   });
 }
 
@@ -79,12 +79,12 @@ const whenReady = new WeakMap<object, ObjectHealth[]>();
 function recordedObjects(head: ResourceSlice, { health, messages }: ObjectHealth): ObjectHealth[] {
   const objects = renderRecordOn(head)?.objects ?? [];
   const describe = (object: KubeObject): ObjectHealth => {
-    const named = nameInErrors(object);
+    const named = identityOf(object);
     const errors = messages
       .filter((message) => message.startsWith(`${named}: `))
       .map((error) => error.slice(named.length + 2));
     const own = health === 'Ready' ? health : errors.length > 0 ? 'Failed' : 'Unknown';
-    return { ...identityOf(object), health: own, state: own, messages: errors, children: [] };
+    return { ...kindAndNameOf(object), health: own, state: own, messages: errors, children: [] };
   };
   if (health !== 'Ready') return objects.map(describe);
   if (!whenReady.has(objects)) whenReady.set(objects, objects.map(describe));

@@ -9,7 +9,7 @@ import { operatorOf, subscribedBy } from '../subscriptions/rules/records.js';
 import { isLeftByOlm } from '../subscriptions/takeover/marks.js';
 import { activeSubscription } from '../subscriptions/rules/operator.js';
 import { isFailure, raisedOn } from './conditions.js';
-import { identityOf, setNode } from './set.js';
+import { kindAndNameOf, setNode } from './set.js';
 
 export interface Inventory {
   readonly subscriptions: readonly Subscription[];
@@ -22,7 +22,7 @@ export interface Inventory {
 /** Each Subscription with what it has led to, and then each set that belongs to none. */
 export function overviewOf(inventory: Inventory, describeSet = setNode): ObjectHealth[] {
   const slices = byKey(inventory.slices);
-  const heads = sorted(inventory.slices).filter((slice) => !isPart(slice) && !belongsToEno(slice));
+  const heads = sortedByKey(inventory.slices).filter((slice) => !isPart(slice) && !belongsToEno(slice));
   const sets = new Map<string | undefined, ObjectHealth[]>();
   for (const head of heads) {
     const operator = operatorOf(head);
@@ -33,13 +33,18 @@ export function overviewOf(inventory: Inventory, describeSet = setNode): ObjectH
   const rivals = new Map<string, Subscription[]>();
   for (const each of inventory.subscriptions)
     rivals.set(subscribedBy(each), [...(rivals.get(subscribedBy(each)) ?? []), each]);
-  const subscriptions = sorted(inventory.subscriptions).map((subscription) => {
+  const subscriptions = sortedByKey(inventory.subscriptions).map((subscription) => {
     // A second Subscription to a package has led to nothing.
-    const isSecond = (activeSubscription(rivals.get(subscribedBy(subscription))!) ?? subscription) !== subscription;
+    const isSecond = isSecondSubscription(subscription, rivals.get(subscribedBy(subscription))!);
     return subscriptionNode(subscription, known, (!isSecond && sets.get(subscribedBy(subscription))) || []);
   });
   for (const operator of rivals.keys()) sets.delete(operator);
   return [...subscriptions, ...[...sets.values()].flat()];
+}
+
+/** Whether another of the Subscriptions to the same package is the one that Weir serves. */
+export function isSecondSubscription(subscription: Subscription, rivals: readonly Subscription[]): boolean {
+  return (activeSubscription(rivals) ?? subscription) !== subscription;
 }
 
 interface Known {
@@ -64,7 +69,7 @@ function subscriptionNode(subscription: Subscription, known: Known, sets: readon
   const failed = raised.some(isFailure);
   const own: Health = failed ? 'Failed' : isDone && csv && !metadata.deletionTimestamp ? 'Ready' : 'Progressing';
   return {
-    ...identityOf(subscription),
+    ...kindAndNameOf(subscription),
     health: healthOf([{ health: own }, ...installed, ...sets]),
     state: status?.state ?? 'Pending',
     messages: status
@@ -110,13 +115,13 @@ function leaf(
   healths: Record<string, Health>,
 ): ObjectHealth {
   const health = Object.hasOwn(healths, state) ? healths[state]! : 'Progressing';
-  return { ...identityOf(object), health, state, messages: message ? [message] : [], children: [] };
+  return { ...kindAndNameOf(object), health, state, messages: message ? [message] : [], children: [] };
 }
 
 const byKey = <T extends KubeObject>(objects: readonly T[]) =>
   new Map(objects.map((one) => [keyOf(one.metadata), one]));
 
-export function sorted<T extends KubeObject>(objects: readonly T[]): T[] {
+export function sortedByKey<T extends KubeObject>(objects: readonly T[]): T[] {
   const keyed = byKey(objects);
   return [...keyed.keys()].sort().map((key) => keyed.get(key)!);
 }

@@ -30,6 +30,10 @@ interface Watch {
   readonly sets: Set<string>;
 }
 
+export function isServed(kind: WatchedKind): kind is ServedKind {
+  return kind !== undefined && !(kind instanceof Error);
+}
+
 /** One informer for each kind that some set uses, on the objects that carry a set's label. */
 export class AppliedObjects {
   readonly #watched = new Map<string, Watch>();
@@ -53,15 +57,13 @@ export class AppliedObjects {
     });
   }
 
-  /** Has these kinds, and no others, watched for a set. Resolves when each has synced or has failed to. */
+  /** Watches exactly these kinds for a set. Resolves when each has synced or has failed to. */
   async watch(set: string, kindIds: Iterable<string>): Promise<Map<string, WatchedKind>> {
     const watching = [...kindIds].map(
       async (id) => [id, await this.#watch(set, id).catch((error: Error) => error)] as const,
     );
     const kinds = new Map<string, WatchedKind>(await Promise.all(watching));
-    const inUse = [...kinds.values()].flatMap((served) =>
-      served && !(served instanceof Error) ? kindIdOf(served.kind) : [],
-    );
+    const inUse = [...kinds.values()].flatMap((served) => (isServed(served) ? kindIdOf(served.kind) : []));
     this.#releaseKinds(set, inUse);
     return kinds;
   }
@@ -104,9 +106,10 @@ export class AppliedObjects {
     watched.sets.add(set);
 
     const { cache, settled } = watched.informer;
-    // A failure that may pass, such as throttling, does not settle an informer. It gets a few seconds to pass.
-    const troubled = interval(5000, this.manager.scheduler).pipe(filter(() => cache.problem !== undefined));
-    if (!cache.synced) await firstValueFrom(race(settled, this.#stopped, troubled));
+    // An informer does not settle on a transient failure, such as throttling, so the wait ends if one lasts a few
+    // seconds.
+    const failing = interval(5000, this.manager.scheduler).pipe(filter(() => cache.problem !== undefined));
+    if (!cache.synced) await firstValueFrom(race(settled, this.#stopped, failing));
     return cache.synced ? served : new Error(`Weir cannot watch ${served.kind.name}: ${cache.problem}`);
   }
 
@@ -130,7 +133,7 @@ export class AppliedObjects {
     return { informer, bySet: informer.cache.index(({ metadata }) => metadata.labels?.[setLabel]), sets: new Set() };
   }
 
-  /** A deletion that the watch has missed comes with an older state, which proves nothing. */
+  /** Remembers a deleted Job's last state. If the watch missed the deletion, that state is stale and is not kept. */
   #noteJob(change: Change<Applied>): void {
     const set = jobPhaseOf(change.object) && markOf(change.object)?.set;
     if (!set) return;

@@ -1,10 +1,11 @@
-import { CustomResourceDefinition, KindNotServedError, Namespace, type Client, type KubeObject } from '../../index.js';
+import { KindNotServedError, type KubeObject } from '../../index.js';
 import { headAnnotations } from '../../slices/names.js';
 import { OperatorGroup } from '../../types/olm/index.js';
+import type { Reader } from './reader.js';
 
 /**
  * The user to impersonate for a set, or undefined to act as Weir. Where there is a default account, whoever writes a
- * slice must not be able to pick a stronger one, so another is taken only on an OperatorGroup's word.
+ * slice must not be able to pick a stronger one, so another is allowed only if an OperatorGroup names it.
  */
 export async function userFor(
   client: Reader,
@@ -29,18 +30,5 @@ export async function userFor(
   return `system:serviceaccount:${namespace}:${account}`;
 }
 
-/** What a vertex that only reads needs of a client. */
-export type Reader = Pick<Client, 'get' | 'list'>;
-
+/** The set asks for a service account that no OperatorGroup names. */
 export class UnnamedAccountError extends Error {}
-
-/** Read live: removing the CRD deletes every head, and that must not take their objects along. */
-export async function isSliceCrdGoing(client: Reader): Promise<boolean> {
-  return isGoing(await client.get(CustomResourceDefinition, { name: 'resourceslices.eno.azure.io' }));
-}
-
-export async function isNamespaceGoing(client: Reader, { metadata }: KubeObject): Promise<boolean> {
-  return isGoing(await client.get(Namespace, { name: metadata.namespace! }));
-}
-
-const isGoing = (object: KubeObject | undefined): boolean => !object || Boolean(object.metadata.deletionTimestamp);

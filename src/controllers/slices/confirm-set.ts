@@ -4,8 +4,9 @@ import { finalizer } from '../../slices/names.js';
 import { kindIdOf } from '../../slices/plan.js';
 import { recordedKinds } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
-import { UnnamedAccountError, type Reader } from './authority.js';
+import { UnnamedAccountError } from './authority.js';
 import type { Listing, Listings } from './listings.js';
+import type { Reader } from './reader.js';
 import type { Instant, ObjectWrite } from './rules/entry-state.js';
 import { markWrite } from './rules/writes.js';
 import type { SetRun } from './set-run.js';
@@ -31,9 +32,12 @@ export class ConfirmSet extends Gather<SetRun> {
     super('confirm set');
   }
 
-  /** Otherwise the cache may show that an object has left this set, and not yet that it has joined another. */
+  /**
+   * A removal needs a current cache: a stale one may show that an object has left this set, and not yet that it has
+   * joined another.
+   */
   protected override consistent(run: SetRun): Watched[] {
-    return removes(run) ? [this.sources.informer] : [];
+    return hasRemovals(run) ? [this.sources.informer] : [];
   }
 
   protected async read(run: SetRun, context: Context): Promise<SetRun | typeof stale> {
@@ -41,9 +45,9 @@ export class ConfirmSet extends Gather<SetRun> {
     const { user } = run;
     if (run.stages.length === 0) return run;
 
-    const chosen: Listing[] = [];
+    const nextOwners: Listing[] = [];
     const users = new Map<string, Promise<string | undefined>>();
-    const address = async (write: ObjectWrite): Promise<ObjectWrite> => {
+    const withOwnerAndUser = async (write: ObjectWrite): Promise<ObjectWrite> => {
       if (write.purpose === 'delete part') return write;
       if (user instanceof Error) throw user;
       for (const listing of write.purpose === 'remove' ? nextOwnersOf(run, write.id, this.sources.listings) : []) {
@@ -57,7 +61,7 @@ export class ConfirmSet extends Gather<SetRun> {
             nextOwner,
             user: await users.get(set),
           };
-          chosen.push(listing);
+          nextOwners.push(listing);
           return handover;
         } catch (error) {
           if (!(error instanceof UnnamedAccountError)) throw error;
@@ -66,8 +70,8 @@ export class ConfirmSet extends Gather<SetRun> {
       }
       return { ...write, user };
     };
-    const stages = await Promise.all(run.stages.map((stage) => Promise.all(stage.map(address))));
-    if (removes(run) && !(await this.#isConfirmed(run, chosen, context))) return stale;
+    const stages = await Promise.all(run.stages.map((stage) => Promise.all(stage.map(withOwnerAndUser))));
+    if (hasRemovals(run) && !(await this.#isConfirmed(run, nextOwners, context))) return stale;
     return { ...run, stages, ...clock() };
   }
 
@@ -92,6 +96,6 @@ function hasRecordedKind({ head, object }: Listing): boolean {
   return hasFinalizer(head, finalizer) && recordedKinds(head).includes(kindIdOf(object));
 }
 
-function removes({ stages }: SetRun): boolean {
+function hasRemovals({ stages }: SetRun): boolean {
   return stages.some((stage) => stage.some(({ verb, purpose }) => verb === 'delete' || purpose === 'remove'));
 }

@@ -51,6 +51,7 @@ function updatesFor(snapshot: SetSnapshot, cache: Pick<Cache<ResourceSlice>, 'ge
       const [before, summary] = [summaryOf(stored), summaryFor(slice, stored)];
       const room =
         snapshot.errors.length > 0 ? sliceBytes - sizeOf(stored.spec) - bytesPerState * slice.entries.length : 0;
+      // Each time that the server finds the status too large, the errors get a quarter of the room.
       const resources = resourceStates(snapshot, slice.entries, room / 4 ** refusals);
       // Under Eno's CRD a part has no place for a summary, and needs none.
       const isSummarized =

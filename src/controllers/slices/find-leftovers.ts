@@ -8,9 +8,10 @@ import { setLabel } from '../../slices/names.js';
 import { kindFromId, type Entry } from '../../slices/plan.js';
 import { enoPrefix, orphansByDefault } from '../../slices/rules.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
-import type { AppliedObjects } from './applied-objects.js';
-import { isNamespaceGoing, isSliceCrdGoing, UnnamedAccountError, type Reader } from './authority.js';
+import { isServed, type AppliedObjects } from './applied-objects.js';
+import { UnnamedAccountError } from './authority.js';
 import type { Listings } from './listings.js';
+import { isNamespaceDeleted, isSliceCrdDeleted, type Reader } from './reader.js';
 import { isCustom, operatorsAmong, outstanding, type Leftover } from './rules/deletion.js';
 import { isApplied } from './rules/entry-state.js';
 import { condense } from './rules/managed-fields.js';
@@ -34,7 +35,10 @@ export interface LeftoverSources {
   readonly client: Reader;
 }
 
-/** Finds what has left a set, once all that replaces it stands. For a set that is ending, it finds all that it owns. */
+/**
+ * Finds the objects that a set owns and no longer lists, once all of its entries are applied. For a set that is ending,
+ * it finds all that it owns.
+ */
 export class FindLeftovers extends Gather<SetRun, PrunableSet> {
   constructor(private readonly sources: LeftoverSources) {
     super('find leftovers');
@@ -45,47 +49,49 @@ export class FindLeftovers extends Gather<SetRun, PrunableSet> {
     const { ending, kinds, revision, head, date } = run;
     if (!ending && !isWhollyApplied(run)) return run;
     // The finalizer comes off, and every object stays.
-    if (ending && (await isSliceCrdGoing(client))) return undefined;
+    if (ending && (await isSliceCrdDeleted(client))) return undefined;
 
     const setId = setIdOf(head.metadata);
     const isAbandoned = await this.#abandoned(run);
     const byKind = new Map<string, Leftover[]>();
-    const found = (id: string, owned: readonly KubeObject[]): unknown =>
+    const recordOwned = (id: string, owned: readonly KubeObject[]): unknown =>
       byKind.set(
         id,
         leftoversAmong(owned, run).filter((leftover) => !isAbandoned(leftover)),
       );
-    const all = (): Leftover[] => distinct([...this.#failedHandovers(run), ...[...byKind.values()].flat()]);
-    const clearAmong = (ids: string[]): string[] => {
-      const open = new Set(outstanding(all(), date).map(({ mark }) => mark.id));
+    const allLeftovers = (): Leftover[] => distinct([...this.#failedHandovers(run), ...[...byKind.values()].flat()]);
+    const emptyAmong = (ids: string[]): string[] => {
+      const open = new Set(outstanding(allLeftovers(), date).map(({ mark }) => mark.id));
       return ids.filter((id) => !byKind.get(id)?.some(({ mark }) => open.has(mark.id)));
     };
-    for (const [id, served] of kinds)
-      if (served && !(served instanceof Error)) found(id, objects.labelled(served, setId));
+    for (const [id, served] of kinds) if (isServed(served)) recordOwned(id, objects.labelled(served, setId));
 
     // Only the server can prove that nothing of a kind is left. A custom kind is listed as soon as its
-    // cache is clear, because the list may need a conversion webhook that is about to be deleted.
+    // cache is empty, because the list may need a conversion webhook that is about to be deleted.
     const unused = [...kinds.keys()].filter((id) => ending || !listedKinds(revision).has(id));
-    const isAllClear = outstanding(all(), date).length === 0;
-    const asked = clearAmong(unused).filter((id) => isAllClear || isCustom(kindFromId(id)));
+    const isAllEmpty = outstanding(allLeftovers(), date).length === 0;
+    const toList = emptyAmong(unused).filter((id) => isAllEmpty || isCustom(kindFromId(id)));
     const unlistable = new Map<string, string>();
     const selection = { labelSelector: `${setLabel}=${setId}`, signal: context.signal };
     const list = async (id: string, served = kinds.get(id)): Promise<void> => {
       if (served instanceof Error) throw served;
-      if (served && asked.includes(id)) found(id, await client.list(served.kind, selection));
+      if (served && toList.includes(id)) recordOwned(id, await client.list(served.kind, selection));
     };
     await Promise.all(unused.map((id) => list(id).catch((error: Error) => unlistable.set(id, error.message))));
 
-    const leftovers = all();
-    const emptyKinds = clearAmong(asked).filter((id) => !unlistable.has(id));
+    const leftovers = allLeftovers();
+    const emptyKinds = emptyAmong(toList).filter((id) => !unlistable.has(id));
     return { ...run, leftovers, unlistable, emptyKinds, dependents: await this.#dependents(leftovers, context) };
   }
 
-  /** A namespace that is being deleted takes its accounts' rights along, and would wait for this set for ever. */
+  /**
+   * Tells which leftovers to give up on. A namespace that is being deleted loses its service accounts' rights, and
+   * would otherwise wait for this set's finalizer for ever.
+   */
   async #abandoned({ ending, head, user, memory }: SetRun): Promise<(leftover: Leftover) => boolean> {
     const hasNoAccount = user instanceof UnnamedAccountError;
     const isDenied = hasNoAccount || [...(memory?.removals.values() ?? [])].some(({ denied }) => denied);
-    if (ending && isDenied && (await isNamespaceGoing(this.sources.client, head)))
+    if (ending && isDenied && (await isNamespaceDeleted(this.sources.client, head)))
       return ({ mark }) => hasNoAccount || memory?.removals.get(mark.id)?.denied === true;
     return () => false;
   }
@@ -96,7 +102,10 @@ export class FindLeftovers extends Gather<SetRun, PrunableSet> {
     return passed.filter(({ mark }) => !this.sources.listings.others(mark.id, key).some(({ set }) => set === mark.set));
   }
 
-  /** The instances that a departing operator may still have to finalize. If a list fails, it is not working anyway. */
+  /**
+   * The custom resources that an operator among the leftovers may still have to finalize. A kind that cannot be listed
+   * is skipped, since its operator is not working anyway.
+   */
   async #dependents(leftovers: readonly Leftover[], { signal }: Context): Promise<PrunableSet['dependents']> {
     const { client, slices } = this.sources;
     const crds = operatorsAmong(leftovers).length > 0 ? leftovers.map(({ object }) => object) : [];
@@ -106,7 +115,8 @@ export class FindLeftovers extends Gather<SetRun, PrunableSet> {
       const kind = declareKind({ group: spec.group, version, kind: spec.names.kind });
       return client.list(kind, { metadataOnly: true, signal }).catch(() => []);
     });
-    // Read first, since a set that is quickly deleted may have gone by the time that a list arrives.
+    // Read before the lists are awaited, since a set that is quickly deleted may have gone by the time that they
+    // arrive.
     const heads = lists.length > 0 ? slices.list().filter(({ metadata }) => metadata.deletionTimestamp) : [];
     const deletedAt = new Map(heads.map(({ metadata }) => [keyOf(metadata), metadata.deletionTimestamp]));
     const own = new Set(leftovers.map(({ mark }) => mark.id));

@@ -3,7 +3,7 @@ import { CelBudget } from '../../slices/cel.js';
 import { identityOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import type { Entry } from '../../slices/plan.js';
-import type { Reader } from './authority.js';
+import type { ImpersonatingReader } from './reader.js';
 import type { PrunableSet } from './find-leftovers.js';
 import type { Leftover } from './rules/deletion.js';
 import { condense } from './rules/managed-fields.js';
@@ -14,7 +14,7 @@ import { overridden } from './rules/overridden.js';
  * on `composition.metadata.deletionTimestamp`: the deletion of the head alone leaves every target as it is.
  */
 export class FindPatchDeletions extends Gather<PrunableSet> {
-  constructor(private readonly client: Reader & { as(user: string): Reader }) {
+  constructor(private readonly client: ImpersonatingReader) {
     super('find Patch deletions');
   }
 
@@ -29,10 +29,11 @@ export class FindPatchDeletions extends Gather<PrunableSet> {
     for (const planned of plan.entries.values()) {
       const { patch, overrides } = planned;
       if (!patch || patch.deletes || !overrides) continue;
-      const object = await account.get(kindOf(patch.target), patch.target.metadata, { signal }).catch(ifOutOfReach);
+      const object = await account.get(kindOf(patch.target), patch.target.metadata, { signal }).catch(ignoreUnreadable);
       // An object that somebody keeps making again must not hold the head for ever.
       if (!object || markOf(object) || object.metadata.creationTimestamp! > deletedAt) continue;
-      // A deletion that is asked for anyway was still waiting for its turn, which will now never come.
+      // Only a deletion that the head's own deletion has switched on counts. One that the Patch asked for before was
+      // still waiting for its readiness group, and is dropped with the set.
       const headInUse = { ...head, metadata: { ...head.metadata, deletionTimestamp: undefined } };
       const before = { ...planned, overrides: { ...overrides, head: headInUse } };
       if (!deletes(planned, object) || deletes(before, object)) continue;
@@ -48,7 +49,7 @@ function deletes(planned: Entry, target: KubeObject): boolean {
   return !entry.rules.disabled && entry.rules.deletionStrategy !== 'orphan';
 }
 
-function ifOutOfReach(error: unknown): undefined {
+function ignoreUnreadable(error: unknown): undefined {
   if (error instanceof KindNotServedError || ApiError.is(error, 401, 403)) return undefined;
   throw error;
 }

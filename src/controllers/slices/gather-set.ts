@@ -1,9 +1,9 @@
 import { Gather, hasFinalizer, Port, type Cache, type Context, type Output } from '../../index.js';
-import { finalizer, headAnnotations } from '../../slices/names.js';
-import { belongsToEno, clusterOf, isPart, partNamesOf } from '../../slices/set.js';
+import { finalizer } from '../../slices/names.js';
+import { belongsToEno, clusterOf, hasOrphanAnnotation, isPart, partNamesOf } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import type { OrphanRequests } from '../orphan-requests.js';
-import type { Reader } from './authority.js';
+import type { Reader } from './reader.js';
 import type { Instant } from './rules/entry-state.js';
 import type { GatheredSet, SetMemory } from './set-run.js';
 
@@ -36,7 +36,7 @@ export class GatherSet extends Gather<string, GatheredSet> {
 
     const last = memories.get(key);
     const memory = last && isSameSet(last.revision.content.head, head) ? last : undefined;
-    const orphaning = orphans.has(head) || head.metadata.annotations?.[headAnnotations.orphan] === 'true';
+    const orphaning = orphans.has(head) || hasOrphanAnnotation(head);
     const parts = clusterOf(head) ? [] : await this.#partsOf(head, context);
     const user = await userOf(head).catch((error: Error) => error);
     return { key, head, parts, ending, orphaning, user, memory, ...clock() };

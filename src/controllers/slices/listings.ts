@@ -25,7 +25,7 @@ export interface Listing {
   set: string;
   head: ResourceSlice;
   object: KubeObject;
-  /** Undefined if they cannot be read. */
+  /** Undefined if the manifest's annotations are not valid. */
   rules: Rules | undefined;
 }
 
@@ -45,7 +45,7 @@ export class Listings {
     this.#index = slices.index((slice) => (slice.spec ? this.#idsIn(slice) : undefined));
   }
 
-  /** Takes note of a set's latest plan, or without one, that the set has gone. */
+  /** Records a set's latest plan. Without `memory`, forgets the set. */
   update(set: string, memory: Pick<SetMemory, 'revision' | 'plan'> | undefined): void {
     const addedIn = (plan: Plan | undefined): string[] => plan?.layout.get(addedByTransforms) ?? [];
     for (const id of addedIn(this.#planned.get(set)?.plan))
@@ -61,7 +61,7 @@ export class Listings {
     return [...this.#index.get(id).map(headKeyOf), ...(this.#added.get(id) ?? [])];
   }
 
-  /** The sets that want the object with this identity in this cluster, but for one. */
+  /** The sets other than `except` that want the object with this identity in this cluster. */
   others(id: string, except: string): Listing[] {
     const slices = this.#index.get(id);
     return [...new Set([...slices.map(headKeyOf), ...(this.#added.get(id) ?? [])])].flatMap((set) => {
@@ -70,6 +70,11 @@ export class Listings {
       const wanted = this.#wantedBy(set, head, id, slices);
       return wanted && !wanted.rules?.disabled ? [{ set, head, ...wanted }] : [];
     });
+  }
+
+  /** The same, in the order in which they take over an object that its owner lets go of. */
+  nextOwners(id: string, owner: string): Listing[] {
+    return this.others(id, owner).sort((a, b) => compareShares(b.rules?.shared, a.rules?.shared));
   }
 
   #wantedBy(
@@ -100,12 +105,10 @@ export class Listings {
     return this.#entries.get(slice)!;
   }
 
-  /** The same, in the order in which they take over an object that its owner lets go of. */
-  nextOwners(id: string, owner: string): Listing[] {
-    return this.others(id, owner).sort((a, b) => compareShares(b.rules?.shared, a.rules?.shared));
-  }
-
-  /** An update is indexed as it was and then as it is. Most are status writes, which leave the manifests as they were. */
+  /**
+   * The index asks about an updated slice twice: old, then new. Most updates are status writes, so the last answer is
+   * kept by generation.
+   */
   #idsIn(slice: ResourceSlice): string[] {
     const version = `${slice.metadata.uid} ${slice.metadata.generation}`;
     if (this.#lastRead?.version !== version) this.#lastRead = { version, ids: entriesOf(slice).map(([id]) => id) };

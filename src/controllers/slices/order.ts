@@ -22,7 +22,7 @@ export function orderWrites(): Subject<SetRun> {
         if (waiting) entries.set(state.entry.id, { ...state, status: { waiting }, error: undefined });
         else if (state.pending === 'not looked for') entries.set(state.entry.id, { ...state, hasTurn: true, dueAt: 0 });
         else if (state.pending !== 'kind not served') due.push(state);
-        else entries.set(state.entry.id, unserved(state, run));
+        else entries.set(state.entry.id, withKindNotServed(state, run));
         const isServedSoon = state.pending === 'kind not served' && isAboutToBeServed(state, run.plan);
         unfinished ||= !waiting && (isServedSoon || state.pending === 'not looked for');
       }
@@ -41,7 +41,7 @@ export function orderWrites(): Subject<SetRun> {
   });
 }
 
-/** What the stages so far mean for the next. */
+/** What the stages already visited make a later stage wait for. */
 class EarlierStages {
   /** A CRD that is being written, or is not established yet. */
   establishing: string | undefined;
@@ -102,7 +102,7 @@ function isAboutToBeServed({ entry, error, retry }: EntryState, plan: Plan): boo
   return !error && (retry?.failures ?? 0) < 5 && plan.defined.has(kindFromId(entry.kindId).name);
 }
 
-function unserved(state: EntryState, run: SetRun): EntryState {
+function withKindNotServed(state: EntryState, run: SetRun): EntryState {
   if (isAboutToBeServed(state, run.plan)) return retried(state, run);
   if (state.entry.rules.optional) return retried(absent(state, run), run);
   return failed(state, new KindNotServedError(kindFromId(state.entry.kindId)).message, run);

@@ -21,7 +21,7 @@ export async function findOwnedKinds(
   { signal, log }: Context,
 ): Promise<string[]> {
   const requests = gate(8);
-  const tried = <T>(what: string, read: () => Promise<T[]>): Promise<T[]> =>
+  const orWarn = <T>(what: string, read: () => Promise<T[]>): Promise<T[]> =>
     requests.add(read).catch((error: unknown) => {
       signal.throwIfAborted();
       log.warn(`Cannot look for the set's objects in ${what}: ${messageOf(error)}`);
@@ -37,14 +37,14 @@ export async function findOwnedKinds(
 
   const { groups } = await client.request<Groups>({ path: '/apis', signal });
   const versions = ['v1', ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion))];
-  const served = await Promise.all(versions.map((version) => tried(version, () => kindsIn(version))));
-  // The server names a group's preferred version first.
+  const served = await Promise.all(versions.map((version) => orWarn(version, () => kindsIn(version))));
+  // The server lists a group's preferred version first, and a Map keeps the last value, so the order is reversed.
   const kinds = new Map(
     served
       .flat()
       .reverse()
       .map((kind) => [kind.name, kind]),
   );
-  const lists = await Promise.all([...kinds].map(([name, kind]) => tried(name, () => client.list(kind, selection))));
+  const lists = await Promise.all([...kinds].map(([name, kind]) => orWarn(name, () => client.list(kind, selection))));
   return [...new Set(lists.flat().filter(markOf).map(kindIdOf))];
 }

@@ -8,9 +8,11 @@ import { removalError } from './rules/status.js';
 import { removalWrite } from './rules/writes.js';
 import type { SetRun } from './set-run.js';
 
-/** Two sets that hand an object over are applied one after the other. This gives the second time to arrive. */
+/**
+ * When an object moves between sets, their heads change one after the other. Pruning waits this long for the second.
+ */
 const pruneDelay = 1000;
-/** For what no watch tells of. */
+/** Between runs, while pruning waits for something that is not watched. */
 const pollInterval = 5000;
 
 /** Puts the leftovers that may go now into stages. An operator goes after all that it may have to finalize or convert. */

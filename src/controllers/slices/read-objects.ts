@@ -6,8 +6,8 @@ import { targetOf } from '../../slices/patch.js';
 import { kindIdOf } from '../../slices/plan.js';
 import { partNamesOf } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
-import type { AppliedObjects } from './applied-objects.js';
-import type { Reader } from './authority.js';
+import { isServed, type AppliedObjects } from './applied-objects.js';
+import type { ImpersonatingReader } from './reader.js';
 import type { Listings } from './listings.js';
 import type { Observation } from './rules/observation.js';
 import { isBackingOff, type EntryState } from './rules/entry-state.js';
@@ -23,10 +23,13 @@ export interface ObjectSources {
   readonly slices: Cache<ResourceSlice>;
   readonly objects: Pick<AppliedObjects, 'get' | 'deletedJobs'>;
   readonly listings: Pick<Listings, 'others'>;
-  readonly client: Reader & { as(user: string): Reader };
+  readonly client: ImpersonatingReader;
 }
 
-/** So that no run keeps the processor for long. The rest are left to the next. */
+/**
+ * A run compares at most this many entries that have no write or retry pending, so that it does not hog the event loop.
+ * The rest are left to the next run.
+ */
 const mostNewEntries = 2000;
 
 /** Finds the object of each entry that may need something: in the cache, or where that will not do, on the server. */
@@ -52,8 +55,7 @@ export class ReadObjects extends Gather<SetRun, ObservedSet> {
     for (const [index, stage] of plan.stages.entries()) {
       for (const { id, kindId, manifest } of stage.entries) {
         const [state, served] = [entries.get(id)!, kinds.get(kindId)];
-        const cached =
-          served && !(served instanceof Error) ? this.sources.objects.get(served, manifest.metadata) : undefined;
+        const cached = isServed(served) ? this.sources.objects.get(served, manifest.metadata) : undefined;
         if (!state.pending && state.dueAt > now && state.version === (cached?.metadata.resourceVersion ?? '')) continue;
         if (!state.pending && !state.retry && ++fresh > mostNewEntries) return { due, comparedStages: index + 1 };
         due.push([state, cached]);
@@ -131,7 +133,10 @@ class Reads {
     return live && condense(live);
   }
 
-  /** A set prunes only once it is wholly applied, so two that swap shared objects would wait for each other. */
+  /**
+   * Whether a shared object's owner has stopped listing it, so that it is free to take. A set prunes only once it is
+   * wholly applied, so two that swap shared objects would otherwise wait for each other.
+   */
   #hasOwnerLetGo(live: Applied | undefined, listings: readonly { set: string }[]): boolean {
     const { slices } = this.sources;
     const mark = live && markOf(live);
@@ -140,7 +145,7 @@ class Reads {
     return partNamesOf(head).every((name) => slices.get({ namespace: head.metadata.namespace, name }));
   }
 
-  /** An owner that is not in the cache may be in another Deployment's share of the work. */
+  /** An owner that is not in the cache may belong to another shard of Weir, so the server is asked. */
   async #isOwnerGone(live: Applied | undefined): Promise<boolean> {
     const { slices, client } = this.sources;
     const owner = live && markOf(live)?.set;

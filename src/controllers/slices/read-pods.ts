@@ -1,7 +1,7 @@
 import { Gather, Pod, type Context, type Deployment } from '../../index.js';
 import { groupKindOf } from '../../slices/identity.js';
 import { explainPods } from '../../slices/pod-fault.js';
-import type { Reader } from './authority.js';
+import type { ImpersonatingReader } from './reader.js';
 import { dueBy, type EntryState } from './rules/entry-state.js';
 import type { SetRun } from './set-run.js';
 
@@ -15,7 +15,7 @@ const workloadKinds = new Set(['Deployment.apps', 'StatefulSet.apps', 'DaemonSet
  * have to cache every pod of the cluster, or take a connection for each workload.
  */
 export class ReadPods extends Gather<SetRun> {
-  constructor(private readonly client: Reader & { as(user: string): Reader }) {
+  constructor(private readonly client: ImpersonatingReader) {
     super('read pods');
   }
 

@@ -61,7 +61,8 @@ function withResults(
 ): Pick<SetMemory, 'entries' | 'removals'> {
   const entries = new Map(run.entries);
   const earlier = [...(run.memory?.removals ?? [])];
-  // A new revision is worth a new try at once, and a search for leftovers has checked those that were passed on.
+  // A new revision drops all backoffs. Within one, a removal is forgotten once `find leftovers` no longer finds its
+  // object.
   const isCurrent = (id: string): boolean => run.remaining?.has(id) !== false || Boolean(entries.get(id)?.pending);
   const removals = new Map(run.memory?.revision === run.revision ? earlier.filter(([id]) => isCurrent(id)) : []);
   const budget = new CelBudget();

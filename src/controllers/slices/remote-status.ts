@@ -1,6 +1,6 @@
 import { keyOf, Subject, type Context, type StatusChange } from '../../index.js';
 import { identityOf } from '../../slices/identity.js';
-import { listedIn } from '../../slices/set.js';
+import { entryNameAt, listedIn } from '../../slices/set.js';
 import { readState } from '../../slices/state.js';
 import { wholeSet, type Outline, type SetStatus } from './rules/status.js';
 import type { ResourceSlice, ResourceState } from '../../types/resource-slice.js';
@@ -46,13 +46,15 @@ export class RemoteStatus extends Subject<RemoteReport, SetEvent> {
       const { name, uid, generation } = slice.metadata;
       const trusted = slice !== head || readState(head).current;
       const entries = listedIn(slice).map(({ object, index, state: stored }) => {
-        const id = object && !names.has(identityOf(object)) ? identityOf(object) : `entry ${index} of ${name}`;
+        const id = object && !names.has(identityOf(object)) ? identityOf(object) : entryNameAt(name, index);
         const { reconciliationError, ...state } =
           (states.has(name) ? states.get(name)![index] : trusted ? stored : undefined) ?? {};
         names.add(id);
         send({ type: 'state', object: id, state });
-        if (reconciliationError) send({ type: 'error', stage: 'deliver', object: id, message: reconciliationError });
-        if (reconciliationError) failed.push(id);
+        if (reconciliationError) {
+          send({ type: 'error', stage: 'deliver', object: id, message: reconciliationError });
+          failed.push(id);
+        }
         return id;
       });
       return { name, uid, generation, entries, annotations: annotations?.get(name) };

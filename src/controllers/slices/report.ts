@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Subject, type Context, type Forget, type StatusChange, type StatusEvent } from '../../index.js';
-import { clusterOf } from '../../slices/set.js';
+import { clusterOf, entryNameAt } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import type { StoppedSet } from './catch-stops.js';
 import { isSameSet } from './gather-set.js';
@@ -102,7 +102,7 @@ function stoppedReport({ key, head, parts, stoppedBy }: StoppedSet, reported: La
   const objects = new Map(reported.outline ? reported.objects : []);
   if (stoppedBy instanceof Error) objects.set(wholeSet, { error: stoppedBy.message });
   else objects.delete(wholeSet);
-  const slices = reported.outline?.slices ?? layoutOf([...parts, head], (slice, index) => `entry ${index} of ${slice}`);
+  const slices = reported.outline?.slices ?? layoutOf([...parts, head], entryNameAt);
   const finished = { hold: stoppedBy instanceof Error ? undefined : stoppedBy };
   return { key, head, layout: { slices, added: reported.outline?.added ?? [] }, objects, finished };
 }

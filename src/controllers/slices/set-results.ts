@@ -21,15 +21,20 @@ export function setResults(isLeading: () => boolean): Subject<Change<ResourceSli
   });
 }
 
-const passing = new Set(['Progressing', 'NotReady', 'Deleting']);
-const troubles = new Set(['Failed', 'MissingParts', 'ClusterSilent', 'InvalidCluster', 'TooLarge']);
+const transientReasons = new Set(['Progressing', 'NotReady', 'Deleting']);
+const warningReasons = new Set(['Failed', 'MissingParts', 'ClusterSilent', 'InvalidCluster', 'TooLarge']);
 
 /** An Event for a set that has become ready, has a new error, or is held. The steps on the way get none. */
 export function setEvents(): Subject<SetResult, KubeEvent> {
   return step('set Events', ({ head, state, previous }: SetResult): KubeEvent | undefined => {
     const { reason, message, errors } = state;
     const isNews = reason !== previous.reason || errors.some((error) => !previous.errors.includes(error));
-    if (!isNews || (passing.has(reason) && errors.length === 0)) return undefined;
-    return { object: head, type: troubles.has(reason) || errors.length > 0 ? 'Warning' : 'Normal', reason, message };
+    if (!isNews || (transientReasons.has(reason) && errors.length === 0)) return undefined;
+    return {
+      object: head,
+      type: warningReasons.has(reason) || errors.length > 0 ? 'Warning' : 'Normal',
+      reason,
+      message,
+    };
   });
 }

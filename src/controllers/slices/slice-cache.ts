@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Informer, Manager } from '../../index.js';
-import { compact } from './rules/compact.js';
 import { recordAnnotations } from '../../slices/names.js';
 import { belongsToEno, clusterOf, isPart } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
+import { fleetAnnotations } from '../fleet/rules/records.js';
+import { compact } from './rules/compact.js';
 
 /** Which slices a process serves. By default, all. */
 export interface SliceScope {
@@ -20,13 +21,16 @@ export function sliceInformer(manager: Manager, { namespace, selector }: SliceSc
 function slim(slice: ResourceSlice): ResourceSlice {
   const { annotations } = slice.metadata;
   delete annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
-  const remote = clusterOf(slice) ?? (isPart(slice) && annotations?.['weir.dev/delivery']);
+  const remote = clusterOf(slice) ?? (isPart(slice) && annotations?.[fleetAnnotations.delivery]);
   return remote || belongsToEno(slice) ? compact(slice) : { ...slice, spec: slice.spec ?? {} };
 }
 
 const records = new Set<string>(Object.values(recordAnnotations));
 
-/** What the author of a slice has asked for. None of Weir's own writes changes it. */
+/**
+ * What the author of a slice has asked for. A write of the status or of `recordAnnotations` does not change it. One of
+ * the fleet's annotations does.
+ */
 export function intentOf({ metadata }: ResourceSlice): unknown {
   const { uid, generation, deletionTimestamp, ownerReferences } = metadata;
   const annotations = Object.entries(metadata.annotations ?? {}).filter(

@@ -4,7 +4,7 @@ import type { Cache, Context, Outcome, Syncable, Write } from '../../index.js';
 import { clusterOf, headKeyOf, isPart, partNamesOf } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { deliveryOf } from '../fleet/rules/records.js';
-import type { Reader } from './authority.js';
+import type { Reader } from './reader.js';
 
 /** A part may be applied before the head that lists it. */
 const grace = 60_000;
@@ -28,15 +28,15 @@ export class SweepParts extends Subject<string, Write> {
     const last = this.#unlisted.get(key);
     this.#unlisted.delete(key);
     if (!part || !isPart(part) || part.metadata.deletionTimestamp) return undefined;
-    const cached = this.slices.get(headKeyOf(part));
-    if (needs(cached, part)) return undefined;
+    const cachedHead = this.slices.get(headKeyOf(part));
+    if (needsPart(cachedHead, part)) return undefined;
 
     const [now, { uid }] = [this.scheduler.now(), part.metadata];
     const since = last && last.uid === uid ? last.since : now;
     this.#unlisted.set(key, { uid, since });
-    if (now < since + grace && !cached?.metadata.deletionTimestamp) return requeueAfter(since + grace - now);
+    if (now < since + grace && !cachedHead?.metadata.deletionTimestamp) return requeueAfter(since + grace - now);
     const head = await this.client.get(ResourceSlice, parseKey(headKeyOf(part)), { signal: context.signal });
-    if (needs(head, part)) return requeueAfter(grace);
+    if (needsPart(head, part)) return requeueAfter(grace);
     // The delete is refused if the part has changed meanwhile, so look again.
     return mergeOutcomes([await this.emit({ verb: 'delete', object: part }, context), requeueAfter(1000)]);
   }
@@ -46,7 +46,7 @@ export class SweepParts extends Subject<string, Write> {
  * A local set that is being deleted removes its own parts, once it no longer needs their entries. A remote one needs
  * them until it is withdrawn, since it is sent once more if it orphans its objects.
  */
-function needs(head: ResourceSlice | undefined, part: ResourceSlice): boolean {
+function needsPart(head: ResourceSlice | undefined, part: ResourceSlice): boolean {
   if (!head || !partNamesOf(head).includes(part.metadata.name)) return false;
   return !(head.metadata.deletionTimestamp && clusterOf(head) && !deliveryOf(head).to);
 }

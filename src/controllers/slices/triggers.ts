@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { filter, mergeMap, type OperatorFunction } from 'rxjs';
-import { keyOf, toKeys, type Cache, type Change, type KubeObject, type Predicate } from '../../index.js';
+import { hasFinalizer, keyOf, toKeys, type Cache, type Change, type KubeObject, type Predicate } from '../../index.js';
 import { markOf } from '../../slices/mark.js';
 import { finalizer, recordAnnotations } from '../../slices/names.js';
 import { headKeyOf, isPart } from '../../slices/set.js';
@@ -10,8 +10,8 @@ import { sameIntent } from './slice-cache.js';
 
 /** Drops the echo of Weir's own writes. A head that has lost Weir's records, as in a `kubectl replace`, passes. */
 export function setChanged(): Predicate<ResourceSlice> {
-  const recorded = ({ metadata }: ResourceSlice): boolean =>
-    Boolean(metadata.finalizers?.includes(finalizer)) && metadata.annotations?.[recordAnnotations.kinds] !== undefined;
+  const recorded = (head: ResourceSlice): boolean =>
+    hasFinalizer(head, finalizer) && head.metadata.annotations?.[recordAnnotations.kinds] !== undefined;
   return filter(
     (change) =>
       change.type !== 'updated' ||
@@ -21,7 +21,7 @@ export function setChanged(): Predicate<ResourceSlice> {
   );
 }
 
-/** Weir reads none of it, but a gate may. */
+/** The labels, and the annotations outside `weir.dev/`. A gate or an override may read them. */
 function usersMetadata({ metadata: { labels, annotations = {} } }: ResourceSlice): unknown {
   return [labels, Object.entries(annotations).filter(([name]) => !name.startsWith('weir.dev/'))];
 }

@@ -31,7 +31,7 @@ export class WatchKinds extends Gather<AssembledSet, WatchedSet> {
     const unwatched = [...kinds.keys()].filter((id) => kinds.get(id) instanceof Error);
     // No cache fills during a shutdown, and that is no fault of the set's.
     if (objects.stoppedAt !== undefined && unwatched.length > 0) return undefined;
-    // A kind that has been cleared may be unreadable by now, because the operator that converts it has gone.
+    // A kind whose objects are all deleted may be unreadable by now, because the operator that converts it has gone.
     for (const id of ending ? unwatched : []) if (!used.has(id)) kinds.delete(id);
     return { ...set, kinds };
   }

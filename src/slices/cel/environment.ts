@@ -78,7 +78,7 @@ function withCost(overload: CelFunc): CelFunc {
 }
 
 /** Takes the calls that fit no overload, for which the library would make a costly error and charge nothing. */
-function lastResort({ name, target, arguments: parameters }: CelFunc): CelFunc {
+function catchAllFor({ name, target, arguments: parameters }: CelFunc): CelFunc {
   const refuse = (): never => {
     spend(30);
     throw noSuchOverload;
@@ -104,7 +104,7 @@ const { funcs } = celEnv({
 
 const overloads = [...funcs].map(withCost);
 const signatures = new Set(overloads.map(({ id }) => id));
-const lastResorts = overloads.map(lastResort).filter(({ id }) => !signatures.has(id));
+const catchAlls = overloads.map(catchAllFor).filter(({ id }) => !signatures.has(id));
 
 /** Standard CEL and the extensions, with every function counting its cost. */
-export const environment: CelEnv = celEnv({ funcs: [...overloads, ...lastResorts] });
+export const environment: CelEnv = celEnv({ funcs: [...overloads, ...catchAlls] });

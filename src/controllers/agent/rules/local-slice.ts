@@ -26,7 +26,7 @@ export interface Work {
   part?: string | undefined;
   /** The user to write and delete as. */
   user?: string | undefined;
-  /** Those of its options that are about status. */
+  /** The bundle's `manifestConfigs` that affect its status. */
   configs?: ManifestConfig[] | undefined;
   /** Why this version is not applied. The slice still holds the one before. */
   refused?: string | undefined;

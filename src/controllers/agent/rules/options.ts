@@ -3,7 +3,7 @@ import type { ManifestBundle, ManifestConfig, ResourceId } from '../../../types/
 import { groupOf, type KubeObject } from '../../../types/object.js';
 import { assertManifest, groupKindOf } from '../../../slices/identity.js';
 import { manifestAnnotations } from '../../../slices/names.js';
-import { enoPrefix } from '../../../slices/rules.js';
+import { deletionStrategyAnnotation, enoPrefix } from '../../../slices/rules.js';
 import { guessPlural, type Kinds } from '../../fleet/kinds.js';
 import { bundleLimits, bytesOf } from '../../fleet/rules/bundle.js';
 
@@ -69,7 +69,7 @@ export function directivesFor(manifest: unknown, bundle: ManifestBundle, kinds: 
   return {
     ...strategies[type],
     ...(type === 'ServerSideApply' && !serverSideApply?.force && { [manifestAnnotations.force]: 'false' }),
-    ...(orphaned ? { [manifestAnnotations.keep]: 'true' } : { [`${enoPrefix}deletion-strategy`]: 'foreground' }),
+    ...(orphaned ? { [manifestAnnotations.keep]: 'true' } : { [deletionStrategyAnnotation]: 'foreground' }),
   };
 }
 

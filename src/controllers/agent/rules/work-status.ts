@@ -70,7 +70,7 @@ export function workStatus(slice: ResourceSlice, work: Work, observations: Obser
   const wantsWatch = work.configs?.some(({ feedbackScrapeType }) => feedbackScrapeType === 'Watch');
   return {
     conditions: ofBundle(
-      ...summarise(resources.flatMap(({ conditions }) => conditions)),
+      ...summarize(resources.flatMap(({ conditions }) => conditions)),
       stalled && no(agentConditions.synced, state.reason, state.message),
       podFault && yes(agentConditions.podFailed, podFault.reason, state.message),
       wantsWatch && no('FeedbackWatched', 'UnsupportedOption', 'This agent polls, whatever feedbackScrapeType says'),
@@ -122,7 +122,7 @@ const reasons: Record<string, string[]> = {
 const statuses = ['True', 'False', 'Unknown'];
 
 /** One condition for each type that its resources have: the worst of theirs, except that anything progressing counts. */
-function summarise(conditions: readonly WorkCondition[]): WorkCondition[] {
+function summarize(conditions: readonly WorkCondition[]): WorkCondition[] {
   const types = new Set([...Object.keys(reasons), ...conditions.map(({ type }) => type)]);
   types.delete('StatusFeedbackSynced');
   return [...types].map((type) => {

@@ -17,7 +17,7 @@ import { hasManifestHash, manifestHashAnnotation, readyCondition, readyExpressio
 export const bundleLimits = {
   /** OCM's agent drops a bundle whose manifests take more, and says nothing. */
   manifestBytes: 512_000,
-  /** It applies everything again every four to six minutes, and has no other interval. */
+  /** OCM's agent applies everything again every four to six minutes, and has no other interval. */
   shortestInterval: 240_000,
 };
 
@@ -47,7 +47,7 @@ export interface SliceBundle {
   entries: readonly string[];
   /** In the order of the bundle's manifests. */
   bundled: BundledEntry[];
-  /** What the status calls each. */
+  /** What the status calls each of the slice's tombstones. */
   tombstones: string[];
   /** By entry, or under the slice's name. A slice with any is not sent, since leaving an entry out deletes its object. */
   faults: Map<string, string>;

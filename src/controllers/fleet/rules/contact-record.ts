@@ -9,11 +9,14 @@ export const contactLabel = 'weir.dev/contact';
 
 /** In milliseconds. */
 export const contactPace = {
-  /** Between two looks at a record in which only the times change. */
+  /** How often the record is checked while only its times change. */
   refresh: 60_000,
-  /** Such a record is left alone while it is younger. It is below `refresh`, so that no look just misses. */
+  /**
+   * A record younger than this is not rewritten for its times alone. It is below `refresh`, so that each periodic check
+   * does rewrite it.
+   */
   young: 50_000,
-  /** After this long, nothing that a record says of a cluster counts as the present. */
+  /** A record older than this no longer says whether a cluster answers. */
   stale: 180_000,
 };
 
@@ -79,12 +82,15 @@ export function nextContactRecord(
     [...clusters].every(([name, { answers }]) => before.has(name) && before.get(name)!.answers === answers);
   const isYoung = stored !== undefined && Math.abs(now - Date.parse(stored.updated)) < contactPace.young;
   if (isSame && (isYoung || clusters.size === 0)) return undefined;
-  return { source, updated: timestamp(new Date(now)), clusters };
+  return { source, updated: timestamp(now), clusters };
 }
 
-/** Until a new process knows better, what is stored stands. But a cluster does not go on answering while no hub listens. */
+/**
+ * After a restart the stored contact stands until the cluster answers or falls silent. A stale `answers: true` becomes
+ * unknown.
+ */
 function contactAfter(stored: LastContact, { at, silent }: Heard, now: number): LastContact {
-  const lastHeard = at === undefined ? stored.lastHeard : timestamp(new Date(at));
+  const lastHeard = at === undefined ? stored.lastHeard : timestamp(at);
   if (silent !== undefined) return { lastHeard, answers: !silent };
   return { lastHeard, answers: stored.answers && !isRecent(lastHeard, now) ? undefined : stored.answers };
 }

@@ -35,13 +35,16 @@ export function deletionProgress(
   return undefined;
 }
 
-/** The lines of its own head's `Ready` message. The count of errors is taken off, since the hub adds its own. */
+/**
+ * The lines of the `Ready` message of the agent's local head. The count of errors is taken off, since the hub adds its
+ * own.
+ */
 function fromWeirAgent({ conditions }: ManifestBundleStatus): string[] {
   const synced = findCondition(conditions, agentConditions.synced);
   return synced?.status === 'False' ? synced.message.replace(/\. \d+ errors?\b[^\n]{0,40}:\n/, '\n').split('\n') : [];
 }
 
-/** It gives no reason, but it goes on reporting which objects exist. */
+/** OCM's agent gives no reason for a slow deletion, but it goes on reporting which objects exist. */
 function fromOcmAgent({ resourceStatus = [] }: ManifestBundleStatus, bundles: readonly SliceBundle[]): string[] {
   const orphaned = bundles.flatMap(({ bundle }) => bundle.deleteOption?.selectivelyOrphans?.orphaningRules ?? []);
   for (const { resourceMeta, conditions } of resourceStatus) {

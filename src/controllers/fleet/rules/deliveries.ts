@@ -1,8 +1,8 @@
 import type { ResourceSlice } from '../../../types/resource-slice.js';
 import { canonicalJson, digest } from '../../../formats/digest.js';
 import { headAnnotations } from '../../../slices/names.js';
-import { enoPrefix, orphansByDefault } from '../../../slices/rules.js';
-import { belongsToEno, clusterOf, isPaused, partNamesOf } from '../../../slices/set.js';
+import { deletionStrategyAnnotation, enoPrefix, orphansByDefault } from '../../../slices/rules.js';
+import { belongsToEno, clusterOf, hasOrphanAnnotation, isPaused, partNamesOf } from '../../../slices/set.js';
 import { deliveryOf, fleetFinalizer, receiptOf } from './records.js';
 
 /** The metadata of a set's slices. */
@@ -13,17 +13,18 @@ export interface RemoteSet {
   parts: readonly ResourceSlice[];
 }
 
-const strategyAnnotation = `${enoPrefix}deletion-strategy`;
-
 /** Whether the head was deleted with `--cascade=orphan`, which leaves every object whatever its entry asks for. */
-export function isCascadeOrphan({ metadata }: ResourceSlice): boolean {
-  return metadata.deletionTimestamp !== undefined && metadata.annotations?.[headAnnotations.orphan] === 'true';
+export function isCascadeOrphan(head: ResourceSlice): boolean {
+  return head.metadata.deletionTimestamp !== undefined && hasOrphanAnnotation(head);
 }
 
 /** The annotations of a head that apply to its entries, and so go to the agent. */
 export function inheritedFrom(head: ResourceSlice): Record<string, string> {
   const eno = Object.entries(head.metadata.annotations ?? {}).filter(([name]) => name.startsWith(enoPrefix));
-  const orphaning = isCascadeOrphan(head) && { [headAnnotations.orphan]: 'true', [strategyAnnotation]: 'orphan' };
+  const orphaning = isCascadeOrphan(head) && {
+    [headAnnotations.orphan]: 'true',
+    [deletionStrategyAnnotation]: 'orphan',
+  };
   return { ...Object.fromEntries(eno), ...orphaning };
 }
 

@@ -43,10 +43,10 @@ export function hubHoldOf(set: SetToReport, missing: readonly string[]): Hold | 
   // A set that orphans its objects is sent once more before it is withdrawn.
   if (obstacle && deliveryOf(head).to) return obstacle;
   const holders = [...new Set(slicesOf(set).flatMap(clustersOf))];
-  const dead = holders.filter((name) => isSilent(set, name)).join();
-  const advice = `If it is gone for good, annotate this slice with ${fleetAnnotations.abandon}=${dead}`;
-  return dead
-    ? { reason: silentReason, message: `The cluster ${dead} has not confirmed the deletion. ${advice}` }
+  const silentClusters = holders.filter((name) => isSilent(set, name)).join();
+  const advice = `If it is gone for good, annotate this slice with ${fleetAnnotations.abandon}=${silentClusters}`;
+  return silentClusters
+    ? { reason: silentReason, message: `The cluster ${silentClusters} has not confirmed the deletion. ${advice}` }
     : { reason: 'Deleting', message: `Waiting for the cluster ${holders.join() || cluster} to confirm the deletion` };
 }
 

@@ -19,8 +19,8 @@ function field(path: string, absent: string | number = 0): string {
 }
 
 const condition = (test: string): string => `${field('status.conditions', '[]')}.exists(c, ${test})`;
-const holds = (type: string): string => condition(`c.type == '${type}' && c.status == 'True'`);
-const reach = (wanted: string, ...counts: string[]): string[] =>
+const isConditionTrue = (type: string): string => condition(`c.type == '${type}' && c.status == 'True'`);
+const atLeast = (wanted: string, ...counts: string[]): string[] =>
   counts.map((count) => `${field(`status.${count}`)} >= ${wanted}`);
 const all = (tests: string[]): string => `(${tests.join(' && ')})`;
 
@@ -33,33 +33,33 @@ const byKind: Record<string, string[]> = {
   'Deployment.apps': [
     `!${condition(progress('ProgressDeadlineExceeded'))}`,
     `${field('status.replicas')} == ${replicas}`,
-    ...reach(replicas, 'updatedReplicas', 'availableReplicas', 'readyReplicas'),
+    ...atLeast(replicas, 'updatedReplicas', 'availableReplicas', 'readyReplicas'),
     `${field('spec.progressDeadlineSeconds', 2 ** 31 - 1)} >= ${2 ** 31 - 1} || ` +
       condition(`${progress('NewReplicaSetAvailable')} && c.status == 'True'`),
-    holds('Available'),
+    isConditionTrue('Available'),
   ],
   'StatefulSet.apps': [
     `${field('spec.updateStrategy.type', "''")} == 'OnDelete' || ` +
       all([
         `${field('status.replicas')} == ${replicas}`,
-        ...reach(replicas, 'readyReplicas'),
-        `(${partition} >= 0 ? ${all(reach(`${replicas} - ${partition}`, 'updatedReplicas'))} : ${all([
-          ...reach(replicas, 'currentReplicas'),
+        ...atLeast(replicas, 'readyReplicas'),
+        `(${partition} >= 0 ? ${all(atLeast(`${replicas} - ${partition}`, 'updatedReplicas'))} : ${all([
+          ...atLeast(replicas, 'currentReplicas'),
           `${field('status.currentRevision', "''")} == ${field('status.updateRevision', "''")}`,
         ])})`,
       ]),
   ],
   'DaemonSet.apps': [
     `${field('status.observedGeneration', -1)} >= 0`,
-    ...reach(
+    ...atLeast(
       field('status.desiredNumberScheduled'),
       ...['currentNumberScheduled', 'updatedNumberScheduled', 'numberAvailable', 'numberReady'],
     ),
   ],
-  'Job.batch': [holds('Complete')],
+  'Job.batch': [isConditionTrue('Complete')],
   'CustomResourceDefinition.apiextensions.k8s.io': [
     `!${condition("c.type == 'NamesAccepted' && c.status == 'False'")}`,
-    holds('Established'),
+    isConditionTrue('Established'),
   ],
 };
 

@@ -15,11 +15,11 @@ export const fleetFinalizer = 'weir.dev/fleet';
 
 /** Every cluster that may hold a slice. */
 export interface Delivery {
-  /** The cluster that should. */
+  /** The cluster that should hold it. */
   to?: string | undefined;
   /** A digest of the head's annotations and account, which change each bundle but no generation. Absent if none. */
   policy?: string | undefined;
-  /** Those that have yet to confirm its deletion. */
+  /** The clusters that have yet to confirm its deletion. */
   from?: string[] | undefined;
 }
 

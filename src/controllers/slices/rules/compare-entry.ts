@@ -12,7 +12,7 @@ import { markWrite, removalWrite, writeFor } from './writes.js';
 
 /** The entry's state given its object. Whatever it needs is left in `pending`, whether or not that may be written yet. */
 export function compareEntry(last: EntryState, seen: Observation, clock: Instant, budget: CelBudget): EntryState {
-  const state = begin(last, seen, clock);
+  const state = resetForComparison(last, seen, clock);
   const { tombstone, patch, rules } = state.entry;
   if (seen.unknown instanceof Error) return failed(state, seen.unknown.message, clock);
   if (seen.unknown === 'backoff') return dueBy(state, state.retry!.at);
@@ -32,7 +32,7 @@ export function compareEntry(last: EntryState, seen: Observation, clock: Instant
 /** How often an object is read that has no marks, and so is in no watch. */
 const pollInterval = 30_000;
 
-function begin(last: EntryState, { version, uid }: Observation, { now }: Instant): EntryState {
+function resetForComparison(last: EntryState, { version, uid }: Observation, { now }: Instant): EntryState {
   const { rules, patch, overrides } = last.entry;
   const interval = rules.interval ?? (patch || (overrides && rules.disabled) ? pollInterval : undefined);
   const isAhead = last.rereadAt !== undefined && last.rereadAt > now;

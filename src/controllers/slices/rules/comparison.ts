@@ -97,7 +97,7 @@ function withoutOlmLabels(manifest: KubeObject): KubeObject {
   return { ...manifest, metadata: { ...manifest.metadata, labels } };
 }
 
-/** No share ranks below any. */
+/** Orders shares by version. An absent share ranks lowest. */
 export function compareShares(a: Share | undefined, b: Share | undefined): number {
   const [first, second] = [a, b].map((share) => validVersion(share?.version) ?? '0.0.0-0');
   return compareVersions(first!, second!);

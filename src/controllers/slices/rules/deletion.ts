@@ -17,7 +17,10 @@ export function isGone({ metadata }: KubeObject, mark: Mark): boolean {
   return Boolean(metadata.deletionTimestamp) && mark.deletionStrategy !== 'foreground';
 }
 
-/** Kubernetes' own groups have no dot, or end in k8s.io. So do a few CRDs', which only a finalizer gives away. */
+/**
+ * Kubernetes' own groups have no dot, or end in k8s.io. So do the groups of a few CRDs, whose objects `needsOperator`
+ * knows by their finalizers.
+ */
 export function isCustom({ apiVersion }: Pick<KubeObject, 'apiVersion'>): boolean {
   const group = groupOf(apiVersion);
   return group.includes('.') && !group.endsWith('.k8s.io');

@@ -1,6 +1,6 @@
 import { digest, isMap } from '../../../formats/digest.js';
 import type { KubeObject } from '../../../types/object.js';
-import { fieldsOf, hasKey, managersOf, ownManager, type Applied } from './managed-fields.js';
+import { fieldsOf, hasKey, isListMember, managersOf, ownManager, type Applied } from './managed-fields.js';
 
 export interface Difference {
   path: string;
@@ -40,7 +40,7 @@ export function differences(live: Applied, manifest: KubeObject, appliedByWeir: 
     fields: Record<string, unknown> | undefined,
     path: string,
   ): void => {
-    const members = Object.entries(fields ?? {}).filter(([member]) => /^[kv]:/.test(member));
+    const members = Object.entries(fields ?? {}).filter(([member]) => isListMember(member));
     if (wanted.length === 0) return;
     if (members.length > 0) {
       const keys = members.map(([member, owned]) => ({ key: JSON.parse(member.slice(2)) as unknown, owned }));

@@ -87,7 +87,7 @@ export interface EntryState {
   readonly pods?: { readonly unreadySince: number; readonly readAt: number; readonly fault?: string } | undefined;
 }
 
-/** Goes on from `last` if the entry asks for the same as before, and else from `stored`, if that describes it. */
+/** Continues from `last` if the entry is unchanged, and otherwise from its `stored` status, if one is given. */
 export function initialState(entry: Entry, last: EntryState | undefined, stored: Entry['stored'] = {}): EntryState {
   const before = last?.entry.planned ?? last?.entry;
   if (last && before?.tombstone === entry.tombstone && canonicalJson(before.mark) === canonicalJson(entry.mark))
@@ -102,7 +102,7 @@ export function initialState(entry: Entry, last: EntryState | undefined, stored:
   return { entry, status, error, applied: Boolean(status.reconciled && !status.deleted), dueAt: 0, conflicts: 0 };
 }
 
-/** Whether the object stands as this manifest asks, or did until a fight began. Nothing old goes before that. */
+/** Whether the object is as this manifest asks, or was until a fight over it began. Pruning waits for this. */
 export function isApplied({ status, pending, error, repairs }: EntryState): boolean {
   const isFighting = repairs !== undefined && error === describeFight(repairs);
   return !pending && (status.reconciled === true || isFighting);
@@ -185,7 +185,7 @@ export function waiting(state: EntryState, why: string): EntryState {
   return ended(state, { waiting: why });
 }
 
-/** With no time for a retry. An entry that fails open counts as reconciled. */
+/** Sets the error, and schedules no retry. An entry that fails open counts as reconciled. */
 function withError(state: EntryState, message: string, clock: Instant): EntryState {
   const { rules, checks, tombstone } = state.entry;
   const open = rules.failOpen && !(tombstone && rules.deletionStrategy === 'foreground');

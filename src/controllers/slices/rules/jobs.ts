@@ -13,7 +13,7 @@ export function jobPhaseOf(object: KubeObject): JobPhase | undefined {
   return (['Complete', 'Failed'] as const).find(isTrue) ?? 'Started';
 }
 
-/** What a Job's record goes by. Another manifest has another, and so runs. */
+/** The key of a Job's record. A changed manifest has a new key, so that Job runs again. */
 export function jobKeyOf({ id, mark }: Entry): string {
   return digest(`${id} ${mark.hash}`);
 }

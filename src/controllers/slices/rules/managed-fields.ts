@@ -29,6 +29,9 @@ export function managersOf({ metadata }: Applied): ManagedFields[] {
 
 export const fieldsOf = (manager: ManagedFields | undefined): FieldSet => (manager?.fieldsV1 ?? {}) as FieldSet;
 
+/** Whether a member of a field set stands for an item of a list. */
+export const isListMember = (member: string): boolean => /^[kv]:/.test(member);
+
 export const isWhole = (fields: FieldSet): boolean => Object.keys(fields).length === 0;
 
 /** Weir's applies, or for an object that it only ever replaces, its updates. */

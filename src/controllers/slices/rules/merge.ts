@@ -1,6 +1,15 @@
 import { canonicalJson, isMap } from '../../../formats/digest.js';
 import type { Unstructured } from '../../../types/object.js';
-import { fieldsOf, isKubectl, isWhole, itemWithKey, managersOf, ownManager, valueAt } from './managed-fields.js';
+import {
+  fieldsOf,
+  isKubectl,
+  isListMember,
+  isWhole,
+  itemWithKey,
+  managersOf,
+  ownManager,
+  valueAt,
+} from './managed-fields.js';
 import type { Applied, FieldSet } from './managed-fields.js';
 
 /** A field or an item that the live object has and the manifest does not. An apply would keep it. */
@@ -41,7 +50,7 @@ export function merge(
     const sets = [owners.weir ?? [], owners.others.map(({ fields }) => fields)].flat();
     if (sets.length > 0 && sets.every(isWhole)) return wanted;
     if (isMap(wanted) && isMap(actual)) return mergeMap(wanted, actual, owners, place);
-    const member = sets.flatMap((set) => Object.keys(set)).find((name) => /^[kv]:/.test(name));
+    const member = sets.flatMap((set) => Object.keys(set)).find(isListMember);
     if (!member || !Array.isArray(wanted) || !Array.isArray(actual)) return wanted;
     return mergeList(wanted, actual, JSON.parse(member.slice(2)), owners, place);
   };

@@ -60,6 +60,7 @@ export function differsWhereOverridden(entry: Entry, live: Applied): boolean {
   });
 }
 
+/** A Secret's `stringData` is applied as `data`. */
 function asStored({ manifest }: Entry, path: FieldPath): FieldPath {
   return isSecret(manifest) && path[0] === 'stringData' ? ['data', ...path.slice(1)] : path;
 }

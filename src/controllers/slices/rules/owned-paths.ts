@@ -1,5 +1,14 @@
 import { fieldOf, valuesAt, type FieldPath } from '../../../slices/field-path.js';
-import { fieldsOf, hasKey, isWhole, managersOf, ownManager, type Applied, type FieldSet } from './managed-fields.js';
+import {
+  fieldsOf,
+  hasKey,
+  isListMember,
+  isWhole,
+  managersOf,
+  ownManager,
+  type Applied,
+  type FieldSet,
+} from './managed-fields.js';
 
 /** Tells whether Weir manages anything that a path leads to in this object. */
 export function managedByWeir(live: Applied | undefined): (path: FieldPath) => boolean {
@@ -19,7 +28,7 @@ function reaches(fields: FieldSet | undefined, value: unknown, path: FieldPath, 
   if (typeof step === 'string') return reaches(fields[`f:${step}`], fieldOf(value, step), rest, throughWhole);
   const items = valuesAt(value, [step]);
   return Object.entries(fields).some(([member, owned]) => {
-    const key: unknown = /^[kv]:/.test(member) ? JSON.parse(member.slice(2)) : undefined;
+    const key: unknown = isListMember(member) ? JSON.parse(member.slice(2)) : undefined;
     const item = items.find((item) => hasKey(item, key, false));
     return item !== undefined && reaches(owned, item, rest, throughWhole);
   });

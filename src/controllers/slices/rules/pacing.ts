@@ -37,10 +37,13 @@ const autoscalerWait = 10 * 60_000;
 
 const tolerated = ({ byAutoscaler }: Repairs): number => (byAutoscaler ? 1 : 5);
 
-/** Where an object has drifted, or that its own overrides ask for another write. */
+/**
+ * What undid a repair: drift in these fields, or the entry's own overrides. Undefined if no field is known, as when the
+ * object has gone.
+ */
 export type Undoing = readonly Difference[] | 'overrides' | undefined;
 
-/** The streak on finding that an object has drifted or gone. */
+/** The streak of repairs, updated for an object that has been found drifted or gone. */
 export function foundUndone(last: Repairs | undefined, live: Applied | undefined, how: Undoing, now: number): Repairs {
   const [drift, manager] = how === 'overrides' ? [] : [how, live && lastOtherManager(live)];
   const isController = manager !== undefined && !isKubectl(manager);

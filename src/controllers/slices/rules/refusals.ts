@@ -3,9 +3,9 @@ import type { Extra } from './merge.js';
 
 /** A search for the live fields that make the server refuse a valid manifest. Each try is one update. */
 export interface Search {
-  /** Each of these was found to be in the way. */
+  /** The ids of the extras whose removal has ended some cause of the refusal. */
   readonly dropped: readonly string[];
-  /** The first is dropped too in the next try. */
+  /** The ids of the extras still to try. The next try drops the first, along with `dropped`. */
   readonly suspects: readonly string[];
   /** How many causes the server gives with only `dropped` gone. */
   readonly causes: number;
@@ -40,7 +40,11 @@ export function isInvalid(error: Error): boolean {
 export function failsOnlyBecauseItExists(error: Error): boolean {
   const quota = /exceeded quota: [^,]+, requested: count\/[^=,]+=1, used: [^=,]+=(\d+), limited: [^=,]+=(\d+)$/;
   const [, used, limit] = quota.exec(error.message) ?? [];
-  return Number(used) <= Number(limit) || (error instanceof ApiError && error.reason === 'AlreadyExists');
+  return Number(used) <= Number(limit) || isAlreadyExists(error);
+}
+
+export function isAlreadyExists(error: Error): boolean {
+  return error instanceof ApiError && error.reason === 'AlreadyExists';
 }
 
 /**

@@ -86,7 +86,7 @@ export function summarize(snapshot: SetSnapshot, stored: Summary, now: number): 
     snapshot.syncing || delivering
       ? ({ status: 'True', reason: 'Syncing', message: 'Applying and pruning' } as const)
       : ({ status: 'False', reason: hold?.reason === 'Paused' ? 'Paused' : 'Idle' } as const);
-  return conditioned(stored, snapshot.revision, now, [ready, { type: 'Syncing', ...syncing }]);
+  return withConditions(stored, snapshot.revision, now, [ready, { type: 'Syncing', ...syncing }]);
 }
 
 /** A part's own `Ready`, so that waiting on every slice of a set ends. */
@@ -99,23 +99,25 @@ export function summarizePart(
 ): Summary {
   const own = new Set(entries);
   const errors = snapshot.errors.filter(({ object }) => own.has(object));
-  return conditioned(stored, generation, now, [readyCondition(snapshot, entries, errors, undefined)]);
+  return withConditions(stored, generation, now, [readyCondition(snapshot, entries, errors, undefined)]);
 }
 
-function conditioned(stored: Summary, observedGeneration: number, now: number, conditions: Condition[]): Summary {
+function withConditions(stored: Summary, observedGeneration: number, now: number, conditions: Condition[]): Summary {
   const stamp = (all: Condition[], condition: Condition): Condition[] =>
     setCondition(all, { ...condition, observedGeneration }, now);
-  // Soaks and deadlines run from the time of `Ready`, so it covers only this generation, and only while that was looked at.
+  // Soaks and deadlines run from the time of `Ready`, so that time restarts with a new generation, and after a period
+  // in which Weir could not observe the set.
   const isLapsed = ({ type, reason = '' }: Condition): boolean =>
     type === 'Ready' &&
-    (stored.observedGeneration !== observedGeneration || (unobserved.has(reason) && reason !== conditions[0]!.reason));
+    (stored.observedGeneration !== observedGeneration ||
+      (unobservedReasons.has(reason) && reason !== conditions[0]!.reason));
   const standing = stored.conditions?.map((each) =>
     isLapsed(each) ? { ...each, lastTransitionTime: undefined } : each,
   );
   return { observedGeneration, conditions: conditions.reduce(stamp, standing ?? []) };
 }
 
-const unobserved = new Set(['ClusterSilent', 'Paused', 'MissingParts']);
+const unobservedReasons = new Set(['ClusterSilent', 'Paused', 'MissingParts']);
 
 const progressing = { reason: 'Progressing', message: 'Applying and pruning' };
 
@@ -164,6 +166,7 @@ function listOf(errors: SetSnapshot['errors']): string {
 /** One line, of at most so many bytes as the server stores it. */
 export function truncate(text: string, bytes: number): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  // The ellipsis takes 3 bytes. Go's JSON writes `<`, `>` and `&` as 6 bytes each, and `"` and `\` as 2.
   let [used, length] = [3, 0];
   for (const character of line) {
     used += /[<>&]/.test(character) ? 6 : Buffer.byteLength(character) + Number(/["\\]/.test(character));

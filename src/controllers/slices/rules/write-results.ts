@@ -9,12 +9,13 @@ import type { Instant, EntryState, NextStep, ObjectWrite } from './entry-state.j
 import { condense, type Applied } from './managed-fields.js';
 import {
   afterRefusal,
-  isInvalid,
   failsOnlyBecauseItExists,
+  isAlreadyExists,
+  isInvalid,
   mayBeMergeConflict,
   namesImmutableField,
+  startSearch,
 } from './refusals.js';
-import { startSearch } from './refusals.js';
 import { mergeEntry } from './writes.js';
 
 const mostConflicts = 5;
@@ -26,7 +27,7 @@ export function needsFollowUp({ purpose, verb }: ObjectWrite, result: WriteResul
   if (purpose === 'remove' || purpose === 'patch' || purpose === 'delete part') return false;
   if (purpose !== 'apply') return true;
   if (result.type !== 'failed') return false;
-  return isTaken(result.error) || (verb !== 'create' && ApiError.is(result.error, 422));
+  return isAlreadyExists(result.error) || (verb !== 'create' && ApiError.is(result.error, 422));
 }
 
 /** The entry's state after its pending write. It stays pending if another write has to follow. */
@@ -38,7 +39,7 @@ export function afterWrite(
   budget: CelBudget,
 ): EntryState {
   if (result.type === 'skipped') return state;
-  const isStale = showsAnotherObject(write, result);
+  const isStale = provesStale(write, result);
   if (isStale && state.conflicts < mostConflicts) return { ...state, conflicts: state.conflicts + 1, live: undefined };
   if (isStale || result.type === 'stale')
     return failed(state, 'it keeps changing between being read and being written', clock);
@@ -63,9 +64,12 @@ function lookAgain(state: EntryState): EntryState {
   return state.entry.overrides ? { ...state, version: undefined } : state;
 }
 
-/** Whether the server has another version than the one that was compared, or has an object that was taken for absent, or none. */
-function showsAnotherObject({ verb, purpose, dryRun }: ObjectWrite, result: WriteResult): boolean {
-  if (result.type === 'failed') return !dryRun && isTaken(result.error);
+/**
+ * Whether the result shows that the comparison used a stale object: the server has another version, has one where none
+ * was seen, or has none where one was. A dry-run create succeeds only if there is none.
+ */
+function provesStale({ verb, purpose, dryRun }: ObjectWrite, result: WriteResult): boolean {
+  if (result.type === 'failed') return !dryRun && isAlreadyExists(result.error);
   if (result.type !== 'written') return result.type === 'stale';
   return dryRun === true || (verb === 'patch' && purpose !== 'remove' && !result.object);
 }
@@ -119,8 +123,4 @@ function stepAfter(
 
 function mayRecreate({ entry }: EntryState, refusal: Error): boolean {
   return entry.rules.recreate && !isKept(entry.manifest) && namesImmutableField(refusal);
-}
-
-function isTaken(error: Error): boolean {
-  return error instanceof ApiError && error.reason === 'AlreadyExists';
 }
