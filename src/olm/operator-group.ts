@@ -37,7 +37,7 @@ export const accessLevels = ['admin', 'edit', 'view'] as const;
 export type AccessLevel = (typeof accessLevels)[number];
 
 /** An API as the annotation `olm.providedAPIs` spells it. */
-export const apiName = ({ group, version, kind }: GroupVersionKind): string => `${kind}.${version}.${group}`;
+export const providedApiName = ({ group, version, kind }: GroupVersionKind): string => `${kind}.${version}.${group}`;
 
 /** The APIs that these ClusterServiceVersions own, each once and in order. OLM's copies from other namespaces own none. */
 export function providedApis(csvs: readonly ClusterServiceVersion[]): GroupVersionKind[] {
@@ -45,13 +45,13 @@ export function providedApis(csvs: readonly ClusterServiceVersion[]): GroupVersi
     .filter(({ metadata }) => metadata.labels?.[olmMarks.copiedFrom] === undefined)
     .flatMap(({ spec }) => spec.customresourcedefinitions?.owned ?? [])
     .map(({ name, version, kind }) => ({ group: name.slice(name.indexOf('.') + 1), version, kind }));
-  const byName = new Map(apis.map((api) => [apiName(api), api]));
+  const byName = new Map(apis.map((api) => [providedApiName(api), api]));
   return [...byName.keys()].sort().map((name) => byName.get(name)!);
 }
 
 /** The label, with the value `"true"`, by which a group's role gathers the role for one API. `crdview` counts as `view`. */
 export function aggregationLabel(api: GroupVersionKind, level: AccessLevel): string {
-  return `olm.opgroup.permissions/aggregate-to-${fnv1a64(apiName(api)).toString(16)}-${level}`;
+  return `olm.opgroup.permissions/aggregate-to-${fnv1a64(providedApiName(api)).toString(16)}-${level}`;
 }
 
 function fnv1a64(text: string): bigint {

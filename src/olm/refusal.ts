@@ -17,13 +17,9 @@ export function orRefusal<T>(attempt: () => T): T | Refusal {
   try {
     return attempt();
   } catch (error) {
-    return asRefusal(error);
+    if (error instanceof Refusal) return error;
+    throw error;
   }
-}
-
-function asRefusal(error: unknown): Refusal {
-  if (error instanceof Refusal) return error;
-  throw error;
 }
 
 /** Names for a message. A long list is cut, with a count. */

@@ -9,13 +9,13 @@ import {
   type ObjectName,
 } from '../../index.js';
 import type { Registries } from '../../olm/catalog/oci/registries.js';
-import { Setbacks } from '../../olm/catalog/oci/setbacks.js';
+import { PullBackoff } from '../../olm/catalog/oci/pull-backoff.js';
 import type { CatalogAccess } from '../../olm/catalog/source.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 
-/** Gives each CatalogSource its access. Each has its own setbacks, since registries throttle each login by itself. */
+/** Gives each CatalogSource its access. Each has its own backoff, since registries throttle per login. */
 export class Accesses {
-  readonly #setbacks = new Map<string, Setbacks>();
+  readonly #backoffs = new Map<string, PullBackoff>();
 
   constructor(
     private readonly client: Client,
@@ -25,14 +25,14 @@ export class Accesses {
   ) {}
 
   of(source: ObjectName): CatalogAccess {
-    const setbacks = this.#setbacks.get(keyOf(source)) ?? new Setbacks(this.date);
-    this.#setbacks.set(keyOf(source), setbacks);
-    return { registries: this.registries, setbacks, ...readersFor(this.client, source, this.sources) };
+    const backoff = this.#backoffs.get(keyOf(source)) ?? new PullBackoff(this.date);
+    this.#backoffs.set(keyOf(source), backoff);
+    return { registries: this.registries, backoff, ...readersFor(this.client, source, this.sources) };
   }
 
   /** Lets a source try everything again at once. */
   reset(key: string): void {
-    this.#setbacks.delete(key);
+    this.#backoffs.delete(key);
   }
 }
 
@@ -43,7 +43,7 @@ function readersFor(
   sources: Cache<CatalogSource>,
 ): Pick<CatalogAccess, 'configMap' | 'secrets'> {
   const secretNames = () => sources.get({ namespace, name })?.spec.secrets ?? [];
-  // A list of one name takes any text for that name, and keeps a restart to lists and watches.
+  // A list by field selector, unlike a get, accepts any text as the name. A restart then sends only lists and watches.
   const find = async <T extends KubeObject>(kind: Kind<T>, name: string): Promise<T | undefined> => {
     const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
     return (await client.list(kind, { namespace, fieldSelector }))[0];

@@ -109,17 +109,17 @@ export class CatalogLoader extends Observer<CatalogSource> {
   }
 
   #recordingAccess({ namespace, name }: ObjectName): CatalogAccess {
-    const accessOf = this.accessOf({ namespace, name });
+    const access = this.accessOf({ namespace, name });
     const asked = new Map<string, Content['configMap']>();
     this.#configMaps.set(keyOf({ namespace, name }), asked);
     const configMap: CatalogAccess['configMap'] = async (name) => {
       const key = keyOf({ namespace, name });
       asked.set(key, undefined);
-      const found = await accessOf.configMap(name);
+      const found = await access.configMap(name);
       asked.set(key, found && { uid: found.metadata.uid, resourceVersion: found.metadata.resourceVersion });
       return found;
     };
-    return { ...accessOf, configMap };
+    return { ...access, configMap };
   }
 }
 

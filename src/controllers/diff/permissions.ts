@@ -1,15 +1,20 @@
 import { allows, rightsIn, type Right } from '../subscriptions/rules/rights.js';
 import type { Grant, Rule } from './grants.js';
 
-/** How many times a right is held against a rule. A rule past that is shown whole, unless the other side has its like. */
+/**
+ * The budget for comparing rights with rules. A rule that exceeds it is shown whole, unless the other side has the same
+ * rule.
+ */
 const mostComparisons = 2_000_000;
 
 /** A line for each rule of `grants`, cut down to what the same holder does not have from `others`. */
 export function permissionsBeyond(grants: readonly Grant[], others: readonly Grant[]): string[] {
   const lines = new Set<string>();
   const byHolder = new Map<string, Grant[]>();
-  for (const grant of others)
-    (byHolder.get(grant.holder) ?? byHolder.set(grant.holder, []).get(grant.holder)!).push(grant);
+  for (const grant of others) {
+    if (!byHolder.has(grant.holder)) byHolder.set(grant.holder, []);
+    byHolder.get(grant.holder)!.push(grant);
+  }
   let room = mostComparisons;
   for (const { holder, namespace, rules, foreign } of grants) {
     const held = (byHolder.get(holder) ?? []).filter((other) => !other.namespace || other.namespace === namespace);

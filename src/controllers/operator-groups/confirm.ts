@@ -2,7 +2,10 @@ import { CustomResourceDefinition, Gather, stale, type Client, type Context } fr
 import { ClusterServiceVersion, OperatorGroup } from '../../types/olm/index.js';
 import type { GroupWrites } from './rules/group.js';
 
-/** Asks the server itself before anything is taken away. Objects that go with their CRD ask for nothing to be. */
+/**
+ * Asks the server itself before anything is taken away. Nothing is, if groups or CSVs vanish because their CRD is
+ * deleted.
+ */
 export class ConfirmWithdrawal extends Gather<GroupWrites> {
   constructor(private readonly client: Pick<Client, 'get' | 'list'>) {
     super('confirm group withdrawal');

@@ -1,4 +1,4 @@
-import { Gather, type Cache, type Context, type KubeObject } from '../../index.js';
+import { Gather, parseKey, type Cache, type Context, type KubeObject } from '../../index.js';
 import type { Catalogs, CatalogView } from '../../olm/catalog/catalogs.js';
 import type { BundleSummary, CatalogPackage } from '../../olm/catalog/model.js';
 import type { CatalogSource } from '../../types/olm/index.js';
@@ -23,7 +23,7 @@ export class GatherPackage extends Gather<string, GatheredPackage> {
 
   protected async read(key: string, { signal }: Context): Promise<GatheredPackage | undefined> {
     const { catalogs, sources, namespaces, stored } = this.from;
-    const [namespace, name] = [key.slice(0, key.indexOf('/')), key.slice(key.indexOf('/') + 1)];
+    const { namespace = '', name } = parseKey(key);
     if (!stored.of(key) || namespaces.get(namespace)?.metadata.deletionTimestamp) return undefined;
     const views = catalogsIn(catalogs, namespace);
     const isSilent = ({ catalog }: CatalogView): boolean =>

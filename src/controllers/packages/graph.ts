@@ -1,5 +1,5 @@
 import { filter, mergeMap } from 'rxjs';
-import { changed, Namespace, observer, RetryQueue, step, toKeys, WriteStages } from '../../index.js';
+import { changed, Namespace, observer, parseKey, RetryQueue, step, toKeys, WriteStages } from '../../index.js';
 import type { KubeObject, Manager, ObjectName, Staged, Written } from '../../index.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { CatalogSource } from '../../types/olm/index.js';
@@ -15,7 +15,7 @@ export function wirePackages(manager: Manager, catalogs: Catalogs, olm: OlmPrese
   const { scheduler, observers } = manager;
   const sources = manager.informer(CatalogSource, { namespace: '' });
   const namespaces = manager.informer<KubeObject>(Namespace, { metadataOnly: true });
-  const namespaceOf = (key: string): string => key.slice(0, key.indexOf('/'));
+  const namespaceOf = (key: string): string => parseKey(key).namespace ?? '';
   // One at a time in each namespace, so that a large catalog leaves the API server to installs.
   const groups = { of: namespaceOf, workers: 1 };
   const queue = new RetryQueue('packages', { workers: 4, groups, backoff: { first: 1000, max: 300_000 }, scheduler });

@@ -12,7 +12,7 @@ const APIService = kind<{ spec?: { service?: object } }>({
 });
 
 /** Another shard's write does not pass. Two that read one image at different times would overwrite each other for ever. */
-const isDamage = ({ type, object }: Change<KubeObject>): boolean => type === 'deleted' || isEdited(object);
+const isDeletedOrEdited = ({ type, object }: Change<KubeObject>): boolean => type === 'deleted' || isEdited(object);
 
 /**
  * The metadata of the PackageManifests, watched only while their CRD serves them. The CRD is optional, and OLM's own
@@ -58,7 +58,7 @@ export class StoredPackages {
     if (this.#watch) return;
     const informer = this.manager.informer<KubeObject>(PackageManifest, { namespace: '', metadataOnly: true });
     this.#watch = { informer, byPackage: informer.cache.index(packageOf) };
-    informer.to(this.queue, filter(isDamage), toKeys(packageOf));
+    informer.to(this.queue, filter(isDeletedOrEdited), toKeys(packageOf));
     void informer.cache.whenSynced.then(() => this.#opened.next());
   }
 

@@ -1,7 +1,7 @@
 import { step, type Subject } from '../../index.js';
 import { annotations } from '../../olm/names.js';
 import { isPaused } from '../../slices/set.js';
-import { keeping } from './place.js';
+import { withSetsKept } from './place.js';
 import { encodeChanges, type ClusterChange } from './rules/cluster-changes.js';
 import {
   closeChanges,
@@ -12,7 +12,7 @@ import {
 } from './rules/cluster-plans.js';
 import { defaultTimeouts, type InstallTimeouts } from './rules/health.js';
 import { isDeleted } from './rules/operator.js';
-import { doubtAbout } from './rules/placement-doubt.js';
+import { placementProblem } from './rules/placement-problem.js';
 import { placementOn, theHub } from './rules/placement.js';
 import { isManual, plansOf } from './rules/plans.js';
 import { withWrites, type ClusterState, type OperatorRun } from './rules/run.js';
@@ -23,8 +23,8 @@ export function approveClusters(timeouts: InstallTimeouts = defaultTimeouts): Su
     const { operator, highest } = run;
     const { subscription, inherited } = operator;
     if (!subscription || inherited) return run;
-    // Nothing joins or leaves then, and what has been approved may yet be wanted.
-    if (isPaused(subscription) || doubtAbout(operator)) return withWrites(run, closeChanges(operator, undefined));
+    // No cluster joins or leaves meanwhile, so only the approvals of changes that have been made are used up.
+    if (isPaused(subscription) || placementProblem(operator)) return withWrites(run, closeChanges(operator, undefined));
 
     const wanted = changesIn(run);
     const asked = isManual(operator) ? wanted : [];
@@ -37,7 +37,7 @@ export function approveClusters(timeouts: InstallTimeouts = defaultTimeouts): Su
     const plan = unapproved.length > 0 ? clusterPlanFor(operator, unapproved, csvs ?? []) : undefined;
     return withWrites(
       {
-        ...(plan ? awaiting(run, unapproved, plan.metadata.name, timeouts) : run),
+        ...(plan ? withAwaitedPlan(run, unapproved, plan.metadata.name, timeouts) : run),
         ...(listed && { planAnnotations: { ...run.planAnnotations, [annotations.clusterChanges]: listed } }),
       },
       [...closeChanges(operator, wanted), ...clusterPlanWrites(operator, plan), ...relistClusters(operator, listed)],
@@ -58,8 +58,8 @@ export function uninstallsIn({ leaving }: OperatorRun): ClusterChange[] {
     .map(({ name = theHub }) => ({ verb: 'uninstall', cluster: name }));
 }
 
-/** Has the clusters of these changes stay as they are until the plan is approved. */
-export function awaiting(
+/** Leaves the clusters of these changes as they are until the plan is approved. */
+export function withAwaitedPlan(
   run: OperatorRun,
   changes: readonly ClusterChange[],
   plan: string,
@@ -67,7 +67,7 @@ export function awaiting(
 ): OperatorRun {
   const names = new Set(changes.map(({ cluster }) => cluster));
   const waits = ({ name = theHub }: ClusterState): boolean => names.has(name);
-  const held = keeping(
+  const held = withSetsKept(
     run,
     run.leaving.filter(waits).map(({ head }) => head!),
     timeouts,

@@ -1,5 +1,5 @@
 import { step, type Subject } from '../../index.js';
-import { awaiting, uninstallsIn } from './approve-clusters.js';
+import { withAwaitedPlan, uninstallsIn } from './approve-clusters.js';
 import { closeChanges, clusterPlanFor, clusterPlanWrites, withoutApproved } from './rules/cluster-plans.js';
 import { defaultTimeouts, type InstallTimeouts } from './rules/health.js';
 import { approverOf, clusterPlansOf } from './rules/plans.js';
@@ -17,6 +17,6 @@ export function approveUninstall(timeouts: InstallTimeouts = defaultTimeouts): S
     const csvs = run.highest ? [run.highest.name] : [];
     const plan = unapproved.length > 0 ? clusterPlanFor(owner, unapproved, csvs) : undefined;
     const writes = [...closeChanges(owner, wanted), ...clusterPlanWrites(owner, plan)];
-    return withWrites(plan ? awaiting(run, unapproved, plan.metadata.name, timeouts) : run, writes);
+    return withWrites(plan ? withAwaitedPlan(run, unapproved, plan.metadata.name, timeouts) : run, writes);
   });
 }

@@ -6,7 +6,7 @@ import { isKept } from '../../slices/kept.js';
 import { Account } from './account.js';
 import { localSetKey, type Operator } from './rules/operator.js';
 import { asListed, isProvidedFor, mayBeProvided } from './rules/provided.js';
-import { nextLook } from './rules/recheck.js';
+import { nextRecheck } from './rules/recheck.js';
 import { boundRoleOf, describeNeeds, needsToGrant, rightOn, verbsToWrite, type Need } from './rules/rights.js';
 import { forEachCandidate, isHop, type Candidate, type ClusterState, type OperatorRun } from './rules/run.js';
 
@@ -42,7 +42,7 @@ export class CheckRights extends Gather<OperatorRun> {
     const { scope, certificates, objects: untransformed } = candidate.rendered!;
     const name = scope.serviceAccount ?? defaultServiceAccount;
     // The hub cannot ask a cluster of the fleet.
-    if (!name || candidate.cluster) return listing(candidate, []);
+    if (!name || candidate.cluster) return withProvided(candidate, []);
 
     const objects = candidate.transformed ?? untransformed;
     const account = new Account(this.client.as(`system:serviceaccount:${operator.namespace}:${name}`), signal);
@@ -57,33 +57,33 @@ export class CheckRights extends Gather<OperatorRun> {
     const unmet: Need[] = [];
     for (const object of objects) {
       const isProvidable = provides && mayBeProvided(object, csv);
-      const lacking = isProvidable || isNew ? await review.toWrite(object, objects) : [];
+      const lacking = isProvidable || isNew ? await review.unmetToWrite(object, objects) : [];
       if (isProvidable && lacking.length > 0) provided.push(object);
       else unmet.push(...lacking);
     }
-    if (!isNew) return listing(candidate, provided);
+    if (!isNew) return withProvided(candidate, provided);
 
     for (const { metadata } of certificates.due)
       unmet.push(
-        ...(await review.to(['create', 'patch'], { apiVersion: Secret.apiVersion, kind: Secret.kind, metadata })),
+        ...(await review.unmetFor(['create', 'patch'], { apiVersion: Secret.apiVersion, kind: Secret.kind, metadata })),
       );
     const wanted = new Set(objects.map(identityOf));
     for (const old of installed?.rendered.objects ?? []) {
       const stays =
         wanted.has(identityOf(old)) || isKept(old) || (provides && mayBeProvided(old, installed!.rendered.csv));
-      if (!stays) unmet.push(...(await review.to(['delete'], old)));
+      if (!stays) unmet.push(...(await review.unmetFor(['delete'], old)));
     }
-    if (unmet.length === 0) return listing(candidate, provided);
+    if (unmet.length === 0) return withProvided(candidate, provided);
     const refusal = new Refusal(
       'InstallComponentFailed',
       `${release.name} is forbidden to the service account ${name}, which lacks: ${describeNeeds(unmet)}; grant that, and Weir carries on.`,
     );
     // No watch tells when a right is granted.
-    return { refusal, recheckAt: nextLook(operator) };
+    return { refusal, recheckAt: nextRecheck(operator) };
   }
 }
 
-function listing({ rendered, transformed }: Candidate, provided: readonly Unstructured[]): Partial<Candidate> {
+function withProvided({ rendered, transformed }: Candidate, provided: readonly Unstructured[]): Partial<Candidate> {
   const identities = new Set(provided.map(identityOf));
   const listed = (object: Unstructured): Unstructured => asListed(object, identities.has(identityOf(object)));
   return {
@@ -103,16 +103,16 @@ class Review {
   ) {}
 
   /** Nothing is asked for a kind that is not served. */
-  async to(verbs: readonly string[], object: KubeObject): Promise<Need[]> {
+  async unmetFor(verbs: readonly string[], object: KubeObject): Promise<Need[]> {
     const served = await this.client.discover(kindOf(object));
     if (!served) return [];
     const namespace = served.namespaced ? object.metadata.namespace || parseKey(this.set).namespace : undefined;
     return this.account.unmet(verbs.map((verb) => ({ right: { ...rightOn(object, served.plural, verb), namespace } })));
   }
 
-  async toWrite(object: Unstructured, siblings: readonly KubeObject[]): Promise<Need[]> {
+  async unmetToWrite(object: Unstructured, siblings: readonly KubeObject[]): Promise<Need[]> {
     const grants = await this.account.unmet(needsToGrant(object, await this.#roleOf(object, siblings)));
-    const lacking = await this.to(['get', 'create', 'patch'], object);
+    const lacking = await this.unmetFor(['get', 'create', 'patch'], object);
     // What is live may call for less. It is not looked at for an account that may not read it.
     if (lacking.length + grants.length === 0 || lacking.some(({ right }) => right.verb === 'get'))
       return [...lacking, ...grants];

@@ -5,7 +5,7 @@ import { listOf } from '../../olm/refusal.js';
 import { schemaChanges, type SchemaChange } from '../../olm/schema/changes.js';
 import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
-import { nextLook } from './rules/recheck.js';
+import { nextRecheck } from './rules/recheck.js';
 import {
   bringsBundle,
   forEachCandidate,
@@ -16,9 +16,9 @@ import {
 } from './rules/run.js';
 
 const pageSize = 250;
-const named = { resources: 5, fields: 3 };
+const mostListed = { resources: 5, fields: 3 };
 /** A check that takes long is repeated less often: the wait grows by this many times its duration. */
-const restFactor = 10;
+const slowCheckFactor = 10;
 
 interface Findings {
   harmed: Set<string>;
@@ -47,14 +47,14 @@ export class CheckStoredResources extends Gather<OperatorRun> {
       for await (const { live, next } of crdsReplacedBy(operator, candidate, this.others, this.client, signal)) {
         try {
           for (const change of schemaChanges(live, next))
-            await search(this.#pages(live, change.version, reader, signal), change, findings);
+            await findHarm(this.#pages(live, change.version, reader, signal), change, findings);
         } catch (error) {
           signal.throwIfAborted();
           unchecked ??= `${live.metadata.name}, whose resources cannot be checked: ${(error as Error).message}`;
         }
       }
       const hold = holdFor(candidate, findings, unchecked);
-      return hold ? { hold, recheckAt: nextLook(operator) + (performance.now() - began) * restFactor } : {};
+      return hold ? { hold, recheckAt: nextRecheck(operator) + (performance.now() - began) * slowCheckFactor } : {};
     });
   }
 
@@ -87,7 +87,7 @@ export class CheckStoredResources extends Gather<OperatorRun> {
   }
 }
 
-async function search(pages: AsyncIterable<KubeObject[]>, change: SchemaChange, findings: Findings): Promise<void> {
+async function findHarm(pages: AsyncIterable<KubeObject[]>, change: SchemaChange, findings: Findings): Promise<void> {
   let harmTo: ((resource: unknown) => string[]) | undefined;
   for await (const page of pages) {
     for (const resource of page) {
@@ -96,7 +96,8 @@ async function search(pages: AsyncIterable<KubeObject[]>, change: SchemaChange, 
       const harm = findings.harmed.has(name) ? [] : harmTo(resource);
       if (harm.length === 0) continue;
       findings.harmed.add(name);
-      if (findings.examples.length < named.resources) findings.examples.push(`${name}: ${listOf(harm, named.fields)}`);
+      if (findings.examples.length < mostListed.resources)
+        findings.examples.push(`${name}: ${listOf(harm, mostListed.fields)}`);
     }
   }
 }

@@ -7,7 +7,7 @@ import { apiName, type Release } from '../../olm/resolve/requirements.js';
 import type { GroupVersionKind } from '../../types/kind.js';
 import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
-import { nextLook } from './rules/recheck.js';
+import { nextRecheck } from './rules/recheck.js';
 import { bringsBundle, forEachCandidate, isHop, type Candidate, type OperatorRun } from './rules/run.js';
 
 /** Refuses a candidate that the cluster cannot take, before anything of it is applied. */
@@ -29,7 +29,7 @@ export class CheckCluster extends Gather<OperatorRun> {
       await this.#checkCrds(run.operator, candidate, context.signal);
       const refusal = await this.#checkNativeApis(candidate, context.signal);
       // No watch tells of an API that an aggregated server or a new Kubernetes brings.
-      return refusal ? { refusal, recheckAt: nextLook(run.operator) } : {};
+      return refusal ? { refusal, recheckAt: nextRecheck(run.operator) } : {};
     });
   }
 

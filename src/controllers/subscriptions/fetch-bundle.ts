@@ -4,7 +4,7 @@ import { isBareStandIn, type Bundle } from '../../olm/catalog/bundle.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import { Refusal } from '../../olm/refusal.js';
 import { isAbridged, parseCsv } from '../../olm/render/csv.js';
-import { propertiesAnnotation, propertiesOf } from '../../olm/render/properties.js';
+import { propertiesAnnotation, renderProperties } from '../../olm/render/properties.js';
 import { offerOf, type Offer } from '../../olm/resolve/offers.js';
 import { releaseOf } from '../../olm/resolve/requirements.js';
 import { readInstalledBundle } from './installed-set.js';
@@ -83,7 +83,7 @@ function withProperties(bundle: BundleContent, purpose: Candidate['purpose'], op
     rollback: [csv, csvOf(operator, release.name)],
     republished: [],
   };
-  const [text = propertiesOf(release, csv)] = holders[purpose].flatMap(
+  const [text = renderProperties(release, csv)] = holders[purpose].flatMap(
     (holder) => holder?.metadata.annotations?.[propertiesAnnotation] ?? [],
   );
   const annotations = { ...csv.metadata.annotations, [propertiesAnnotation]: text };

@@ -4,10 +4,10 @@ import { listOf, Refusal } from '../../olm/refusal.js';
 import { clusterOf } from '../../slices/set.js';
 import { isClusterName } from '../../types/cluster-name.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
-import { keeping } from './place.js';
+import { withSetsKept } from './place.js';
 import { defaultTimeouts, type InstallTimeouts } from './rules/health.js';
 import { isDeleted } from './rules/operator.js';
-import { doubtAbout } from './rules/placement-doubt.js';
+import { placementProblem } from './rules/placement-problem.js';
 import { selectedBy, selectorOf, theHub } from './rules/placement.js';
 import { profileRecordOn } from './rules/profile-record.js';
 import { withConditions, type ClusterState, type OperatorRun } from './rules/run.js';
@@ -20,11 +20,11 @@ export function keepUnselected(timeouts: InstallTimeouts = defaultTimeouts): Sub
   return step('keep unselected', (run: OperatorRun): OperatorRun => {
     const { subscription, inventory, heads, inherited } = run.operator;
     const selector = selectorOf(subscription);
-    if (selector === undefined || inherited || doubtAbout(run.operator)) return run;
+    if (selector === undefined || inherited || placementProblem(run.operator)) return run;
 
     const selected = new Set(run.clusters.map(({ name }) => name));
     const kept = heads.filter((head) => !selected.has(clusterOf(head)) && !isDeleted(head) && !mayLeave(run, head));
-    const next = keeping(run, kept, timeouts);
+    const next = withSetsKept(run, kept, timeouts);
     const misnamed = selectedBy(selector, inventory).filter((name) => !isClusterName(name));
     const none = `${annotations.clusterSelector} is "${selector}", which picks no ClusterProfile of ${inventory!.namespace}; change it, or label a profile.`;
     return withConditions(

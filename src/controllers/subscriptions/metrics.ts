@@ -2,7 +2,7 @@ import { keyOf, observer, scraped } from '../../index.js';
 import type { Cache, Forget, Manager, Observer, Sample, Written } from '../../index.js';
 import type { ClusterServiceVersion, Subscription } from '../../types/olm/index.js';
 import { isFailure, raisedOn } from '../health/conditions.js';
-import type { ClusterState, OperatorRun, PlannedRun } from './rules/run.js';
+import { writeErrorOf, type ClusterState, type OperatorRun, type PlannedRun } from './rules/run.js';
 import { progressConditions } from './rules/status/conditions.js';
 
 /** `reason` is that of the worst condition, and empty when all is well. */
@@ -43,12 +43,12 @@ export function measureOperators(
 
   const ofCsv = ['namespace', 'name', 'version'];
   measure('csv_succeeded', '1 if a ClusterServiceVersion has succeeded, and otherwise 0.', ofCsv, (operator) =>
-    csvsOf(operator).map((csv) => [csvLabels(csv), Number(hasSucceeded(csv))]),
+    csvsOf(operator).map((csv) => [csvLabels(csv), Number(isSucceeded(csv))]),
   );
   measure('csv_abnormal', '1 while it is in another phase.', [...ofCsv, 'phase', 'reason'], (operator) =>
     csvsOf(operator).flatMap((csv): Sample[] => {
       const { phase = '', reason = '' } = csv.status ?? {};
-      return hasSucceeded(csv) ? [] : [[{ ...csvLabels(csv), phase, reason }, 1]];
+      return isSucceeded(csv) ? [] : [[{ ...csvLabels(csv), phase, reason }, 1]];
     }),
   );
   const ofSubscription = ['name', 'installed', 'channel', 'package', 'approval'];
@@ -68,7 +68,7 @@ export function measureOperators(
   });
 }
 
-const hasSucceeded = ({ status }: ClusterServiceVersion): boolean => status?.phase === 'Succeeded';
+const isSucceeded = ({ status }: ClusterServiceVersion): boolean => status?.phase === 'Succeeded';
 
 function csvLabels({ metadata: { namespace = '', name }, spec }: ClusterServiceVersion): Sample[0] {
   return { namespace, name, version: spec.version ?? '0.0.0' };
@@ -79,17 +79,18 @@ function subscriptionLabels({ metadata: { name }, spec, status }: Subscription):
   return { name, installed: status?.installedCSV ?? '', channel, package: spec.name, approval };
 }
 
-/** As with status, a run whose writes all went through is out of date, and the next one tells. */
+/**
+ * As with status, a run whose writes all went through is out of date, so its failures and holds are left to the next
+ * run.
+ */
 function measured(run: Written<PlannedRun>, before: Measured | undefined): Measured {
   const { csvs, subscriptions } = run.operator;
-  const [refusedWrite = run.error] = run.attempts.flatMap(({ result }) =>
-    result.type === 'failed' ? result.error : [],
-  );
-  const tells = refusedWrite !== undefined || run.attempts.length === 0;
+  const refusedWrite = writeErrorOf(run);
+  const isCurrent = refusedWrite !== undefined || run.attempts.length === 0;
   const keys = subscriptions.map(({ metadata }) => keyOf(metadata));
   return {
     ...{ failing: [], waiting: [], ...before },
-    ...(tells && troublesOf(run, refusedWrite)),
+    ...(isCurrent && troublesOf(run, refusedWrite)),
     csvs: csvs.map(({ metadata }) => keyOf(metadata)),
     syncs: new Map(keys.map((key) => [key, (before?.syncs.get(key) ?? 0) + 1])),
   };

@@ -7,7 +7,10 @@ import { raised } from './rules/status/conditions.js';
 
 const known = new Set<string>([...Object.values(annotations), headAnnotations.paused]);
 
-/** A misspelt `weir.dev/window` would mean no limit. It holds nothing, since the name may be a later release's. */
+/**
+ * Warns of unknown `weir.dev/` annotations, since a misspelt `weir.dev/window` would allow upgrades at any time.
+ * It holds no upgrade, since a later release may know the name.
+ */
 export function noteUnknownAnnotations(): Subject<OperatorRun> {
   return step('note unknown annotations', (run: OperatorRun): OperatorRun => {
     const names = Object.keys(run.operator.subscription?.metadata.annotations ?? {});

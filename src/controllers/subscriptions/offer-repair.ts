@@ -4,14 +4,16 @@ import { offerOf } from '../../olm/resolve/offers.js';
 import { isProvidedFor } from './rules/provided.js';
 import type { Candidate, OperatorRun } from './rules/run.js';
 
-/** The least time between two repairs of one operator, which paces a fight. */
+/**
+ * The least time between two repairs of one operator, which limits the writes if another controller keeps undoing them.
+ */
 const shortestInterval = 5000;
-/** A change to a CRD starts a run. Its roles are not watched. */
+/** A change to a CRD starts a run, but the CRD's user roles are not watched, so they are checked this often. */
 const longestInterval = 5 * 60_000;
 
 /** Has the installed version fetched again, if Weir may provide some of its objects, since its set cannot vouch for those. */
 export class OfferRepair extends Subject<OperatorRun> {
-  /** When each operator may have its next. */
+  /** The earliest date of each operator's next repair. */
   readonly #notBefore = new Map<string, number>();
 
   constructor(private readonly globalNamespace: string) {

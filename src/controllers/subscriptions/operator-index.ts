@@ -13,6 +13,7 @@ import { ClusterServiceVersion, OperatorCondition } from '../../types/olm/index.
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { includesNamespace } from '../../types/namespace-list.js';
 import { OrphanRequests } from '../orphan-requests.js';
+import { crdNameOf } from './optional-informer.js';
 import { Renames } from './renames.js';
 import { scopeOf } from './rules/group.js';
 import { isApplied } from './rules/health.js';
@@ -184,7 +185,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
       orphaned: [...own.subscriptions, ...own.csvs, ...own.heads]
         .filter((object) => this.#orphaning.some((requests) => requests.has(object)))
         .flatMap(({ metadata }) => metadata.uid ?? []),
-      servesConditions: this.hasCrd({ key }, `${OperatorCondition.plural}.${OperatorCondition.group}`),
+      servesConditions: this.hasCrd({ key }, crdNameOf(OperatorCondition)),
       hasAppliedCrds: this.#crdsBySet.get(setIdOf({ namespace, name: headName(name, undefined) })).length > 0,
     };
   }

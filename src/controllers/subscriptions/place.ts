@@ -31,8 +31,12 @@ export function placed(stored: Operator, timeouts: InstallTimeouts): OperatorRun
   return { operator, subscribed, unresolved, highest, clusters, ...removal, candidates: [] };
 }
 
-/** Has these sets stay as they are, whether or not they were to leave. */
-export function keeping(run: OperatorRun, heads: readonly ResourceSlice[], timeouts: InstallTimeouts): OperatorRun {
+/** Leaves these sets as they are, whether or not they were to leave. */
+export function withSetsKept(
+  run: OperatorRun,
+  heads: readonly ResourceSlice[],
+  timeouts: InstallTimeouts,
+): OperatorRun {
   const kept = new Set(heads.filter((head) => !isDeleted(head)));
   const states = [...kept].map((head) => ({ ...stateOn(run.operator, installOf(head), timeouts), unselected: true }));
   const clusters = [...run.clusters, ...states];

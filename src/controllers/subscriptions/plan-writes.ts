@@ -3,8 +3,8 @@ import { clusterOf } from '../../slices/set.js';
 import { clusterOfSecret } from './rules/certificates.js';
 import { csvWrites } from './rules/csvs.js';
 import { installOf, isDeleted } from './rules/operator.js';
-import { planFor, plansFor, stalePlans } from './rules/plans.js';
-import { inheritance } from './rules/renames.js';
+import { planFor, hopPlanWrites, stalePlanDeletions } from './rules/plans.js';
+import { renameWrites } from './rules/renames.js';
 import { cleanUp, csvsToUninstall, markUninstalled, mayDeleteSet, uninstallDeletions } from './rules/removal.js';
 import { goingAhead, isStopped, isUndecided } from './rules/run.js';
 import type { ClusterState, OperatorRun, PlannedRun } from './rules/run.js';
@@ -26,7 +26,7 @@ export function planOperatorWrites(defaultServiceAccount?: string): Subject<Oper
     const { operator, repairs = [], writes = [] } = run;
     const finalizers = subscriptionFinalizers(operator);
     if (finalizers.length > 0) return { ...run, stages: [finalizers], installs: false, uninstalls: false };
-    if (operator.inherited) return { ...run, stages: inheritance(operator), installs: false, uninstalls: false };
+    if (operator.inherited) return { ...run, stages: renameWrites(operator), installs: false, uninstalls: false };
 
     const clusters = everyCluster(run);
     const steps = clusters.map((cluster) => {
@@ -53,7 +53,7 @@ export function planOperatorWrites(defaultServiceAccount?: string): Subject<Oper
         inSequence('old plans', [oldPlans(run)]),
         ...others,
       ]),
-      plansFor(operator, planned, run.planAnnotations),
+      hopPlanWrites(operator, planned, run.planAnnotations),
       ...sideBySide([inSequence('dependencies', [dependencies]), ...hops]),
     ].filter(({ length }) => length > 0);
     const installs = dependencies.length + repairs.length > 0 || steps.some(({ action }) => action === 'install');
@@ -107,7 +107,7 @@ function oldPlans(run: OperatorRun): Write[] {
   const { operator, subscribed, clusters, highest } = run;
   const unknown = clusters.some(({ unresolved, error, queued, paused }) => unresolved ?? error ?? queued ?? paused);
   const wanted = clusters.flatMap(({ hop }) => hop?.offer.record.name ?? []);
-  return stalePlans(operator, highest, subscribed && !unknown && !isUndecided(run) ? wanted : undefined);
+  return stalePlanDeletions(operator, highest, subscribed && !unknown && !isUndecided(run) ? wanted : undefined);
 }
 
 /**

@@ -4,7 +4,7 @@ import { invalidBundle, type ParsedCsv } from '../../olm/render/csv.js';
 import { certificateName } from '../../olm/render/names.js';
 import { defaultTargets, type Placement } from '../../olm/render/placement.js';
 import { renderUserRoles } from '../../olm/render/rbac.js';
-import { mergeTwins, render } from '../../olm/render/render.js';
+import { mergeDuplicates, render } from '../../olm/render/render.js';
 import { isAddOn, isCrd, isSample, renderShipped } from '../../olm/render/shipped.js';
 import { convertedCrds, servingDeployments } from '../../olm/render/webhooks.js';
 import type { Release } from '../../olm/resolve/requirements.js';
@@ -84,7 +84,7 @@ export function renderObjects(
     // Another package may list the same object, and to an agent of the first release that one's labels would be a conflict.
     return cluster.name ? object : withLabels(object, componentLabels(install));
   };
-  const objects = mergeTwins([
+  const objects = mergeDuplicates([
     ...renderUserRoles(csv).map((role) => (cluster.name ? role : withLabels(role, managedLabel))),
     ...narrowWebhooks(render(csv, own, placement), csv, namespace).map(labelled),
     ...(cluster.name ? fleetPrerequisites(namespace, secrets) : []),

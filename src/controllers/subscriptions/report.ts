@@ -11,7 +11,7 @@ import {
 } from '../../index.js';
 import { restoreAt } from './rules/csvs.js';
 import { longestWait } from './rules/recheck.js';
-import type { OperatorRun, PlannedRun } from './rules/run.js';
+import { writeErrorOf, type OperatorRun, type PlannedRun } from './rules/run.js';
 import { clusterPlanReports } from './rules/status/cluster-plan-status.js';
 import { csvReports } from './rules/status/csv-status.js';
 import { planReports } from './rules/status/plan-status.js';
@@ -33,9 +33,7 @@ export class ReportOperator extends Subject<Written<PlannedRun>, StatusEvent<Sta
   }
 
   protected handle(run: Written<PlannedRun>, context: Context): Outcome {
-    const [refusedWrite = run.error] = run.attempts.flatMap(({ result }) =>
-      result.type === 'failed' ? result.error : [],
-    );
+    const refusedWrite = writeErrorOf(run);
     if (refusedWrite || run.attempts.length === 0) {
       // Runs of one key never overlap, so all have the same revision.
       for (const change of changesOf(run, refusedWrite))

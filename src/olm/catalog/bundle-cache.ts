@@ -5,7 +5,10 @@ import { isBareStandIn, type Bundle } from './bundle.js';
 import { gunzip } from './files.js';
 import type { BundleRecord } from './model.js';
 
-/** After this, the image gets another chance. That may cost a wait, which is less worth it if the stand-in looks whole. */
+/**
+ * How long inlined manifests stand in before the image is pulled again. A pull may be slow, so complete ones last
+ * longer.
+ */
 const standInLife = (bundle: Bundle): number => (isBareStandIn(bundle) ? 30_000 : 600_000);
 
 /**

@@ -6,12 +6,13 @@ import { bundleOf, manifestsOf, type Bundle } from './bundle.js';
 import { compactor } from './compact.js';
 import { checked, ContentError } from './errors.js';
 import type { File, FileTree } from './files.js';
+import { ChannelHeads } from './heads.js';
 import { IndexIgnore } from './indexignore.js';
 import { limits } from './limits.js';
 import type { BundleRecord, Catalog } from './model.js';
 import { piecesOf } from './pieces.js';
 import { listOf, Properties, recordOf } from './properties.js';
-import { ChannelHeads, held, summaryOfProperties } from './summary.js';
+import { compressed, summaryOfProperties } from './summary.js';
 
 const name = z.string().min(1);
 const text = z.string().nullish();
@@ -78,7 +79,7 @@ const declareBundle = (bundle: BundleRecord): Declaration => ({ package: bundle.
 function summarized(record: BundleRecord, { value }: Document, heads: ChannelHeads): BundleRecord {
   if (!heads.mayInclude(record)) return record;
   const { properties, relatedImages } = BundleDocument.parse(value);
-  return { ...record, summary: held(summaryOfProperties(properties, relatedImages)) };
+  return { ...record, summary: compressed(summaryOfProperties(properties, relatedImages)) };
 }
 
 /** A bundle that came before its channels may since have turned out to head none. */

@@ -43,7 +43,7 @@ export function pullBundle(reference: string, name: string, access: Access, sign
 
 interface Pull<T> {
   readonly reference: string;
-  /** What the image is read as. One that fails as one thing may do as another. */
+  /** What the image is read as: a catalog, or a bundle by name. A failure is remembered for that use alone. */
   readonly as: string;
   readonly last?: (T & { readonly digest: string }) | undefined;
   readonly access: Access;
@@ -59,17 +59,17 @@ async function pull<T>(
   read: (image: Image, digest: string) => Promise<T>,
 ): Promise<T> {
   const key = `${reference} as ${as}`;
-  const setback = access.setbacks?.of(key);
-  const known = [last?.digest, setback?.digest].flatMap((digest) => digest || []);
+  const failed = access.backoff?.of(key);
+  const known = [last?.digest, failed?.digest].flatMap((digest) => digest || []);
   const { digest, manifest, repositories } = await resolveImage(reference, access, known, signal);
   if (digest === last?.digest) return last;
-  if (digest === setback?.digest) throw setback.error;
+  if (digest === failed?.digest) throw failed.error;
   const failures: unknown[] = [];
   let lasting = false;
   for (const repository of repositories) {
     try {
       const result = await read(await openImage(repository, manifest, signal), digest);
-      access.setbacks?.succeeded(key);
+      access.backoff?.succeeded(key);
       return result;
     } catch (cause) {
       failures.push(cause);
@@ -78,6 +78,6 @@ async function pull<T>(
     }
   }
   const error = new (lasting ? ContentError : Error)(failures.map(messageOf).join('; '), { cause: failures.at(-1) });
-  access.setbacks?.failed(key, digest, error, lasting);
+  access.backoff?.failed(key, digest, error, lasting);
   throw error;
 }

@@ -65,7 +65,7 @@ export interface BundleRecord {
 }
 
 export interface BundleSummary {
-  /** Those of its ClusterServiceVersion. */
+  /** The labels of its ClusterServiceVersion. */
   readonly labels: Readonly<Record<string, string>>;
   readonly description: CsvDescription;
 }

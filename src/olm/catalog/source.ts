@@ -10,7 +10,7 @@ import type { Bundle, BundleRecord, Revision } from './model.js';
 import { keychainOf } from './oci/keychain.js';
 import type { Registries } from './oci/registries.js';
 import type { Access } from './oci/repository.js';
-import type { Setbacks } from './oci/setbacks.js';
+import type { PullBackoff } from './oci/pull-backoff.js';
 
 /** Where a CatalogSource's content comes from. */
 export type Origin =
@@ -21,7 +21,7 @@ export type Origin =
 /** What one CatalogSource may read: registries, and ConfigMaps and pull secrets in its own namespace. */
 export interface CatalogAccess {
   readonly registries: Registries;
-  readonly setbacks?: Setbacks;
+  readonly backoff?: PullBackoff;
   /** Undefined if the source's namespace has no such ConfigMap. */
   configMap(name: string): Promise<ConfigMap | undefined>;
   /** Those of the source's pull secrets that exist. */
@@ -29,8 +29,10 @@ export interface CatalogAccess {
 }
 
 const minute = 60_000;
-/** A closed network may drop packets without a word, which must not hold up a bundle that its catalog has too. */
-const patienceIfInlined = 10_000;
+/**
+ * An air-gapped network may drop packets silently, so the pull gives up early if the catalog inlines the bundle too.
+ */
+const idleTimeoutIfInlined = 10_000;
 
 export function originOf({ spec }: CatalogSource): Origin | { readonly invalid: string } {
   const { sourceType, configMap, image, address } = spec;
@@ -88,7 +90,7 @@ export async function fetchBundle(record: BundleRecord, access: CatalogAccess, s
     });
   if (!image) return fromCatalog();
   try {
-    const registry = { ...registryAccess(access), patience: inlined && patienceIfInlined };
+    const registry = { ...registryAccess(access), idleTimeout: inlined && idleTimeoutIfInlined };
     return await at(`Cannot read bundle ${name} from ${image}`, async () =>
       (await import('./images.js')).pullBundle(image, name, registry, signal),
     );
@@ -108,8 +110,8 @@ function ifHoldsItsCrds(bundle: Bundle): Bundle | undefined {
 }
 
 function registryAccess(access: CatalogAccess): Access {
-  const { registries, setbacks } = access;
-  return { registries, setbacks, keychain: async () => keychainOf(await access.secrets()) };
+  const { registries, backoff } = access;
+  return { registries, backoff, keychain: async () => keychainOf(await access.secrets()) };
 }
 
 function missingPart(name: string): never {

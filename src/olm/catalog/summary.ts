@@ -2,7 +2,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { isMap } from '../../formats/digest.js';
 import { readDocuments } from '../../formats/documents.js';
 import { CsvDescription } from '../../types/olm/package-manifest.js';
-import type { BundleSummary, Channel, Property } from './model.js';
+import type { BundleSummary, Property } from './model.js';
 
 const fieldsOf = (value: unknown): Record<string, unknown> => (isMap(value) ? value : {});
 const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -10,14 +10,6 @@ const textsIn = (value: unknown): Record<string, string> =>
   Object.fromEntries(
     Object.entries(fieldsOf(value)).filter((pair): pair is [string, string] => typeof pair[1] === 'string'),
   );
-
-/** The entries that no other replaces or skips. A sound channel has one. */
-export function headsOf({ entries }: Channel): string[] {
-  const passed = new Set(
-    entries.flatMap(({ name, replaces, skips = [] }) => [replaces, ...skips.filter((other) => other !== name)]),
-  );
-  return entries.map(({ name }) => name).filter((name) => !passed.has(name));
-}
 
 /** It is only for show, so a field that is malformed is left out, and fails nothing. */
 function summaryOfCsv(csv: unknown, relatedImages?: unknown): BundleSummary {
@@ -68,29 +60,12 @@ export function summaryOfProperties(properties: readonly Property[], relatedImag
 }
 
 /** Holds a summary compressed, since it is mostly prose and examples, and is seldom read. */
-export function held(summary: BundleSummary): () => Promise<BundleSummary> {
+export function compressed(summary: BundleSummary): () => Promise<BundleSummary> {
   // A copy, since zlib's result is a view of a larger buffer.
-  return opener(new Uint8Array(deflateRawSync(JSON.stringify(summary))));
+  return decompressor(new Uint8Array(deflateRawSync(JSON.stringify(summary))));
 }
 
 /** A function of its own, so that the closure holds the bytes alone. */
-function opener(bytes: Uint8Array): () => Promise<BundleSummary> {
+function decompressor(bytes: Uint8Array): () => Promise<BundleSummary> {
   return () => Promise.resolve(JSON.parse(inflateRawSync(bytes).toString()) as BundleSummary);
-}
-
-/** Tells which bundles are worth a summary, going by the channels that have been read so far. */
-export class ChannelHeads {
-  readonly #isHead = new Map<string, boolean>();
-
-  note(packageName: string, channel: Channel): void {
-    const heads = new Set(headsOf(channel));
-    for (const { name } of channel.entries) {
-      const key = `${packageName}\n${name}`;
-      this.#isHead.set(key, heads.has(name) || this.#isHead.get(key) === true);
-    }
-  }
-
-  mayInclude(bundle: { readonly package: string; readonly name: string }): boolean {
-    return this.#isHead.get(`${bundle.package}\n${bundle.name}`) ?? true;
-  }
 }

@@ -121,7 +121,7 @@ export function parseCsv(manifest: Pick<Unstructured, 'metadata'>): ParsedCsv {
   throw invalidBundle(manifest.metadata.name, `its ${path.join('.')} is wrong (${message})`);
 }
 
-/** Whether the first release recorded this one. That kept only what decides the install. */
+/** Whether this CSV was recorded by Weir's first release, which kept only the fields that decide the install. */
 export function isAbridged({ spec }: ParsedCsv): boolean {
   return !('relatedImages' in spec);
 }

@@ -8,7 +8,10 @@ import type { ParsedCsv } from './csv.js';
 export const propertiesAnnotation = 'operatorframework.io/properties';
 
 /** That annotation's text, with the keys and the properties in the order of a catalog that `opm` has rendered. */
-export function propertiesOf({ package: packageName, version, provides, requires }: Release, csv: ParsedCsv): string {
+export function renderProperties(
+  { package: packageName, version, provides, requires }: Release,
+  csv: ParsedCsv,
+): string {
   const provided = provides.map((api): Property => {
     const [group, version, kind] = api.split('/');
     return { type: 'olm.gvk', value: { group, version, kind } };

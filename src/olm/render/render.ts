@@ -7,11 +7,14 @@ import { renderShipped } from './shipped.js';
 import { assertInstallable } from './validate.js';
 import { renderAdmissionWebhooks, renderServices } from './webhooks.js';
 
-/** The objects that OLM v1 would apply for a bundle, less its certificates. Throws a `Refusal` if there are none. */
+/**
+ * The objects that OLM v1 would apply for a bundle, less its certificates. Throws a `Refusal` if it cannot be
+ * installed.
+ */
 export function render(csv: ParsedCsv, shipped: readonly Unstructured[], placement: Placement): Unstructured[] {
   assertInstallable(csv, shipped);
   assertModeSupported(csv, placement);
-  return mergeTwins([
+  return mergeDuplicates([
     ...shipped.map((manifest) => renderShipped(manifest, csv, placement)),
     ...renderRbac(csv, placement),
     ...renderServices(csv, placement),
@@ -21,12 +24,12 @@ export function render(csv: ParsedCsv, shipped: readonly Unstructured[], placeme
 }
 
 /** Bundles often ship an account or a Service that is also generated. The later one's fields win. */
-export function mergeTwins(objects: readonly Unstructured[]): Unstructured[] {
+export function mergeDuplicates(objects: readonly Unstructured[]): Unstructured[] {
   const merged = new Map<string, Unstructured>();
   for (const object of objects) {
     const key = [groupOf(object.apiVersion), object.kind, object.metadata.namespace, object.metadata.name].join('/');
-    const twin = merged.get(key);
-    merged.set(key, twin ? mergeTwo(twin, object) : object);
+    const earlier = merged.get(key);
+    merged.set(key, earlier ? mergeTwo(earlier, object) : object);
   }
   return [...merged.values()];
 }

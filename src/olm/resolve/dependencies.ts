@@ -77,7 +77,8 @@ export function dependenciesOf(root: Offer, around: Neighbourhood, replaced?: Re
       const provided = releaseOf(provider.record);
       chosen.push(provided);
       if (!subscriberTo(provided.package, around)) found.missing.push(provider);
-      // An heir cannot be installed until this hop is, so it is waited for only until it stands by.
+      // A dependency that takes over an API cannot be installed before this hop, so it is awaited only until it is
+      // ready to go.
       const isHeir = takesOver(provided, replaced, own);
       if (isHeir) found.heirs.push(provided);
       const isAwaited = isHeir

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CustomResourceDefinition } from '../../types/builtin.js';
-import { checkable, type Schema } from './schema.js';
+import { checkable, type CrdVersion, type Schema } from './schema.js';
 
 /** Resources that are read in `version`, under the schema `present`, are about to come under `next`. */
 export interface SchemaChange {
@@ -8,8 +8,6 @@ export interface SchemaChange {
   readonly present: Schema;
   readonly next: Schema;
 }
-
-type CrdVersion = CustomResourceDefinition['spec']['versions'][number];
 
 /** What has to be checked before one CRD replaces another. Empty if no resource can be harmed. */
 export function schemaChanges(live: CustomResourceDefinition, next: CustomResourceDefinition): SchemaChange[] {

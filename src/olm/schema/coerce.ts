@@ -1,4 +1,5 @@
-import { isObject, schemaAt, type Schema } from './schema.js';
+import { isMap } from '../../formats/digest.js';
+import { resourceFields, schemaAt, type Schema } from './schema.js';
 
 export type Path = readonly (string | number)[];
 
@@ -7,8 +8,6 @@ export interface Coerced {
   readonly value: unknown;
   readonly pruned: readonly { readonly path: Path; readonly value: unknown }[];
 }
-
-const resourceFields = new Set(['apiVersion', 'kind', 'metadata']);
 
 /** Does to a resource what the API server does on every read and write: it prunes fields, and fills in defaults. */
 export function coerce(resource: unknown, schema: Schema): Coerced {
@@ -19,7 +18,7 @@ export function coerce(resource: unknown, schema: Schema): Coerced {
     const value = given === null && at && !at.nullable ? (at.default ?? null) : given;
     const isOpen = inOpenList || at?.['x-kubernetes-preserve-unknown-fields'] === true;
     if (Array.isArray(value)) return value.map((item, index) => visit(item, at?.items, [...path, index], isOpen));
-    if (!isObject(value)) return value;
+    if (!isMap(value)) return value;
 
     const isResource = path.length === 0 || at?.['x-kubernetes-embedded-resource'];
     const defaults = Object.entries(at?.properties ?? {})

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isMap } from '../../formats/digest.js';
 import { coerce, type Path } from './coerce.js';
-import { isObject, schemaAt, type Schema } from './schema.js';
+import { pathStep, schemaAt, type Schema } from './schema.js';
 import { validatorFor, type Violation } from './validate.js';
 
 /**
@@ -39,18 +40,16 @@ function whereChanged(schema: Schema, other: Schema | undefined): Schema {
   const fields = Object.entries(properties).map(
     ([name, field]) => [name, whereChanged(field, schemaAt(other, name))] as const,
   );
-  const otherValues = isObject(other.additionalProperties) ? other.additionalProperties : undefined;
+  const otherValues = isMap(other.additionalProperties) ? other.additionalProperties : undefined;
   return {
     ...schema,
     properties: Object.fromEntries(fields),
     items: items && whereChanged(items, other.items),
-    additionalProperties: isObject(values) ? whereChanged(values, otherValues) : undefined,
+    additionalProperties: isMap(values) ? whereChanged(values, otherValues) : undefined,
   };
 }
 
 function fieldPath(path: Path): string {
-  const step = (name: string | number): string =>
-    typeof name === 'string' && /^[\w-]+$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
-  const text = path.map(step).join('').replace(/^\./, '') || 'its top level';
+  const text = path.map(pathStep).join('').replace(/^\./, '') || 'its top level';
   return text.length > 120 ? `${text.slice(0, 60)}…${text.slice(-59)}` : text;
 }

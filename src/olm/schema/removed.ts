@@ -1,5 +1,6 @@
+import { isMap } from '../../formats/digest.js';
 import type { CustomResourceDefinition } from '../../types/builtin.js';
-import { isObject, type Schema } from './schema.js';
+import { pathStep, resourceFields, type CrdVersion, type Schema } from './schema.js';
 
 export interface Removed {
   /** The versions that are dropped, or no longer served. */
@@ -10,8 +11,6 @@ export interface Removed {
    */
   readonly fields: { version: string; path: string }[];
 }
-
-type CrdVersion = CustomResourceDefinition['spec']['versions'][number];
 
 /** What users of one CRD lose when another replaces it. */
 export function removedFrom(before: CustomResourceDefinition, after: CustomResourceDefinition): Removed {
@@ -29,7 +28,6 @@ export function removedFrom(before: CustomResourceDefinition, after: CustomResou
 
 const preserves = 'x-kubernetes-preserve-unknown-fields';
 const embeds = 'x-kubernetes-embedded-resource';
-const resourceFields = ['apiVersion', 'kind', 'metadata'];
 const anything: Schema = { [preserves]: true };
 
 function rootOf({ schema }: CrdVersion): Schema {
@@ -45,7 +43,7 @@ function* prunedFields(before: Schema, after: Schema, path: string): Generator<s
   for (const name of [...names, undefined]) {
     const [was, next] = [fieldOf(before, name), fieldOf(after, name)];
     if (!was || next === anything) continue;
-    const step = name === undefined ? '.*' : /^[\w-]+$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
+    const step = name === undefined ? '.*' : pathStep(name);
     if (next) yield* prunedFields(was, next, path + step);
     else yield path + step;
   }
@@ -54,9 +52,9 @@ function* prunedFields(before: Schema, after: Schema, path: string): Generator<s
 /** The schema that the server prunes a field by, or none if it prunes the field itself. No name means any other key. */
 function fieldOf(schema: Schema, name: string | undefined): Schema | undefined {
   const { properties = {}, additionalProperties } = schema;
-  if (name !== undefined && schema[embeds] && resourceFields.includes(name)) return anything;
+  if (name !== undefined && schema[embeds] && resourceFields.has(name)) return anything;
   if (name !== undefined && Object.hasOwn(properties, name)) return properties[name] ?? {};
-  if (additionalProperties !== undefined) return isObject(additionalProperties) ? additionalProperties : {};
+  if (additionalProperties !== undefined) return isMap(additionalProperties) ? additionalProperties : {};
   return schema[preserves] ? anything : undefined;
 }
 

@@ -1,3 +1,8 @@
+import { isMap } from '../../formats/digest.js';
+import type { CustomResourceDefinition } from '../../types/builtin.js';
+
+export type CrdVersion = CustomResourceDefinition['spec']['versions'][number];
+
 /** The keywords of a CRD's schema that decide what the API server keeps and accepts. */
 export interface Schema {
   properties?: Record<string, Schema>;
@@ -12,6 +17,9 @@ export interface Schema {
   default?: unknown;
   [keyword: string]: unknown;
 }
+
+/** The server keeps these in a resource, or an embedded one, whatever its schema says. */
+export const resourceFields: ReadonlySet<string> = new Set(['apiVersion', 'kind', 'metadata']);
 
 /** The server leaves these out when they are false or empty. */
 const omittedWhenEmpty = new Set([
@@ -42,7 +50,7 @@ export function mapSubschemas(schema: Schema, map: (subschema: Schema) => Schema
   return {
     ...(fields.length > 0 && { properties: Object.fromEntries(fields) }),
     ...(typeof additionalProperties === 'boolean' && { additionalProperties }),
-    ...(isObject(additionalProperties) && { additionalProperties: map(additionalProperties) }),
+    ...(isMap(additionalProperties) && { additionalProperties: map(additionalProperties) }),
     ...(items && { items: map(items) }),
     ...(not && { not: map(not) }),
     ...Object.fromEntries(lists.map((keyword) => [keyword, schema[keyword]!.map(map)])),
@@ -54,9 +62,10 @@ export function schemaAt(schema: Schema | undefined, step: string | number): Sch
   if (typeof step === 'number') return schema?.items;
   const { properties = {}, additionalProperties } = schema ?? {};
   if (Object.hasOwn(properties, step)) return properties[step];
-  return isObject(additionalProperties) ? additionalProperties : undefined;
+  return isMap(additionalProperties) ? additionalProperties : undefined;
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+/** One step of a path, as messages spell it: `.name`, `[0]` or `["a.b"]`. */
+export function pathStep(step: string | number): string {
+  return typeof step === 'string' && /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
 }

@@ -1,8 +1,8 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { canonicalJson } from '../../formats/digest.js';
+import { canonicalJson, isMap } from '../../formats/digest.js';
 import type { Path } from './coerce.js';
 import { patternCompiler } from './patterns.js';
-import { isObject, mapSubschemas, type Schema } from './schema.js';
+import { mapSubschemas, type Schema } from './schema.js';
 
 export interface Violation {
   readonly path: Path;
@@ -47,8 +47,7 @@ function asJsonSchema(schema: Schema): Schema {
 
 /** With no keys, whole items are compared. */
 function hasUniqueItems(keys: string[], items: unknown[]): boolean {
-  const identity = (item: unknown): unknown =>
-    keys.length > 0 && isObject(item) ? keys.map((key) => item[key]) : item;
+  const identity = (item: unknown): unknown => (keys.length > 0 && isMap(item) ? keys.map((key) => item[key]) : item);
   return new Set(items.map((item) => canonicalJson(identity(item)))).size === items.length;
 }
 

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { SummarizeHops } from '../../../src/controllers/subscriptions/index.js';
-import { plansFor } from '../../../src/controllers/subscriptions/rules/plans.js';
+import { hopPlanWrites } from '../../../src/controllers/subscriptions/rules/plans.js';
 import {
   noteOnPlan,
   planReports,
@@ -19,7 +19,7 @@ async function upgrading(spec, annotations = undefined) {
   const first = await operatorWith(chain('app', ['1.0.0', '2.0.0']), { startingCSV: 'app.v1.0.0', annotations });
   const operator = withSubscription(await installed(first), { annotations, ...spec });
   const run = await inputOf('issue certificates', operator);
-  const plans = plansFor(operator, [run.clusters[0].hop.offer]).map(({ object }) => object);
+  const plans = hopPlanWrites(operator, [run.clusters[0].hop.offer]).map(({ object }) => object);
   const reads = [];
   const get = async (_, { name }) => reads.push(name) && operator.heads.find(({ metadata }) => metadata.name === name);
   return { run: { ...run, operator: { ...run.operator, plans } }, reads, vertex: new SummarizeHops({ get }) };

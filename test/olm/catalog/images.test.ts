@@ -276,7 +276,7 @@ describe('images in a real registry', () => {
       silent.server.on('connect', (request, socket) => tunnels.push(socket.on('error', () => {})));
       process.env = { HTTPS_PROXY: silent.host };
       for (const host of [silent.host, 'registry.example']) {
-        const failure = await failureOf(pullBundle(`${host}/a`, 'a', { registries: {}, patience: 200 }));
+        const failure = await failureOf(pullBundle(`${host}/a`, 'a', { registries: {}, idleTimeout: 200 }));
         expect(failure).to.equal(`${host} was silent for 0.2 s`);
       }
       tunnels.forEach((socket) => socket.destroy());

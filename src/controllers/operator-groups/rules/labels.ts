@@ -13,7 +13,7 @@ export function groupsMarkedOn({ metadata }: KubeObject): string[] {
 export function labelWrites({ uid, group, targets, labelled }: GatheredTargets): GroupWrites {
   const wanted = new Set(group && !selectsByGroupLabel(group) ? targets : []);
   const present = new Set(labelled);
-  // Each label has one writer, so groups that share a target need no precondition to trip each other with.
+  // Each label has one writer, so the patch has no precondition, which would make groups that share a target conflict.
   const set = ({ apiVersion, kind, metadata: { name } }: KubeObject, value: '' | null): Write => ({
     verb: 'patch',
     object: { apiVersion, kind, metadata: { name } },

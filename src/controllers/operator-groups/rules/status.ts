@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../../formats/digest.js';
 import { setCondition, type StatusUpdate } from '../../../index.js';
-import { apiName } from '../../../olm/operator-group.js';
+import { providedApiName } from '../../../olm/operator-group.js';
 import { timestamp } from '../../../types/object.js';
 import type { OperatorGroup } from '../../../types/olm/index.js';
 import type { GatheredGroup } from './group.js';
@@ -16,7 +16,7 @@ export function groupUpdates(gathered: GatheredGroup, now: number): StatusUpdate
   const annotations = ({ metadata, spec }: OperatorGroup): Record<string, string> =>
     spec?.staticProvidedAPIs || (apis.length === 0 && !metadata.annotations?.[providedApis])
       ? {}
-      : { [providedApis]: apis.map(apiName).join() };
+      : { [providedApis]: apis.map(providedApiName).join() };
   return [{ object: group, cached: group, status: (stored) => statusOf(stored, gathered, now), annotations }];
 }
 

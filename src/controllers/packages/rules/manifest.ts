@@ -1,6 +1,6 @@
 import rcompare from 'semver/functions/rcompare.js';
+import { headsOf } from '../../../olm/catalog/heads.js';
 import type { BundleSummary, CatalogPackage, Channel } from '../../../olm/catalog/model.js';
-import { headsOf } from '../../../olm/catalog/summary.js';
 import { isLabelKey, isLabelValue } from '../../../types/names.js';
 import { CatalogSource } from '../../../types/olm/index.js';
 import { PackageManifest, type PackageChannel } from '../../../types/olm/package-manifest.js';

@@ -3,16 +3,16 @@ import { downgrades } from '../../../olm/resolve/offers.js';
 import type { InstallPlan } from '../../../types/olm/index.js';
 import type { Operator } from '../rules/operator.js';
 import { planFor } from '../rules/plans.js';
-import type { ClusterState, OperatorRun } from '../rules/run.js';
+import { withWrites, type ClusterState, type OperatorRun } from '../rules/run.js';
 import { deletions } from '../rules/writes.js';
-import { allowsDowngrade, orElse } from './settings.js';
+import { allowsDowngrade, settingOr } from './settings.js';
 import { isInstalled } from './trial.js';
 
 /** Under `weir.dev/allow-downgrade`, offers a cluster that is above `weir.dev/version` the versions within it. */
 export function allowDowngrade(): Subject<OperatorRun> {
   return step('allow downgrade', (run: OperatorRun): OperatorRun => {
     const { operator, subscribed } = run;
-    if (!subscribed?.range || !orElse(allowsDowngrade, operator.subscription, false)) return run;
+    if (!subscribed?.range || !settingOr(allowsDowngrade, operator.subscription, false)) return run;
     const clusters = run.clusters.map((cluster): ClusterState => {
       const offers =
         isInstalled(cluster) && !cluster.unselected ? downgrades(subscribed, cluster.installed!.release) : [];
@@ -20,7 +20,7 @@ export function allowDowngrade(): Subject<OperatorRun> {
     });
     // The watch event of the deletion starts the run that makes a new plan.
     const spent = deletions([...new Set(clusters.flatMap((cluster) => spentPlans(operator, cluster)))]);
-    return spent.length > 0 ? { ...run, writes: [...(run.writes ?? []), ...spent] } : { ...run, clusters };
+    return spent.length > 0 ? withWrites(run, spent) : { ...run, clusters };
   });
 }
 

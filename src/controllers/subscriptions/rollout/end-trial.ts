@@ -3,7 +3,7 @@ import { annotations } from '../../../olm/names.js';
 import { goingAhead, type ClusterState, type OperatorRun } from '../rules/run.js';
 import { patchMetadata } from '../rules/writes.js';
 import { encodeHistory, historyOn, isSameRevision, revisionOf } from './history.js';
-import { orElse, soakOf } from './settings.js';
+import { settingOr, soakOf } from './settings.js';
 import { isInstalled, isOnTrial, isSilent, judgedClusters, soakedAt } from './trial.js';
 
 /**
@@ -25,7 +25,7 @@ export function endTrial(): Subject<OperatorRun> {
     // No cluster is judged while the ClusterProfiles are being read, as they are after every restart.
     if (heard.length === 0 || !agree) return run;
 
-    const soak = orElse(soakOf, subscription, Infinity);
+    const soak = settingOr(soakOf, subscription, Infinity);
     const overAt = Math.max(0, ...heard.map((cluster) => soakedAt(cluster, soak)));
     const endsAt = (cluster: ClusterState): number =>
       onTrial.includes(cluster) ? Math.max(overAt, soakedAt(cluster, soak)) : Infinity;

@@ -140,13 +140,13 @@ function startOf(wave: Wave, peers: readonly ClusterState[], fleet: readonly Clu
 
 /** The revision of the peer that is furthest behind. With no peer, the one that the rollout began from. */
 function establishedRevision(peers: readonly ClusterState[], fleet: readonly ClusterState[]): OperatorRevision {
-  const hindmost = (clusters: readonly ClusterState[]): ClusterState | undefined =>
+  const furthestBehind = (clusters: readonly ClusterState[]): ClusterState | undefined =>
     clusters
       .filter(isInstalled)
       .toSorted((a, b) => compare(b.installed!.release.version, a.installed!.release.version))
       .at(-1);
-  const peer = hindmost(peers);
+  const peer = furthestBehind(peers);
   if (peer) return revisionOf(peer.installed!);
-  const { head, installed } = hindmost(fleet)!;
+  const { head, installed } = furthestBehind(fleet)!;
   return historyOn(head).previous.at(-1) ?? revisionOf(installed!);
 }

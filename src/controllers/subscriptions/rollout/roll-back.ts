@@ -12,7 +12,7 @@ import {
   revisionOf,
   type FailedRevision,
 } from './history.js';
-import { orElse, rollsBack } from './settings.js';
+import { settingOr, rollsBack } from './settings.js';
 import { failedTrial, isInstalled, judgedClusters } from './trial.js';
 
 export const retryAdvice = `It is tried again when its bundle or spec.config changes, or when the annotation ${annotations.retry} does.`;
@@ -23,7 +23,7 @@ export const retryAdvice = `It is tried again when its bundle or spec.config cha
  */
 export function rollBack(): Subject<OperatorRun> {
   return step('roll back', (run: OperatorRun): OperatorRun => {
-    if (!orElse(rollsBack, run.operator.subscription, false)) return run;
+    if (!settingOr(rollsBack, run.operator.subscription, false)) return run;
     const fresh = judgedClusters(run).flatMap((cluster) => failedTrial(run, cluster) ?? []);
     const failures = distinct([...recordedFailures(run), ...fresh]);
     if (failures.length === 0) return run;

@@ -8,7 +8,7 @@ import { goingAhead, type ClusterState, type OperatorRun } from '../rules/run.js
 import { deletions } from '../rules/writes.js';
 import { historyOn } from './history.js';
 import { savedBundleName, toSavedBundle } from './saved-bundle.js';
-import { orElse, rollsBack } from './settings.js';
+import { settingOr, rollsBack } from './settings.js';
 import { hasBundleWorked, hasWorked } from './trial.js';
 
 type Copy = Awaited<ReturnType<typeof toSavedBundle>> | Error;
@@ -76,7 +76,7 @@ export class SaveBundle extends Gather<OperatorRun> {
 function needsCopy({ operator }: OperatorRun, cluster: ClusterState): boolean {
   return (
     goingAhead(cluster)?.purpose === 'hop' &&
-    orElse(rollsBack, operator.subscription, false) &&
+    settingOr(rollsBack, operator.subscription, false) &&
     (hasWorked(operator, cluster) || hasBundleWorked(cluster)) &&
     cluster.installed!.state.reason !== 'MissingParts'
   );

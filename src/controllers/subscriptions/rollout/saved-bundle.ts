@@ -7,8 +7,8 @@ import { Subscription } from '../../../types/olm/index.js';
 import type { Operator } from '../rules/operator.js';
 import type { BundleContent } from '../rules/run.js';
 
-// A bundle may hold Secrets, so its copy is one. Many may write Secrets who may not have Weir apply anything, so the
-// copy is believed only if it has the digest that the head records.
+// A bundle may hold Secrets, so its copy is one. The right to write Secrets must not be enough to have Weir apply
+// something, so the copy is trusted only if it has the digest that the head records.
 
 /** A Secret holds 1 MiB. */
 const largestCopy = 1_000_000;

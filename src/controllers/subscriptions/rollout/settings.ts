@@ -82,7 +82,7 @@ function parseStep(text: string): WaveStep | undefined {
 }
 
 /** For a reader that can do without the setting, since `check annotations` holds the upgrade and names the fault. */
-export function orElse<T>(
+export function settingOr<T>(
   read: (subscription: Subscription | undefined) => T,
   subscription: Subscription | undefined,
   fallback: T,

@@ -3,7 +3,7 @@ import { isDeleted, type Operator } from '../rules/operator.js';
 import type { ClusterState, OperatorRun } from '../rules/run.js';
 import { onCluster } from '../rules/status/report.js';
 import { configDigest, historyOn, retryRequestOf, type FailedRevision } from './history.js';
-import { orElse, skippedClusters } from './settings.js';
+import { settingOr, skippedClusters } from './settings.js';
 
 // A revision is on trial on a cluster from when it replaces one that worked, until its rollout is over. Only then is a
 // fault blamed on it. A version that has run for months is not undone because a node has died.
@@ -42,7 +42,7 @@ export function hasBundleWorked({ head, installed }: ClusterState): boolean {
 
 /** The clusters whose health counts in a rollout. None does while it cannot be told which are skipped. */
 export function judgedClusters({ operator, clusters }: OperatorRun): ClusterState[] {
-  const skipped = orElse(skippedClusters, operator.subscription, undefined);
+  const skipped = settingOr(skippedClusters, operator.subscription, undefined);
   return clusters.filter(({ name, unselected }) => !unselected && skipped?.has(name) === false);
 }
 

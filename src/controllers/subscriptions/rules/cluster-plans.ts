@@ -6,7 +6,7 @@ import type { InstallPlan } from '../../../types/olm/index.js';
 import { changesOn, encodeChanges, nameOfChange, openChangesOn, type ClusterChange } from './cluster-changes.js';
 import { isDeleted, type Operator } from './operator.js';
 import { theHub } from './placement.js';
-import { clusterPlanPrefix, clusterPlansOf, planOf, nextGeneration, plansKept, plansOf } from './plans.js';
+import { clusterPlanPrefix, clusterPlansOf, buildPlan, nextGeneration, plansKept, plansOf } from './plans.js';
 import { annotateAnyVersion, deletions, patchMetadata } from './writes.js';
 
 /** The plans of either sort that have been approved. */
@@ -47,7 +47,7 @@ export function clusterPlanFor(operator: Operator, changes: readonly ClusterChan
   const generation = nextGeneration(operator);
   const name =
     clusterPlanPrefix + digest([operator.subscription!.metadata.uid, generation, text].join('/')).slice(0, 10);
-  return planOf(operator, { name, csvs, generation, notes: { [annotations.clusterChanges]: text } });
+  return buildPlan(operator, { name, csvs, generation, notes: { [annotations.clusterChanges]: text } });
 }
 
 /** Makes the plan that is awaited, and deletes any other that waits, and the oldest of those that are used up. */

@@ -26,6 +26,7 @@ export function csvOf({ csvs }: Pick<Operator, 'csvs'>, name: string): ClusterSe
   return csvs.find(({ metadata }) => metadata.name === name);
 }
 
+/** Whether `Succeeded` is in its history of phases, whatever its phase is now. */
 export function hasSucceeded(csv: ClusterServiceVersion | undefined): boolean {
   return csv?.status?.conditions?.some(({ phase }) => phase === 'Succeeded') ?? false;
 }

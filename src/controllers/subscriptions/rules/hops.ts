@@ -121,13 +121,14 @@ function bestHop(query: HopQuery, offers: readonly Offer[], preferred: Offer): H
   const lagging = from && recorded && from.name !== recorded.name && compare(version, recorded.version) < 0;
   const downgrade = cluster.downgrades !== undefined;
   const needsPlan = downgrade || (!lagging && name !== recorded?.name);
+  const previous = (from ?? highest)?.name;
   const needsOtherCatalog = dependencies.missing.some(({ source }) => source.uid !== offer.source.uid);
   return {
     cluster: cluster.name,
     purpose: 'hop',
     offer,
     ...(downgrade && { downgrade }),
-    replaces: [(from ?? highest)?.name].find((previous) => previous !== name && !downgrade),
+    replaces: downgrade || previous === name ? undefined : previous,
     dependencies,
     failedDependency: failedDependency(name, dependencies.awaited, around),
     needsPlan,

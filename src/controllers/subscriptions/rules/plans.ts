@@ -61,7 +61,7 @@ export function isManual({ subscription }: Operator): boolean {
 }
 
 /** Makes a plan for each hop that has none. A waiting plan is approved once its Subscription turns Automatic. */
-export function plansFor(
+export function hopPlanWrites(
   operator: Operator,
   offers: readonly Offer[],
   notes: Readonly<Record<string, string>> = {},
@@ -69,7 +69,7 @@ export function plansFor(
   let generation = nextGeneration(operator);
   return [...new Map(offers.map((offer) => [offer.record.name, offer])).values()].flatMap((offer): Write[] => {
     const plan = planFor(operator, offer.record.name);
-    if (!plan) return [{ verb: 'create', object: newPlan(operator, offer, generation++, notes) }];
+    if (!plan) return [{ verb: 'create', object: buildHopPlan(operator, offer, generation++, notes) }];
     if (plan.spec.approved || isManual(operator)) return [];
     return [{ verb: 'patch', object: plan, patch: { spec: { approval: 'Automatic', approved: true } } }];
   });
@@ -79,7 +79,7 @@ export function plansFor(
  * Deletes the plans of a Subscription that is gone, old ones, and, when `wanted` is known, those for a version that
  * is no longer the next.
  */
-export function stalePlans(
+export function stalePlanDeletions(
   operator: Operator,
   installed: Version | undefined,
   wanted: readonly string[] | undefined,
@@ -96,7 +96,7 @@ export function stalePlans(
   return deletions(operator.plans.filter((plan) => !kept.includes(plan) && !needed(plan)));
 }
 
-function newPlan(
+function buildHopPlan(
   operator: Operator,
   { record }: Offer,
   generation: number,
@@ -104,10 +104,10 @@ function newPlan(
 ): InstallPlan {
   const release = { [annotations.release]: JSON.stringify(releaseOf(record)) };
   const name = planName(operator, record.name);
-  return planOf(operator, { name, csvs: [record.name], generation, notes: { ...notes, ...release } });
+  return buildPlan(operator, { name, csvs: [record.name], generation, notes: { ...notes, ...release } });
 }
 
-export function planOf(
+export function buildPlan(
   operator: Operator,
   content: { name: string; csvs: string[]; generation: number; notes: Record<string, string> },
 ): InstallPlan {

@@ -103,7 +103,7 @@ export function provisionWrites(operator: Operator, candidate: Candidate, provis
   });
 }
 
-/** Whether to write the object, or else why the operator cannot do with it. */
+/** Whether to write the object, or else why the operator cannot use the live one, as the end of a sentence. */
 function verdictOn(provision: Provision, operator: Operator, candidate: Candidate): boolean | string {
   const { object, live } = provision;
   const { name, version } = candidate.bundle!.release;

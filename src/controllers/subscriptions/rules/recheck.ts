@@ -7,7 +7,7 @@ export const longestWait = 3600_000;
  * When to look again at something that no watch tells of. The wait is a tenth of the time for which the hop has been
  * stopped, from 2 seconds to a minute.
  */
-export function nextLook({ subscription, now }: Operator): number {
+export function nextRecheck({ subscription, now }: Operator): number {
   const times = (subscription?.status?.conditions ?? [])
     .filter(({ type }) => type === 'InstallPlanPending' || type === 'InstallPlanFailed')
     .map(({ lastTransitionTime }) => Date.parse(lastTransitionTime ?? '') || now);

@@ -8,7 +8,7 @@ import { clusterOfSecret, secretName } from './certificates.js';
 import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
 import type { ClusterState, OperatorRun } from './run.js';
 import { uninstallsOnDelete } from './subscriptions.js';
-import { deletions, patchMetadata } from './writes.js';
+import { anyVersion, deletions, patchMetadata } from './writes.js';
 
 /**
  * An operator leaves the clusters that its Subscription no longer names. With no Subscription left, it goes if the
@@ -48,7 +48,7 @@ export function turnsConversionOffFirst({ name, head, installed }: ClusterInstal
 }
 
 /** Why conversion cannot be turned off yet, if the cause may pass. A lasting refusal does not hold an uninstall up. */
-export function waitToRetire({ error, update }: ClusterState): string | undefined {
+export function whyConversionStaysOn({ error, update }: ClusterState): string | undefined {
   const failure = update?.refusal?.reason === 'ExtensionFailed' ? update.refusal : undefined;
   return (error ?? failure ?? update?.hold)?.message;
 }
@@ -57,7 +57,7 @@ export function waitToRetire({ error, update }: ClusterState): string | undefine
 export function mayDeleteSet(cluster: ClusterState): boolean {
   if (!cluster.retiring) return true;
   const { applied, reason } = cluster.installed!.state;
-  if (waitToRetire(cluster)) return false;
+  if (whyConversionStaysOn(cluster)) return false;
   return cluster.update ? cluster.update.refusal !== undefined : applied || reason === 'Failed';
 }
 
@@ -69,10 +69,7 @@ export function csvsToUninstall({ operator, leaving, removalRequests }: Operator
 
 /** Only the UID is a precondition, since these objects' statuses change all the time. */
 export function uninstallDeletions(objects: readonly KubeObject[]): Write[] {
-  return deletions(objects).map((write) => {
-    const { resourceVersion, ...metadata } = write.object.metadata;
-    return { ...write, object: { ...write.object, metadata } };
-  });
+  return deletions(objects.map(anyVersion));
 }
 
 /** Records on a cluster's certificates that its set is being deleted, or that it is in use again. */

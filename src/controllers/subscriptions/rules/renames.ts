@@ -20,7 +20,7 @@ export function continues(subscription: Subscription, release: Release, catalogs
   const isOwn = status?.installedCSV === release.name;
   // The catalog may get the package later. Until then the status goes on showing what runs.
   if (!pkg) return isOwn && source?.settled === true;
-  return [...(pkg?.channels.values() ?? [])].some(({ entries }) =>
+  return [...pkg.channels.values()].some(({ entries }) =>
     entries.some(
       ({ name, replaces, skips = [], skipRange = '' }) =>
         [name, replaces, ...skips].includes(release.name) || (isOwn && parseRange(skipRange)?.(release.version)),
@@ -32,7 +32,7 @@ export function continues(subscription: Subscription, release: Release, catalogs
  * Makes what was installed under the former name this operator's own, so that the rename is a hop like any other. The
  * heads go last, since they are what shows that this is still to do. With no digest of inputs, each is rendered again.
  */
-export function inheritance({ key, inherited }: Operator): Write[][] {
+export function renameWrites({ key, inherited }: Operator): Write[][] {
   if (!inherited) return [];
   const own = { [annotations.operator]: key };
   return [

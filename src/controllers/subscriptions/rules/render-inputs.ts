@@ -8,7 +8,10 @@ import type { Operator } from './operator.js';
 import type { ClusterState, RenderInputs } from './run.js';
 import { needsNarrowing } from './webhook-limits.js';
 
-/** Raised when a release renders the same inputs otherwise, so that each installed operator is rendered once more. */
+/**
+ * Increase this when a release renders the same inputs differently, so that each installed operator is rendered once
+ * more.
+ */
 const edition = 2;
 
 /**

@@ -5,7 +5,7 @@ import type { Offer, SubscribedPackage } from '../../../olm/resolve/offers.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
 import type { SliceSet } from '../../../slices/set.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
-import type { Hold, KubeObject, Secret, Unstructured, Verdict, Write } from '../../../index.js';
+import type { Hold, KubeObject, Secret, Unstructured, Verdict, Write, Written } from '../../../index.js';
 import type { FailedRevision, OperatorRevision } from '../rollout/history.js';
 import type { Wave } from '../rollout/waves.js';
 import type { Takeover } from '../takeover/decide.js';
@@ -240,6 +240,12 @@ export function withConditions(run: OperatorRun, added: readonly UndatedConditio
 
 export function withWrites(run: OperatorRun, added: readonly Write[]): OperatorRun {
   return added.length === 0 ? run : { ...run, writes: [...(run.writes ?? []), ...added] };
+}
+
+/** Why a run's writes were not all made: the first that failed, or else the read that had to come before them. */
+export function writeErrorOf({ attempts, error }: Written<PlannedRun>): Error | undefined {
+  const [first = error] = attempts.flatMap(({ result }) => (result.type === 'failed' ? result.error : []));
+  return first;
 }
 
 export function isUndecided({ clusters }: OperatorRun): boolean {

@@ -19,12 +19,14 @@ const reservedGroups = new Set([
 const workloadGroups = new Set(['', 'apps']);
 const weirNamespace = 'weir-system';
 
-function names(rules: Rules, groups: ReadonlySet<string>): boolean {
+function matchesAnyGroup(rules: Rules, groups: ReadonlySet<string>): boolean {
   return rules?.some(({ apiGroups }) => apiGroups?.some((group) => groups.has(group))) ?? false;
 }
 
 export function needsNarrowing({ spec }: ParsedCsv): boolean {
-  return spec.webhookdefinitions.some(({ rules }) => names(rules, reservedGroups) || names(rules, workloadGroups));
+  return spec.webhookdefinitions.some(
+    ({ rules }) => matchesAnyGroup(rules, reservedGroups) || matchesAnyGroup(rules, workloadGroups),
+  );
 }
 
 /**
@@ -40,8 +42,8 @@ export function narrowWebhooks(objects: readonly Unstructured[], csv: ParsedCsv,
 
   const narrow = (webhook: { rules?: Rules }): object => ({
     ...webhook,
-    ...(names(webhook.rules, reservedGroups) && { rules: withoutReservedGroups(webhook.rules) }),
-    ...(names(webhook.rules, workloadGroups) && { matchConditions: exemptions(csv, namespace) }),
+    ...(matchesAnyGroup(webhook.rules, reservedGroups) && { rules: withoutReservedGroups(webhook.rules) }),
+    ...(matchesAnyGroup(webhook.rules, workloadGroups) && { matchConditions: exemptions(csv, namespace) }),
   });
   return objects.map((object) =>
     object.kind.endsWith('WebhookConfiguration')

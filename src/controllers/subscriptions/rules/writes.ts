@@ -7,10 +7,15 @@ export function patchMetadata(object: KubeObject, metadata: object): Write {
   return { verb: 'patch', object, patch: { metadata } };
 }
 
-/** Only the UID is a precondition, for a record that Weir alone writes, on an object whose status changes all the time. */
-export function annotateAnyVersion(object: KubeObject, annotations: Record<string, string>): Write {
+/** The object without its `resourceVersion`, so that a write to it has only the UID as a precondition. */
+export function anyVersion(object: KubeObject): KubeObject {
   const { resourceVersion, ...metadata } = object.metadata;
-  return patchMetadata({ ...object, metadata }, { annotations });
+  return { ...object, metadata };
+}
+
+/** For a record that Weir alone writes, on an object whose status changes all the time. */
+export function annotateAnyVersion(object: KubeObject, annotations: Record<string, string>): Write {
+  return patchMetadata(anyVersion(object), { annotations });
 }
 
 export function setFinalizer(object: KubeObject, wanted: boolean): Write[] {

@@ -8,8 +8,8 @@ import { crdsAmong } from '../../../olm/render/shipped.js';
 type Rule = Permission['rules'][number];
 
 /**
- * What a ClusterServiceVersion describes, and OLM's objects do not show. Many may write one who may not subscribe, an
- * operator among them, so Weir installs from it only what is in force already.
+ * What a ClusterServiceVersion describes, and OLM's objects do not show. A user or an operator may be able to write a
+ * CSV without the right to create a Subscription, so Weir installs from it only what is in force already.
  */
 export function* unfoundedClaims(
   { spec }: ParsedCsv,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Properties } from '../../../olm/catalog/properties.js';
 import type { Property } from '../../../olm/catalog/model.js';
 import { annotations, olmMarks } from '../../../olm/names.js';
+import { propertiesAnnotation } from '../../../olm/render/properties.js';
 import type { KubeObject, OwnerReference } from '../../../types/object.js';
 
 /** Whether a ClusterServiceVersion is still OLM's. The last write of a takeover makes this false. */
@@ -12,7 +13,7 @@ export function isLeftByOlm({ metadata }: KubeObject): boolean {
 /** The catalog's properties of the bundle, which OLM keeps on its ClusterServiceVersion. */
 export function propertiesOn({ metadata }: KubeObject): Property[] {
   try {
-    const text = metadata.annotations?.['operatorframework.io/properties'] ?? '{}';
+    const text = metadata.annotations?.[propertiesAnnotation] ?? '{}';
     return z.object({ properties: Properties }).parse(JSON.parse(text)).properties;
   } catch {
     return [];

@@ -24,7 +24,10 @@ export interface OlmObjects {
 /** Undefined for an object that is not this operator's. */
 type Fate = keyof OlmObjects | undefined;
 
-/** For a Service that serves webhooks, OLM makes three things under its name and one of these. */
+/**
+ * For a Service that serves webhooks, OLM makes a Secret and two bindings, each named with the Service's name and a
+ * suffix.
+ */
 export const serviceSuffixes = { certificate: '-cert', delegator: '-system:auth-delegator', reader: '-auth-reader' };
 
 export function sortObjects(install: OlmInstall): OlmObjects {
@@ -147,13 +150,15 @@ class Sorter {
     return isRbac(object) ? this.#namesOwner(object) : this.#csvs.includes(object.metadata.name);
   }
 
-  /** This binding has no mark of its operator, and is known by its twin. */
+  /** This binding has no mark of its operator, so it is matched by name to the auth-delegator binding, which has. */
   #isAuthReader(object: KubeObject): boolean {
     const { name, namespace } = object.metadata;
     return (
       RoleBinding.matches(object) &&
       namespace === 'kube-system' &&
-      this.#delegators.some((twin) => twin.replace(serviceSuffixes.delegator, serviceSuffixes.reader) === name) &&
+      this.#delegators.some(
+        (delegator) => delegator.replace(serviceSuffixes.delegator, serviceSuffixes.reader) === name,
+      ) &&
       (object.subjects ?? []).every((subject) => subject.namespace === this.install.namespace)
     );
   }

@@ -5,10 +5,11 @@ import { messageOf } from '../../../types/errors.js';
 import { assemble, type Declaration, type Deprecation } from '../assemble.js';
 import { bundleOf, manifestsOf, type Bundle } from '../bundle.js';
 import { compactor } from '../compact.js';
+import { headsOf } from '../heads.js';
 import { ByteBudget, limits } from '../limits.js';
 import type { BundleRecord, ChannelEntry, Property, Revision } from '../model.js';
 import { recordOf, requirementOf } from '../properties.js';
-import { headsOf, held, summaryOfManifests } from '../summary.js';
+import { compressed, summaryOfManifests } from '../summary.js';
 import { RegistryClient } from './client.js';
 import type { BundleMessage, PackageMessage, Typed } from './protocol.js';
 
@@ -118,7 +119,7 @@ function summarizer(address: string, request: Parameters<RegistryClient['getBund
       },
     );
   return async (signal) => {
-    known ??= held(summaryOfManifests(await RegistryClient.use(address, signal, manifests)));
+    known ??= compressed(summaryOfManifests(await RegistryClient.use(address, signal, manifests)));
     return known();
   };
 }

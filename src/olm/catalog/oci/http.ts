@@ -5,7 +5,7 @@ import { proxyAgent } from '../../../formats/proxy-agent.js';
 import { proxyFor } from '../../../formats/proxy.js';
 import { settingsOf, type Registries } from './registries.js';
 
-const silenceLimit = 60_000;
+const defaultIdleTimeout = 60_000;
 const redirectLimit = 5;
 
 export interface Get {
@@ -15,7 +15,7 @@ export interface Get {
   /** By origin. Each is sent there alone, wherever redirects lead. */
   readonly authorizations: ReadonlyMap<string, string | undefined>;
   /** How many milliseconds a host may be silent for. */
-  readonly patience?: number | undefined;
+  readonly idleTimeout?: number | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -43,7 +43,7 @@ function mayBePlain(url: URL, first: URL, registries: Registries): boolean {
 }
 
 async function send(url: URL, asked: Get): Promise<IncomingMessage> {
-  const { registries, method = 'GET', accept, patience = silenceLimit, signal } = asked;
+  const { registries, method = 'GET', accept, idleTimeout = defaultIdleTimeout, signal } = asked;
   const authorization = asked.authorizations.get(url.origin);
   const { ca } = settingsOf(url.host, registries);
   const proxy = proxyFor(url, process.env);
@@ -52,7 +52,7 @@ async function send(url: URL, asked: Get): Promise<IncomingMessage> {
     agent: proxy && (await proxyAgent(proxy, url)),
     ca: ca && [...rootCertificates, ca],
     method,
-    timeout: patience,
+    timeout: idleTimeout,
     signal,
   };
   return new Promise((resolve, reject) => {
@@ -66,12 +66,12 @@ async function send(url: URL, asked: Get): Promise<IncomingMessage> {
       reject(error);
     };
     const giveUp = (): void => {
-      const error = new Error(`${url.host} was silent for ${patience / 1000} s`);
+      const error = new Error(`${url.host} was silent for ${idleTimeout / 1000} s`);
       (reply ?? request).destroy(error);
       fail(error);
     };
     // A request that waits for a proxy's tunnel has no socket, so it neither times out nor reports its end.
-    const unanswered = setTimeout(giveUp, patience).unref();
+    const unanswered = setTimeout(giveUp, idleTimeout).unref();
     request.on('error', fail).on('timeout', giveUp);
   });
 }

@@ -21,7 +21,7 @@ export function imageTree(image: Image, folder: string, sizeLimit: number): File
   const root = posix.join('/', folder, '/');
   const layerOf = new Map<string, Layer>();
   const download: Download = ({ digest, size }, signal) => image.repository.blob(digest, signal, size);
-  const downloadOnce = keeping(download, limits.keptLayers);
+  const downloadOnce = withLayerCache(download, limits.keptLayers);
 
   return async function* ({ only, signal }) {
     const layers = only === undefined ? image.layers.toReversed() : [layerOf.get(only)!];
@@ -45,7 +45,7 @@ export function imageTree(image: Image, folder: string, sizeLimit: number): File
         const relative = path.slice(root.length);
         if (only !== undefined && relative !== only) continue;
         layerOf.set(relative, layer);
-        yield { path: relative, content: type === 'file' ? content : refusal(type) };
+        yield { path: relative, content: type === 'file' ? content : unreadable(type) };
       }
       for (const path of hides) if (path.startsWith(root) || root.startsWith(path)) hidden.add(path);
       if (isHidden(root.slice(0, -1) || '/', hidden)) return;
@@ -53,8 +53,11 @@ export function imageTree(image: Image, folder: string, sizeLimit: number): File
   };
 }
 
-/** Keeps layers as they were sent, while there is room. One that is read again for one file will be for others. */
-function keeping(download: Download, room: number): Download {
+/**
+ * Keeps compressed layers in memory while there is room, since a layer that holds one wanted bundle tends to hold the
+ * next.
+ */
+function withLayerCache(download: Download, room: number): Download {
   const kept = new Map<Layer, Promise<Buffer[]>>();
   return async function* (layer, signal) {
     if (!kept.has(layer) && [...kept.keys(), layer].reduce((sum, { size }) => sum + size, 0) <= room) {
@@ -101,7 +104,7 @@ async function* entriesOf(archive: AsyncIterable<Buffer>): AsyncGenerator<Entry>
   if (failure) throw failure as Error;
 }
 
-function refusal(type: string): Bytes {
+function unreadable(type: string): Bytes {
   return {
     [Symbol.iterator]() {
       throw new Error(`it is a ${type}, and only regular files are read from an image`);

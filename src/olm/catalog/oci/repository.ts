@@ -7,14 +7,14 @@ import { get, type Get } from './http.js';
 import { loginsFor, type Keychain } from './keychain.js';
 import { digestPattern, type ImageReference } from './reference.js';
 import { settingsOf, type Registries } from './registries.js';
-import type { Setbacks } from './setbacks.js';
+import type { PullBackoff } from './pull-backoff.js';
 
 export interface Access {
   readonly registries: Registries;
   /** Asked only when a registry wants a login, and each time, so that a rotated secret is picked up. */
   readonly keychain?: () => Promise<Keychain>;
-  readonly setbacks?: Setbacks | undefined;
-  readonly patience?: Get['patience'];
+  readonly backoff?: PullBackoff | undefined;
+  readonly idleTimeout?: Get['idleTimeout'];
 }
 
 type Request = Pick<Get, 'method' | 'accept' | 'signal'>;
@@ -90,10 +90,10 @@ export class Repository {
 
   /** Answers one challenge from each origin on the way, with each login in turn until one is accepted. */
   async #get(path: string, request: Request): Promise<Reply> {
-    const { registries, patience, setbacks } = this.access;
-    setbacks?.throwIfPaused(this.image.host);
+    const { registries, idleTimeout, backoff } = this.access;
+    backoff?.throwIfPaused(this.image.host);
     const target = new URL(`./${path}`, this.#base);
-    const send = () => get(target, { ...request, registries, patience, authorizations: this.#authorizations });
+    const send = () => get(target, { ...request, registries, idleTimeout, authorizations: this.#authorizations });
     const answered = new Set<string>();
     let reply = await send();
     while (reply.response.statusCode === 401 && !answered.has(reply.url.origin) && answered.size < challengeLimit) {
@@ -117,7 +117,7 @@ export class Repository {
     return reply;
   }
 
-  /** A host that the registry redirected to is a stranger, and sees no login. With none, the one try is anonymous. */
+  /** A host that the registry redirected to is never sent a login. With no login, there is one anonymous attempt. */
   async #loginsAt(origin: string): Promise<(string | undefined)[]> {
     const keychain = origin === this.#base.origin ? await this.access.keychain?.() : undefined;
     if (!keychain) return [undefined];
@@ -146,15 +146,20 @@ export class Repository {
     const repository = /^\/v2\/(.+)\/(?:manifests|blobs)\/[^/]+$/.exec(url.pathname)?.[1] ?? this.image.repository;
     realm.searchParams.set('scope', (redirected && parameter('scope')) || `repository:${repository}:pull`);
 
-    const { registries, patience } = this.access;
-    const reply = await get(realm, { registries, patience, signal, authorizations: new Map([[realm.origin, login]]) });
+    const { registries, idleTimeout } = this.access;
+    const reply = await get(realm, {
+      registries,
+      idleTimeout,
+      signal,
+      authorizations: new Map([[realm.origin, login]]),
+    });
     if (reply.response.statusCode !== 200) throw this.#refusal(reply, 'a token', url);
     const body = await readSmall(reply.response, 'the token');
     const { token, access_token } = checked(Token, parseJson(body, 'the token'), 'the token');
     return `Bearer ${token ?? access_token}`;
   }
 
-  /** The body of a refusal is left unread: it is a stranger's text, and would end up in a status. */
+  /** The body of a refusal is left unread: it is untrusted text, and would end up in a status. */
   #refusal({ url, response }: Reply, what: string, challenger = url): Error {
     response.destroy();
     const status = response.statusCode!;
@@ -164,7 +169,7 @@ export class Repository {
     const retryAfter = response.headers['retry-after'];
     if (!retryAfter) return new Error(answer);
     const error = new Error(`${answer}, and is left alone for as long as its Retry-After asks`);
-    this.access.setbacks?.pause(this.image.host, retryAfter, error);
+    this.access.backoff?.pause(this.image.host, retryAfter, error);
     return error;
   }
 

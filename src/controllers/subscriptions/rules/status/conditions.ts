@@ -7,7 +7,7 @@ import type { CatalogView } from '../../../../olm/catalog/catalogs.js';
 import { pausedMessage } from '../../gates/pause.js';
 import { isApplied } from '../health.js';
 import { isDeleted, type Operator } from '../operator.js';
-import { waitToRetire } from '../removal.js';
+import { whyConversionStaysOn } from '../removal.js';
 import type { ClusterState, OperatorRun } from '../run.js';
 import { listOf } from '../../../../olm/refusal.js';
 import { findSource, type SubscribedPackage } from '../../../../olm/resolve/offers.js';
@@ -154,9 +154,10 @@ function behind(clusters: readonly ClusterState[]): Hold | undefined {
 /** What keeps an operator from being removed, from one cluster or from all. */
 export function uninstallConditions({ operator, leaving }: OperatorRun, refusedWrite?: Error): UndatedCondition[] {
   const { package: pkg, heads } = operator;
-  const waits = leaving.flatMap((cluster) =>
-    [waitToRetire(cluster) ?? []].flat().map((why) => onCluster(cluster.name, why)),
-  );
+  const waits = leaving.flatMap((cluster) => {
+    const why = whyConversionStaysOn(cluster);
+    return why === undefined ? [] : onCluster(cluster.name, why);
+  });
   const errors = heads
     .filter((head) => isDeleted(head) || leaving.some((cluster) => cluster.head === head))
     .flatMap((head) => {

@@ -31,10 +31,10 @@ export function subscriptionReports(run: OperatorRun, refusedWrite: Error | unde
     ];
     // An uninstall that goes well costs no status write.
     return subscriptions.flatMap((object) => {
-      const said = ['UninstallFailed', 'InstallPlanPending'].some((type) =>
+      const wasReported = ['UninstallFailed', 'InstallPlanPending'].some((type) =>
         findCondition(object.status?.conditions, type),
       );
-      if (conditions.length === 0 && !said) return [];
+      if (conditions.length === 0 && !wasReported) return [];
       const versions = { installedCSV: object.status?.installedCSV };
       return { kind, object, urgent: true, versions, plan, conditions, catalogs };
     });

@@ -7,7 +7,7 @@ import { clustersOf, isLoading, placementOn, theHub } from './placement.js';
 import { plansOf } from './plans.js';
 
 /** Why the clusters that a Subscription means cannot be told, if they cannot. */
-export function doubtAbout(operator: Operator): Refusal | 'loading' | undefined {
+export function placementProblem(operator: Operator): Refusal | 'loading' | undefined {
   const { subscription, inventory, inherited } = operator;
   if (!subscription || inherited) return undefined;
   if (Object.keys(placementOn(subscription)).length === 0) return lostPlacement(operator);

@@ -1,20 +1,20 @@
 const hour = 3_600_000;
 
-interface Setback {
+interface Failure {
   readonly error: Error;
   readonly until: number;
 }
 
-interface ImageSetback extends Setback {
+interface ImageFailure extends Failure {
   readonly digest: string;
   /** How many readings of this digest have failed in a row. */
   readonly count: number;
 }
 
 /** Remembers failed pulls, so that a queue can retry as often as it likes at little cost to the registry. */
-export class Setbacks {
-  readonly #hosts = new Map<string, Setback>();
-  readonly #images = new Map<string, ImageSetback>();
+export class PullBackoff {
+  readonly #hosts = new Map<string, Failure>();
+  readonly #images = new Map<string, ImageFailure>();
 
   constructor(private readonly date: () => number = Date.now) {}
 
@@ -43,8 +43,8 @@ export class Setbacks {
   }
 
   /** The digest of this image that is not worth reading now, and why. */
-  of(image: string): Pick<ImageSetback, 'digest' | 'error'> | undefined {
-    const setback = this.#images.get(image);
-    return setback && this.date() < setback.until ? setback : undefined;
+  of(image: string): Pick<ImageFailure, 'digest' | 'error'> | undefined {
+    const failure = this.#images.get(image);
+    return failure && this.date() < failure.until ? failure : undefined;
   }
 }

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { Setbacks } from '../../../../src/olm/catalog/oci/setbacks.js';
+import { PullBackoff } from '../../../../src/olm/catalog/oci/pull-backoff.js';
 import { fetchBundle, readOrigin } from '../../../../src/olm/catalog/source.js';
 import { bundleFiles, failureOf, packageYaml } from '../support/fixtures.js';
 import { tarOf, useFronts, useRegistry } from '../support/registry.js';
@@ -17,7 +17,7 @@ describe('a pull that has failed', () => {
   before(() => registry.push.image('good', good));
   beforeEach(() => {
     now = start;
-    access = { registries: {}, setbacks: new Setbacks(() => now), secrets: async () => [] };
+    access = { registries: {}, backoff: new PullBackoff(() => now), secrets: async () => [] };
   });
 
   for (const [status, retryAfter, seconds] of [
