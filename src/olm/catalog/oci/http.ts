@@ -3,7 +3,7 @@ import https from 'node:https';
 import { rootCertificates } from 'node:tls';
 import { proxyAgent } from '../../../formats/proxy-agent.js';
 import { proxyFor } from '../../../formats/proxy.js';
-import { settingsOf, type Registries } from './registries.js';
+import { listedHost, settingsOf, type Registries } from './registries.js';
 
 const defaultIdleTimeout = 60_000;
 const redirectLimit = 5;
@@ -38,14 +38,15 @@ export async function get(first: URL, options: Get): Promise<{ url: URL; respons
 /** A plain-HTTP registry may hand over to plain-HTTP storage. One that uses TLS may not drop it. */
 function mayBePlain(url: URL, first: URL, registries: Registries): boolean {
   if (url.protocol !== 'http:') return false;
-  if (url !== first && first.protocol === 'https:') return registries.hosts?.[url.host]?.plainHttp === true;
-  return settingsOf(first.host, registries).plainHttp === true;
+  if (url !== first && first.protocol === 'https:')
+    return registries.hosts?.[listedHost(url, registries)]?.plainHttp === true;
+  return settingsOf(listedHost(first, registries), registries).plainHttp === true;
 }
 
 async function send(url: URL, asked: Get): Promise<IncomingMessage> {
   const { registries, method = 'GET', accept, idleTimeout = defaultIdleTimeout, signal } = asked;
   const authorization = asked.authorizations.get(url.origin);
-  const { ca } = settingsOf(url.host, registries);
+  const { ca } = settingsOf(listedHost(url, registries), registries);
   const proxy = proxyFor(url, process.env);
   const options = {
     headers: { 'user-agent': 'weir', ...(accept && { accept }), ...(authorization && { authorization }) },

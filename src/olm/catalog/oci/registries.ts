@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { readDocuments } from '../../../formats/documents.js';
 import { at, checked } from '../errors.js';
-import { hostPattern, longestPrefix, nameOf, type ImageReference } from './reference.js';
+import { canonicalHost, hostPattern, longestPrefix, nameOf, type ImageReference } from './reference.js';
 
 export interface HostSettings {
   readonly plainHttp?: boolean | undefined;
@@ -44,7 +44,9 @@ export function readRegistries(file: string): Promise<Registries> {
       if (ca !== undefined && !ca.includes('BEGIN CERTIFICATE')) throw new Error(`${caFile} holds no PEM certificate`);
       settings[name.toLowerCase()] = { plainHttp, ca };
     }
-    return { mirrors, hosts: settings };
+    // An image's host is made canonical when it is parsed, so a key in another spelling would match nothing.
+    const canonical = Object.entries(mirrors).map(([from, to]) => [from.replace(/^[^/]+/, canonicalHost), to] as const);
+    return { mirrors: Object.fromEntries(canonical), hosts: settings };
   });
 }
 
@@ -56,6 +58,12 @@ export function locationsOf(image: ImageReference, { mirrors = {} }: Registries)
     const [host, ...path] = (mirror + nameOf(image).slice(matched.length)).split('/');
     return { host: host!.toLowerCase(), repository: path.join('/'), version: image.version };
   });
+}
+
+/** A URL's host as `hosts` lists it. `URL` drops a scheme's default port, which the list may spell out. */
+export function listedHost(url: URL, { hosts = {} }: Registries): string {
+  const withPort = `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`;
+  return Object.hasOwn(hosts, withPort) ? withPort : url.host;
 }
 
 const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/.test(host);

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { join } from 'node:path';
 import { keychainOf, loginsFor } from '../../../../src/olm/catalog/oci/keychain.js';
 import { nameOf, parseReference } from '../../../../src/olm/catalog/oci/reference.js';
-import { locationsOf, readRegistries, settingsOf } from '../../../../src/olm/catalog/oci/registries.js';
+import { listedHost, locationsOf, readRegistries, settingsOf } from '../../../../src/olm/catalog/oci/registries.js';
 import { failureOf, folderOf } from '../support/fixtures.js';
 import { pullSecret } from '../support/registry.js';
 
@@ -56,6 +56,19 @@ describe('the registries file', () => {
       false,
       false,
     ]);
+  });
+
+  it('mirrors a host however the file spells it', async () => {
+    const registries = await read('mirrors: {index.docker.io: [m.example/hub], Quay.io/team: [m.example/quay]}');
+    const places = ['busybox', 'quay.io/team/app'].flatMap((image) => locationsOf(parseReference(image), registries));
+    expect(places.map(nameOf)).to.deep.equal(['m.example/hub/library/busybox', 'm.example/quay/app']);
+  });
+
+  it("finds a host that is listed with its scheme's default port", async () => {
+    const registries = await read('hosts: {"a.example:80": {plainHttp: true}, "b.example:443": {}}');
+    const urls = ['http://a.example:80', 'https://a.example', 'https://b.example:443', 'https://b.example:5000'];
+    const hosts = urls.map((url) => listedHost(new URL(url), registries));
+    expect(hosts).to.deep.equal(['a.example:80', 'a.example', 'b.example:443', 'b.example:5000']);
   });
 
   it('may be empty', async () => expect(await read('# nothing yet\n')).to.deep.equal({ mirrors: {}, hosts: {} }));
