@@ -22,6 +22,15 @@ export type ReadyReason =
   | 'Paused'
   | 'Deleting';
 
+/** The reasons for which a set stays as it is until a person acts. All but the first are a hub's, about a remote set. */
+export const failureReasons: ReadonlySet<string> = new Set([
+  'Failed',
+  'ClusterSilent',
+  'InvalidCluster',
+  'RecordFailed',
+  'TooLarge',
+]);
+
 export interface SetState {
   /** Whether Weir has reported on the head's present generation. If not, the rest says "pending". */
   current: boolean;

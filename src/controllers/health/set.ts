@@ -1,6 +1,6 @@
 import { identityOf } from '../../slices/identity.js';
 import { clusterOf, partNamesOf, readSet, type ListedObject } from '../../slices/set.js';
-import { readState } from '../../slices/state.js';
+import { failureReasons, readState } from '../../slices/state.js';
 import type { ObjectHealth } from '../../types/health.js';
 import { keyOf, type KubeObject } from '../../types/object.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
@@ -22,7 +22,7 @@ export function setNode(head: ResourceSlice, slices: Slices): ObjectHealth {
   const shown = children.flatMap(({ messages }) => messages);
   const unshown = errors.filter((error) => !shown.some((text) => error.endsWith(text)));
   const cluster = clusterOf(head);
-  const failed = reason === 'Failed' || reason === 'ClusterSilent';
+  const failed = failureReasons.has(reason);
   return {
     ...kindAndNameOf(head),
     cluster,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { step, type Change, type KubeEvent, type Subject } from '../../index.js';
 import { belongsToEno, isPart } from '../../slices/set.js';
-import { readState, type SetState } from '../../slices/state.js';
+import { failureReasons, readState, type SetState } from '../../slices/state.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 
 /** A change in what a head's stored status says. */
@@ -22,7 +22,7 @@ export function setResults(isLeading: () => boolean): Subject<Change<ResourceSli
 }
 
 const transientReasons = new Set(['Progressing', 'NotReady', 'Deleting']);
-const warningReasons = new Set(['Failed', 'MissingParts', 'ClusterSilent', 'InvalidCluster', 'TooLarge']);
+const warningReasons = new Set([...failureReasons, 'MissingParts']);
 
 /** An Event for a set that has become ready, has a new error, or is held. The steps on the way get none. */
 export function setEvents(): Subject<SetResult, KubeEvent> {

@@ -23,6 +23,13 @@ function after(change) {
 }
 
 describe('the overview', () => {
+  for (const reason of ['ClusterSilent', 'InvalidCluster', 'RecordFailed', 'TooLarge']) {
+    it(`counts a remote set that is held by ${reason} as failed`, () => {
+      const slices = [reportedSet([deployment('web')], [], { name: 'web', cluster: 'east', reason })];
+      expect(healthOf(overviewOf({ ...nothing, slices }))).to.equal('Failed');
+    });
+  }
+
   it('goes from a Subscription down to the objects that are not ready', () => {
     const inventory = after(({ inventory, head, csv }) => {
       csv.status = { phase: 'Failed', message: 'not installed' };

@@ -123,6 +123,7 @@ describe('set results and Events', () => {
     expect(await eventFor(head('Ready'), head('Paused'))).to.equal('Normal Paused');
     expect(await eventFor(head('Failed', '1 error:\na'), head('Failed', '2 errors:\na\nb'))).to.equal('Warning Failed');
     expect(await eventFor(head('Failed', '2 errors:\na\nb'), head('Failed', '1 error:\na'))).to.equal(undefined);
+    expect(await eventFor(head('Ready'), head('RecordFailed'))).to.equal('Warning RecordFailed');
     expect(await eventFor(head('Progressing'), head('NotReady'))).to.equal(undefined);
   });
 
