@@ -239,6 +239,7 @@ export class SourceClient<Spec, Status> extends Client {
 
     for (const id of send) void this.#repeat.emit(`${cluster}/${id}`, context);
     if (hashes) await this.#askForStatuses(cluster, hashes, context.signal);
+    if (hashes?.length === 0) state.fullResyncSent();
     if (unknown.length === 0) return;
     if ((await store.mayWithdraw?.(cluster, unknown, context.signal)) === false) return state.unknown.postpone();
     context.log.info({ cluster, resources: unknown.length }, 'Withdrawing resources that this source no longer knows');

@@ -225,10 +225,15 @@ export class ClusterState {
     const probes = full ? this.unknown.unverified() : [...new Set([...ids, ...liveness, ...this.#toProbe])];
     const hashes = this.#fullResync ? [] : this.#hashes(full ? records : [], probes);
     this.#toProbe.clear();
-    this.#resync = this.#fullResync = false;
+    this.#resync = false;
     // A silent cluster gets one spec for each round. That is enough to make an agent that is alive but empty answer.
     const send = this.silent && ids.length > 0 ? [ids[overdue[0]![1].tries % ids.length]!] : ids;
     return { send, hashes, unknown: this.unknown.withdrawable(records, now, this.pace) };
+  }
+
+  /** Until this is called, each round asks for every status again, since the request may not have reached the broker. */
+  fullResyncSent(): void {
+    this.#fullResync = false;
   }
 
   #hashes(records: readonly ResourceRecord[], probes: readonly string[]): Round['hashes'] {

@@ -210,6 +210,17 @@ describe('SourceClient', () => {
     expect(rig.contacts.at(-1)).to.eql({ cluster: 'east', silent: false });
   });
 
+  it('with no processed status, asks for every status even if the broker is down at first', async () => {
+    rig.hub.put('east', 'a', 'one');
+    rig.network.down = true;
+    await rig.startSource();
+    await rig.time.advance(10_000);
+    rig.network.down = false;
+    await rig.time.advance(60_000);
+    const requests = rig.network.log.filter(({ kind }) => kind === 'status.resync_request');
+    expect(requests.map(({ data }) => data.statusHashes.length).slice(0, 2)).to.eql([0, 1]);
+  });
+
   it('does not take a cluster for silent because it drops one resource without a word', async () => {
     await rig.startSource();
     await rig.startAgent();
