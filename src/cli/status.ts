@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { debounceTime, distinctUntilChanged, filter, firstValueFrom, from, map, takeUntil, tap, timer } from 'rxjs';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
+import { longestTimer } from '../graph/time.js';
 import type { Client, KubeconfigOptions } from '../index.js';
 import { clustersOverview } from '../controllers/health/clusters.js';
 import { progressLines, treeLines } from './overview/print.js';
@@ -69,7 +70,9 @@ Exit codes:
 /** Closing the client ends a read that is left behind. */
 async function inTime<T>(read: Promise<T>, { timeout }: Options): Promise<T> {
   if (timeout === 0) return read;
-  const result = await firstValueFrom(from(read).pipe(takeUntil(timer(timeout))), { defaultValue: undefined });
+  const result = await firstValueFrom(from(read).pipe(takeUntil(timer(Math.min(timeout, longestTimer)))), {
+    defaultValue: undefined,
+  });
   if (result === undefined) throw new Error('Time ran out before the API server had answered.');
   return result;
 }
@@ -122,7 +125,7 @@ async function showStatus(client: Client, names: string[], options: Options): Pr
       distinctUntilChanged(),
       debounceTime(steadyFor),
       filter(Boolean),
-      takeUntil(timer(Math.max(0, deadline - performance.now()))),
+      takeUntil(timer(Math.min(Math.max(0, deadline - performance.now()), longestTimer))),
     );
     await firstValueFrom(ended, { defaultValue: false });
   }

@@ -92,7 +92,7 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     this.reads = options.reads ?? [];
     this.#waiting = new GroupedLanes(
       atLeastOne(options.groups?.workers ?? this.workers, 'groups.workers'),
-      ({ key }) => options.groups?.of(key),
+      ({ key }) => this.#groupOf(key),
       ({ request }) => request!.priority,
     );
   }
@@ -147,6 +147,16 @@ export class RetryQueue<Key extends string = string> extends Subject<Key> {
     if (earlier) this.#waiting.delete(entry, earlier.priority);
     this.#waiting.add(entry, priority);
     this.#startWorker();
+  }
+
+  /** A key whose group cannot be told runs in none. It would come back after a restart, so it must not end the process. */
+  #groupOf(key: Key): string | undefined {
+    try {
+      return this.#options.groups?.of(key);
+    } catch (err) {
+      this.log.error({ err, queue: this.id, key }, 'groups.of threw, so this key runs in no group');
+      return undefined;
+    }
   }
 
   #startWorker(): void {

@@ -17,7 +17,7 @@ export function dateOn(scheduler: SchedulerLike): number {
 }
 
 /** Node fires a longer timer at once. A requeue that is due later than this comes early instead. */
-const longestTimer = 2 ** 31 - 1;
+export const longestTimer = 2 ** 31 - 1;
 
 export function after(delay: number, scheduler: SchedulerLike, work: () => void): Subscription {
   return scheduler.schedule(work, Math.min(Math.ceil(delay), longestTimer));

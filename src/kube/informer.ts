@@ -1,7 +1,7 @@
 import { filter, interval, Subscription, type SchedulerLike } from 'rxjs';
 import { lowPriority } from '../graph/context.js';
 import { Source } from '../graph/source.js';
-import { sleep, systemScheduler, type Backoff } from '../graph/time.js';
+import { longestTimer, sleep, systemScheduler, type Backoff } from '../graph/time.js';
 import type { Edge } from '../graph/vertex.js';
 import { messageOf } from '../types/errors.js';
 import type { Kind } from '../types/kind.js';
@@ -106,7 +106,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
 
   /** Emits every cached object again at this interval, as an update of low priority. It makes no request. */
   resyncEvery(milliseconds: number): this {
-    const ticks = interval(Math.max(1000, milliseconds), this.#scheduler);
+    const ticks = interval(Math.min(Math.max(1000, milliseconds), longestTimer), this.#scheduler);
     const resync = (): void => {
       for (const [key, object] of this.#emitting ? this.#cache.objects : []) {
         void this.announce({ type: 'updated', object, old: object }, { event: 'resync', key, priority: lowPriority });

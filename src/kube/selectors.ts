@@ -2,13 +2,17 @@ import { parseLabelSelector } from '../types/label-selector.js';
 import type { KubeObject } from '../types/object.js';
 import type { Selection } from './list-watch.js';
 
+/** The server leaves these out when they are false, and still selects on them. Any other absent field counts as empty. */
+const falseWhenAbsent = new Set(['Node spec.unschedulable', 'Pod spec.hostNetwork']);
+
 function matchesFields(selector: string, object: KubeObject): boolean {
   return selector.split(',').every((term) => {
     const [, path = '', negated, wanted] = /^(.*?)(!?)==?(.*)$/.exec(term) ?? [];
     const field = path
       .split('.')
       .reduce<unknown>((at, name) => (at as Record<string, unknown> | undefined)?.[name], object);
-    return (`${(field as string | number | boolean | undefined) ?? ''}` === wanted) !== (negated === '!');
+    const absent = falseWhenAbsent.has(`${object.kind} ${path}`) ? false : '';
+    return (`${(field as string | number | boolean | undefined) ?? absent}` === wanted) !== (negated === '!');
   });
 }
 

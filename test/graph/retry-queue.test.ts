@@ -35,6 +35,14 @@ describe('RetryQueue', () => {
     expect(sink.times).to.deep.equal([0, 0, 0, 100, 100, 200]);
   });
 
+  it('runs a key in no group if `groups.of` throws for it', async () => {
+    const groups = { of: (key) => key.split('/')[1].toUpperCase(), workers: 1 };
+    const { time, queue, sink } = queued({ groups }, []);
+    for (const key of ['no-slash', 'a/b']) queue.next(key);
+    await time.advance(1);
+    expect(sink.events).to.deep.equal(['no-slash', 'a/b']);
+  });
+
   it('runs a key once more if it was added while running, however often', async () => {
     const { time, queue, sink } = queued({ workers: 3 }, [() => time.sleep(10)]);
     queue.next('a');

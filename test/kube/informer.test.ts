@@ -313,6 +313,14 @@ describe('Informer', () => {
     expect(relay.requests).to.have.length(requests);
   });
 
+  it('asks for no timer that Node would fire at once, however rare the resync', async () => {
+    const [time, delays] = [new VirtualTime(), []];
+    const schedule = (work, delay, state) => delays.push(delay) && time.schedule(work, delay, state);
+    const { informer } = await watching({ scheduler: { now: () => time.now(), schedule } });
+    informer.resyncEvery(30 * 24 * 3_600_000);
+    expect(delays.at(-1)).to.equal(2 ** 31 - 1);
+  });
+
   it('is shared, gives a late edge the first list, and stops with its last user', async () => {
     await put('a');
     const { manager, informer, sees } = await watching();

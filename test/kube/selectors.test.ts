@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { ApiError, ConfigMap } from '../../src/index.js';
 import { selects } from '../../src/kube/selectors.js';
+import { kindOf } from '../../src/types/kind.js';
 import { parseLabelSelector } from '../../src/types/label-selector.js';
 import { configMap } from '../runtime/support.js';
 import { useCluster } from '../support/index.js';
@@ -38,6 +39,19 @@ describe('selectors', () => {
       const served = await cluster.client.list(ConfigMap, { namespace, ...selection });
       expect(names(objects.filter(selects(selection))), JSON.stringify(selection)).to.deep.equal(names(served));
     }
+  });
+
+  it('agree with it on a boolean that it leaves out when false', async () => {
+    const [namespace, { client }] = [await cluster.namespace(), cluster];
+    const labelSelector = `test=${namespace}`;
+    const metadata = { name: namespace, labels: { test: namespace } };
+    const node = await client.create({ apiVersion: 'v1', kind: 'Node', metadata });
+    const Node = kindOf(node);
+    for (const term of ['=false', '!=false', '=true', '=']) {
+      const selection = { labelSelector, fieldSelector: `spec.unschedulable${term}` };
+      expect(selects(selection)(node), term).to.equal((await client.list(Node, selection)).length === 1);
+    }
+    await client.delete(Node, node.metadata);
   });
 
   it('refuse what the API server refuses', async () => {
