@@ -76,6 +76,8 @@ export const listFunctions: CelFunc[] = [
     return Array.from({ length: Number(count) }, (_, position) => BigInt(position));
   }),
   celMethod('slice', LIST, [INT, INT], LIST, function (from, to) {
+    if (from < 0 || from > to || to > this.size)
+      throw new Error(`a list of ${this.size} has no slice from ${from} to ${to}`);
     return itemsOf(this).slice(Number(from), Number(to));
   }),
   celMethod('flatten', LIST, [], LIST, function () {

@@ -48,6 +48,7 @@ const truths = {
     '[1, [2], 1, [2]].distinct() == [1, [2]] && lists.range(3).reverse() == [2, 1, 0]',
     '[1, 2, 2].isSorted() && ![2, 1].isSorted() && [1, 2].sum() == 3 && [2, 1].min() == 1 && [1, 2].max() == 2',
     '[1, 2, 1].indexOf(1) == 0 && [1, 2, 1].lastIndexOf(1) == 2 && [1].indexOf(5) == -1',
+    '[1, 2, 3].slice(1, 3) == [2, 3] && [1].slice(1, 1) == []',
     '[1, 2].map(a, [10, 20].map(b, a + b)) == [[11, 21], [12, 22]]',
   ],
   times: ["timestamp(86400) == timestamp('1970-01-02T00:00:00Z') && duration('1.5s').getMilliseconds() == 1500"],
@@ -77,6 +78,9 @@ describe('A CEL expression', () => {
       "double('x')",
       "'a'.matches('*')",
       "'a'.matches('(')",
+      '[1, 2, 3].slice(1, 4)',
+      '[1, 2, 3].slice(-1, 3)',
+      '[1, 2, 3].slice(2, 1)',
     ];
     for (const expression of [...errors, "quantity('1m').asInteger()", '[].min()', "[1, 'a'].sort()", "self.n + 'a'"]) {
       expect(await result(expression), expression).to.equal(undefined);

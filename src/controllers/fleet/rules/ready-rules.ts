@@ -90,8 +90,8 @@ export function readyExpressions({ manifest, rules }: Pick<Entry, 'manifest' | '
   if (whyOcmCannotCheck(rules)) return ['false'];
   const checks = rules.checks.map(([, text]) => fromCheck(text));
   if (checks.length > 0) return [...isCurrent(`${generation} - (${writesStatusWithSpec} ? 1 : 0)`), ...checks];
-  const own = byKind[groupKindOf(manifest)];
-  return own ? [...isCurrent(generation), ...own] : [];
+  const kind = groupKindOf(manifest);
+  return Object.hasOwn(byKind, kind) ? [...isCurrent(generation), ...byKind[kind]!] : [];
 }
 
 export function hasManifestHash(hash: string): string {

@@ -115,6 +115,11 @@ describe("The readiness rules that are sent to OCM's agent", () => {
     expect(verdicts).to.eql([true, true, false, false, false]);
   });
 
+  it('are none for a kind that has the name of a JavaScript built-in', () => {
+    const manifest = { apiVersion: 'v1', kind: 'constructor', metadata: { name: 'a' } };
+    expect(readyExpressions({ manifest, rules: readRules({}) })).to.eql([]);
+  });
+
   it('take a status that is one generation behind for current only where writing it makes a generation', async () => {
     const annotations = { 'eno.azure.io/readiness': 'self.status.up' };
     const checks = compileChecks(readRules(annotations), await loadCel());
