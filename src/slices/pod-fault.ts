@@ -1,3 +1,4 @@
+import { wellFormed } from '../formats/text.js';
 import type { Pod } from '../types/builtin.js';
 import { findCondition } from '../types/conditions.js';
 import type { KubeObject } from '../types/object.js';
@@ -17,7 +18,7 @@ const ordinaryWaits = new Set(['ContainerCreating', 'PodInitializing']);
 
 /** Without a name, it is about pods that could not be made. */
 export function describePodFault(name: string | undefined, reason: string, detail = ''): string {
-  return `${name ? `Pod ${name}` : 'Pods'}: ${reason}: ${detail.slice(0, mostDetail)}`;
+  return `${name ? `Pod ${name}` : 'Pods'}: ${reason}: ${wellFormed(detail.slice(0, mostDetail))}`;
 }
 
 export function isPodFault(waiting: string | undefined): boolean {

@@ -1,3 +1,4 @@
+import { wellFormed } from '../../formats/text.js';
 import type { Unstructured } from '../../index.js';
 import { crdsAmong } from '../../olm/render/shipped.js';
 import { removedFrom } from '../../olm/schema/removed.js';
@@ -60,8 +61,7 @@ export function abridged(sections: readonly Section[]): Section[] {
     let room = brief.sectionLength;
     const shown = lines
       .map((line) => (line.length > brief.lineLength ? `${line.slice(0, brief.lineLength)}…` : line))
-      // The server would respell half of a surrogate pair, and the status would then be written for ever.
-      .map((line) => line.replace(/\p{Cs}/gu, '?'))
+      .map(wellFormed)
       .filter((line) => (room -= line.length + 3) >= 0);
     const rest = lines.length - shown.length;
     return { title, lines: rest > 0 ? [...shown, `and ${rest} more, which weir diff shows`] : shown };

@@ -1,3 +1,4 @@
+import { wellFormed } from '../../formats/text.js';
 import { timestamp } from '../../types/object.js';
 import type { CatalogSource } from '../../types/olm/index.js';
 import { originOf, pollingOf } from './source.js';
@@ -82,5 +83,5 @@ function troubleOf(source: CatalogSource, { good, error }: Loaded): Pick<Status,
 }
 
 function clipped(text: string): string {
-  return text.length > longestFault ? `${text.slice(0, longestFault)}..` : text.replace(/\.$/, '');
+  return wellFormed(text.length > longestFault ? `${text.slice(0, longestFault)}..` : text.replace(/\.$/, ''));
 }

@@ -1,3 +1,4 @@
+import { wellFormed } from '../../../../formats/text.js';
 import type { CatalogView } from '../../../../olm/catalog/catalogs.js';
 import type { Condition } from '../../../../types/conditions.js';
 import type { KubeObject } from '../../../../types/object.js';
@@ -47,7 +48,7 @@ export function reportId({ kind, metadata }: KubeObject): string {
 
 /** Keeps the start of a long message, which has the cause, and its end, which has the advice. */
 export function truncate(message: string): string {
-  return message.length > 2000 ? `${message.slice(0, 1700)} … ${message.slice(-290)}` : message;
+  return wellFormed(message.length > 2000 ? `${message.slice(0, 1700)} … ${message.slice(-290)}` : message);
 }
 
 /** Says which cluster of the fleet a message is about. */
