@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { ConfigMap, Deployment, hold, kind, step, Subject } from '../../../src/index.js';
+import { readState } from '../../../src/slices/state.js';
 import { Subscription } from '../../../src/types/olm/index.js';
 import { ResourceSlice } from '../../../src/types/resource-slice.js';
 import { bundle, chain, configMap } from '../../olm/support/bundles.js';
@@ -91,6 +92,11 @@ describe('Subjects that are added to the Subscription graph', () => {
     await user.patch(Subscription, 'air', { spec: { config: { nodeSelector: { disk: 'ssd' } } } });
     await eventually(async () => 'nodeSelector' in (await user.get(Deployment, 'air')).spec.template.spec);
     await shows('mirror/');
+    // Once a change works, its history is removed. A process that is stopped before that leaves the write to the next.
+    await eventually(async () => {
+      const head = await user.get(ResourceSlice, 'operator-air');
+      return readState(head).ready && head.metadata.annotations['weir.dev/history'] === undefined;
+    });
 
     const relay = await cluster.plane.relay();
     await restart(user, prefixWith('mirror/'), relay.kubeconfig);
