@@ -4,16 +4,24 @@ import PQueue from 'p-queue';
 import { AgentClient, createTransport, manifestBundles } from '../src/cloudevents/index.js';
 import type { HeldStatus, ManifestBundle, ManifestBundleStatus, ReceivedSpec } from '../src/cloudevents/index.js';
 import { toMessage } from '../src/cloudevents/transports/mqtt-message.js';
+import { agentConditions } from '../src/controllers/fleet/rules/envelope.js';
+import { readyCondition } from '../src/controllers/fleet/rules/ready-rules.js';
 import { observer } from '../src/index.js';
 import { packSet } from '../src/slices/pack.js';
-import type { Broker } from '../src/testing/broker.js';
+import { Broker } from '../src/testing/broker.js';
 import { eventually } from '../src/testing/index.js';
 import { ResourceSlice } from '../src/types/resource-slice.js';
-import type { Rig, RunningWeir } from './rig.js';
+import { Rig, type RunningWeir } from './rig.js';
 
 export type Works = Map<string, HeldStatus<ManifestBundleStatus>>;
 
 const time = '2026-01-01T00:00:00Z';
+
+export async function withBroker<T>(work: (rig: Rig, broker: Broker) => Promise<T>): Promise<T> {
+  // An agent that connects sends all its statuses at once, and Mosquitto drops what is queued past 1,000.
+  const broker = await Broker.start({ settings: ['allow_anonymous true', 'max_queued_messages 0'] });
+  return Rig.use((rig) => work(rig, broker)).finally(() => broker.stop());
+}
 
 function applied(manifests: number, observedGeneration: number): ManifestBundleStatus {
   const conditions = [
@@ -51,6 +59,17 @@ export async function simulatedAgent(
   agent.start();
   await eventually(() => agent.connected);
   return agent;
+}
+
+/** A `receive` that answers as `weir agent` does once a bundle is stored and all of its objects are ready. */
+export function readyAtOnce(works: Works): (received: ReceivedSpec<ManifestBundle>) => void {
+  return ({ id, spec, ...origin }) => {
+    if (!spec) return void works.delete(id);
+    const { conditions, resourceStatus } = applied(spec.manifests.length, origin.version);
+    const withTrue = (type: string) => [...conditions!, { ...conditions![0], type }];
+    const ready = resourceStatus!.map((resource) => ({ ...resource, conditions: withTrue(readyCondition) }));
+    works.set(id, { ...origin, status: { conditions: withTrue(agentConditions.stored), resourceStatus: ready } });
+  };
 }
 
 /** Makes a cluster's agent send every status, which it does not do by itself for a hub that is up to date. */

@@ -1,5 +1,6 @@
 import { execFile, execFileSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,6 +9,7 @@ import PQueue from 'p-queue';
 import { Manager, observer, type Kind, type KubeObject } from '../src/index.js';
 import { ControlPlane, eventually } from '../src/testing/index.js';
 import { spawnTethered } from '../src/testing/tether.js';
+import { ResourceSlice } from '../src/types/resource-slice.js';
 import { servedKinds } from '../src/types/served.js';
 
 const weir = join(import.meta.dirname, '../dist/cli/main.js');
@@ -16,6 +18,13 @@ export interface AuditedRequest {
   verb: string;
   requestURI: string;
   objectRef?: { resource: string; subresource?: string };
+}
+
+export interface RigOptions {
+  /** Without the audit log, `requests` cannot be called. */
+  audit?: boolean;
+  /** The path of a ResourceSlice CRD to install in place of Weir's. */
+  sliceCrd?: string | undefined;
 }
 
 /**
@@ -32,7 +41,7 @@ export class Rig {
     readonly kubeconfig: string,
   ) {}
 
-  static async use<T>(work: (rig: Rig) => Promise<T>): Promise<T> {
+  static async use<T>(work: (rig: Rig) => Promise<T>, { audit = true, sliceCrd }: RigOptions = {}): Promise<T> {
     const folder = await mkdtemp(join(tmpdir(), 'weir-bench-'));
     const rules = [{ level: 'Metadata', users: ['system:serviceaccount:default:measured'] }];
     const policy = {
@@ -42,11 +51,12 @@ export class Rig {
       rules,
     };
     await writeFile(join(folder, 'policy.json'), JSON.stringify(policy));
-    const apiServerArgs = [
+    const auditArgs = [
       `--audit-policy-file=${join(folder, 'policy.json')}`,
       `--audit-log-path=${join(folder, 'audit.log')}`,
     ];
-    const plane = await ControlPlane.start({ crds: servedKinds, apiServerArgs });
+    const crds = servedKinds.map((kind) => (sliceCrd && kind === ResourceSlice ? sliceCrd : kind));
+    const plane = await ControlPlane.start({ crds, apiServerArgs: audit ? auditArgs : [] });
     await plane.kubectl(['create', 'serviceaccount', 'measured']);
     await plane.kubectl([
       'create',
@@ -155,6 +165,11 @@ export class RunningWeir {
   /** In MiB. */
   resident(): number {
     return Number(execFileSync('ps', ['-o', 'rss=', '-p', String(this.child.pid)])) / 1024;
+  }
+
+  /** In MiB, since the process began, as Linux recorded it. */
+  peakResident(): number {
+    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, 'utf8'))![1]) / 1024;
   }
 
   /** The most that resident memory rose during the work, in MiB, sampled five times a second. */

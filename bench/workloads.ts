@@ -4,7 +4,7 @@ import { readDocuments } from '../src/formats/documents.js';
 import { keyOf, type KubeObject } from '../src/index.js';
 import { packSet } from '../src/slices/pack.js';
 import { readState } from '../src/slices/state.js';
-import { CatalogSource, ClusterServiceVersion } from '../src/types/olm/index.js';
+import { CatalogSource, ClusterServiceVersion, type Subscription } from '../src/types/olm/index.js';
 import { ResourceSlice } from '../src/types/resource-slice.js';
 import type { Rig } from './rig.js';
 
@@ -35,10 +35,10 @@ export function applySets(rig: Rig, namespace: string, contents: KubeObject[][])
 }
 
 /** Copies of the example operator, each with a package, an API group and a CRD of its own. Returns their folders. */
-export async function operators(rig: Rig, names: string[]): Promise<string[]> {
-  const folders = names.map((name) => join(rig.folder, name));
+export async function operators(rig: Rig, names: string[], version = '0.1.0'): Promise<string[]> {
+  const folders = names.map((name) => join(rig.folder, name, version));
   for (const [index, folder] of folders.entries()) {
-    await cp(join(import.meta.dirname, '../examples/greeter-operator/0.1.0'), folder, { recursive: true });
+    await cp(join(import.meta.dirname, '../examples/greeter-operator', version), folder, { recursive: true });
     for (const file of (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.yaml'))) {
       const text = await readFile(join(folder, file), 'utf8');
       await writeFile(
@@ -50,22 +50,32 @@ export async function operators(rig: Rig, names: string[]): Promise<string[]> {
   return folders;
 }
 
-/** Publishes a catalog of that many operators. The function that it returns subscribes to all, and times them. */
-export async function prepareSubscriptions(rig: Rig, namespace: string, count: number): Promise<() => Promise<number>> {
-  const names = times(count, (n) => `${namespace}${n}`);
-  const catalog = objectsIn(
-    await rig.weir('catalog', ...(await operators(rig, names)), '--name=catalog', `--namespace=${namespace}`),
-  );
+/** Returns once the catalog is ready. */
+export async function publishCatalog(rig: Rig, namespace: string, bundles: string[]): Promise<void> {
+  const catalog = objectsIn(await rig.weir('catalog', ...bundles, '--name=catalog', `--namespace=${namespace}`));
   const isReady = ({ metadata, status }: CatalogSource): boolean =>
     metadata.namespace === namespace && status?.connectionState?.lastObservedState === 'READY';
   await rig.timeUntil(CatalogSource, 1, isReady, () => rig.applyAll(catalog));
+}
 
-  const subscriptions = names.map((name) => ({
+export function subscriptionTo(
+  name: string,
+  namespace: string,
+  annotations: Record<string, string> = {},
+): Subscription {
+  return {
     apiVersion: 'operators.coreos.com/v1alpha1',
     kind: 'Subscription',
-    metadata: { namespace, name },
+    metadata: { namespace, name, annotations },
     spec: { name: `${name}-operator`, source: 'catalog', sourceNamespace: namespace },
-  }));
+  };
+}
+
+/** Publishes a catalog of that many operators. The function that it returns subscribes to all, and times them. */
+export async function prepareSubscriptions(rig: Rig, namespace: string, count: number): Promise<() => Promise<number>> {
+  const names = times(count, (n) => `${namespace}${n}`);
+  await publishCatalog(rig, namespace, await operators(rig, names));
+  const subscriptions = names.map((name) => subscriptionTo(name, namespace));
   const hasSucceeded = ({ metadata, status }: ClusterServiceVersion): boolean =>
     metadata.namespace === namespace && status?.phase === 'Succeeded';
   return () => rig.timeUntil(ClusterServiceVersion, count, hasSucceeded, () => rig.applyAll(subscriptions));

@@ -1,5 +1,5 @@
 import { readState } from '../../src/slices/state.js';
-import { Broker } from '../../src/testing/broker.js';
+import type { Broker } from '../../src/testing/broker.js';
 import { eventually } from '../../src/testing/index.js';
 import { ResourceSlice } from '../../src/types/resource-slice.js';
 import { ratios, repeat, type Figure } from '../figures.js';
@@ -11,9 +11,10 @@ import {
   seedDelivered,
   simulatedAgent,
   startHub,
+  withBroker,
   type Works,
 } from '../fleet-rig.js';
-import { Rig, type RunningWeir } from '../rig.js';
+import type { Rig, RunningWeir } from '../rig.js';
 
 /** Hubs that serve the base group and one other are weighed against one that serves the base group alone. */
 const groups = {
@@ -86,12 +87,6 @@ async function deliverTo(clusters: number): Promise<{ time: number; heap: number
     await Promise.all([hub.stop(), ...agents.map((agent) => agent.stop())]);
     return { time, heap };
   });
-}
-
-async function withBroker<T>(work: (rig: Rig, broker: Broker) => Promise<T>): Promise<T> {
-  // An agent that connects sends all its statuses at once, and Mosquitto drops what is queued past 1,000.
-  const broker = await Broker.start({ settings: ['allow_anonymous true', 'max_queued_messages 0'] });
-  return Rig.use((rig) => work(rig, broker)).finally(() => broker.stop());
 }
 
 export async function measure(rounds: number): Promise<Figure[]> {
