@@ -1,6 +1,5 @@
-import { execFile, execFileSync, type ChildProcess } from 'node:child_process';
+import { execFile, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,8 +8,8 @@ import PQueue from 'p-queue';
 import { Manager, observer, type Kind, type KubeObject } from '../src/index.js';
 import { ControlPlane, eventually } from '../src/testing/index.js';
 import { spawnTethered } from '../src/testing/tether.js';
-import { ResourceSlice } from '../src/types/resource-slice.js';
 import { servedKinds } from '../src/types/served.js';
+import { memoryOf } from './usage.js';
 
 const weir = join(import.meta.dirname, '../dist/cli/main.js');
 
@@ -23,8 +22,8 @@ export interface AuditedRequest {
 export interface RigOptions {
   /** Without the audit log, `requests` cannot be called. */
   audit?: boolean;
-  /** The path of a ResourceSlice CRD to install in place of Weir's. */
-  sliceCrd?: string | undefined;
+  /** Kinds or paths, in place of Weir's CRDs. */
+  crds?: readonly (Kind | string)[];
 }
 
 /**
@@ -41,7 +40,10 @@ export class Rig {
     readonly kubeconfig: string,
   ) {}
 
-  static async use<T>(work: (rig: Rig) => Promise<T>, { audit = true, sliceCrd }: RigOptions = {}): Promise<T> {
+  static async use<T>(
+    work: (rig: Rig) => Promise<T>,
+    { audit = true, crds = servedKinds }: RigOptions = {},
+  ): Promise<T> {
     const folder = await mkdtemp(join(tmpdir(), 'weir-bench-'));
     const rules = [{ level: 'Metadata', users: ['system:serviceaccount:default:measured'] }];
     const policy = {
@@ -55,7 +57,6 @@ export class Rig {
       `--audit-policy-file=${join(folder, 'policy.json')}`,
       `--audit-log-path=${join(folder, 'audit.log')}`,
     ];
-    const crds = servedKinds.map((kind) => (sliceCrd && kind === ResourceSlice ? sliceCrd : kind));
     const plane = await ControlPlane.start({ crds, apiServerArgs: audit ? auditArgs : [] });
     await plane.kubectl(['create', 'serviceaccount', 'measured']);
     await plane.kubectl([
@@ -164,12 +165,12 @@ export class RunningWeir {
 
   /** In MiB. */
   resident(): number {
-    return Number(execFileSync('ps', ['-o', 'rss=', '-p', String(this.child.pid)])) / 1024;
+    return memoryOf(this.child.pid!, 'VmRSS');
   }
 
   /** In MiB, since the process began, as Linux recorded it. */
   peakResident(): number {
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, 'utf8'))![1]) / 1024;
+    return memoryOf(this.child.pid!, 'VmHWM');
   }
 
   /** The most that resident memory rose during the work, in MiB, sampled five times a second. */

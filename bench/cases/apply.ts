@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { ResourceSlice } from '../../src/types/resource-slice.js';
+import { servedKinds } from '../../src/types/served.js';
 import { applyInBareLoop } from '../bare-loop.js';
 import { ratios, repeat, seconds, type Figure } from '../figures.js';
 import { Rig, type RigOptions } from '../rig.js';
@@ -52,7 +54,7 @@ export async function measure(rounds: number): Promise<Figure[]> {
     ...(await speed(rounds, "2,000 new objects, audited, Weir's CRD", {})),
     ...(await speed(rounds, `2,000 new objects, not audited, ${sliceCrd ? 'Eno' : 'Weir'}'s CRD`, {
       audit: false,
-      sliceCrd,
+      crds: servedKinds.map((kind) => (sliceCrd && kind === ResourceSlice ? sliceCrd : kind)),
     })),
     ...(await Rig.use(countRequests)),
   ];

@@ -1,6 +1,4 @@
-import http, { type ClientRequest, type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { urlToHttpOptions } from 'node:url';
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import PQueue from 'p-queue';
 import { Subject, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
 import { onAbort } from '../graph/lazy-abort.js';
@@ -12,6 +10,9 @@ import { Credentials, type Access } from './credentials.js';
 import { ApiError, ConnectionError, type Status } from './errors.js';
 import { impersonationHeaders } from './impersonation.js';
 import { findTarget, type KubeconfigOptions, type Target } from './kubeconfig.js';
+import type { Listener, Message, Sent } from './message.js';
+import type { WatchConnection } from './watch-connections.js';
+import { graceSeconds, secondsToWatch } from './watch-duration.js';
 
 export interface ConnectionOptions extends KubeconfigOptions {
   /** Milliseconds that one attempt at a request may take, and an exec plugin too. Default 30 s. */
@@ -39,6 +40,8 @@ export interface Exchange extends Request {
   user?: string | undefined;
   /** Called just before each attempt, and throws to stop it. */
   guard?: (() => void) | undefined;
+  /** Makes this a watch, which the server is to end after `seconds`. By default that suits the connection it gets. */
+  watch?: { seconds?: number | undefined };
 }
 
 export interface RequestReport {
@@ -102,7 +105,8 @@ export class Connection {
       } catch (error) {
         const delay = retryDelay(error, attempt, exchange);
         if (delay === undefined) throw error;
-        if (delay > 0) await sleep(delay, exchange.signal ?? closed, this.scheduler);
+        const stop = AbortSignal.any([closed, exchange.signal ?? closed]);
+        if (delay > 0) await sleep(delay, stop, this.scheduler);
         if (closed.aborted) throw error;
       }
     }
@@ -135,32 +139,37 @@ export class Connection {
 
   async #attempt(server: Server, exchange: Exchange, receive: (chunk: string) => void): Promise<void> {
     const { url, credentials } = server;
-    const { method = 'GET', signal, timeout = this.#timeout } = exchange;
+    const { method = 'GET', signal } = exchange;
+    const { userAgent = 'weir' } = this.options;
+    let { timeout = this.#timeout } = exchange;
     const began = performance.now();
     const broken = (why: string, cause?: unknown): Error =>
       new ConnectionError(`${method} ${url.origin}${exchange.path}: ${why}`, { cause });
     let access: Access | undefined;
-    let request: ClientRequest | undefined;
+    let sent: Sent | undefined;
     let code: number | undefined;
     let timer: Subscription | undefined;
     let fail!: (error: Error) => void;
     let succeed!: () => void;
     let settled = false;
     const outcome = new Promise<void>((resolve, reject) => {
-      succeed = resolve;
+      succeed = () => {
+        settled = true;
+        resolve();
+      };
       fail = (error) => {
         settled = true;
-        request?.destroy();
+        sent?.destroy();
         reject(error);
       };
     });
 
-    const read = (response: IncomingMessage): void => {
-      const accepted = (code = response.statusCode!) < 300;
+    const answered: Listener['answered'] = (status, headers, body) => {
+      const accepted = (code = status) < 300;
       let refusal = '';
       if (code === 401) credentials.reject(access!);
-      response.setEncoding('utf8');
-      response.on('data', (chunk: string) => {
+      body.setEncoding('utf8');
+      body.on('data', (chunk: string) => {
         try {
           if (!accepted) refusal += chunk;
           else if (!settled) receive(chunk);
@@ -168,31 +177,40 @@ export class Connection {
           fail(error as Error);
         }
       });
-      response.on('error', (error) => fail(broken(error.message, error)));
-      response.on('end', () => {
+      body.on('end', () => {
         // The connection is sound, and goes back to the pool.
-        request = undefined;
+        sent = undefined;
         if (accepted) succeed();
-        else fail(refusalOf(response, refusal));
+        else fail(refusalOf(status, headers, refusal));
       });
+    };
+    const failed = (error: Error): void => {
+      if (settled) return;
+      // The server may have a certificate from a CA that is newer than the one that was read.
+      if (code === undefined) credentials.markStale();
+      fail(broken(messageOf(error), error));
+    };
+    const sendWatch = (pinged?: WatchConnection): void => {
+      if (settled) return;
+      const timeoutSeconds = exchange.watch!.seconds ?? secondsToWatch({ pinged: pinged !== undefined });
+      timer?.unsubscribe();
+      timer = after((timeout = (timeoutSeconds + graceSeconds) * 1000), this.scheduler, giveUp);
+      const watch = { ...exchange, query: { ...exchange.query, timeoutSeconds } };
+      sent = (pinged ?? access!.pool).send(messageFor(server, access!, watch, userAgent), { answered, failed });
     };
     const send = (granted: Access): void => {
       if (settled) return;
       exchange.guard?.();
+      access = granted;
       timer ??= after(timeout, this.scheduler, giveUp);
-      request = open(server, (access = granted), exchange, this.options.userAgent);
-      request.on('response', read).on('error', (error) => {
-        // The server may have a certificate from a CA that is newer than the one that was read.
-        if (!settled) credentials.markStale();
-        fail(broken(messageOf(error), error));
-      });
+      if (exchange.watch) access.pool.withWatchConnection(sendWatch).catch(failed);
+      else sent = access.pool.send(messageFor(server, access, exchange, userAgent), { answered, failed });
     };
     const giveUp = (): void => {
       if (credentials.pendingIssuer && !access) {
         return fail(new ConnectionError(`${credentials.pendingIssuer} did not answer within ${timeout} ms.`));
       }
-      // Whatever silenced this connection has probably silenced the idle ones too.
-      for (const socket of Object.values(access?.agent.freeSockets ?? {}).flat()) socket?.destroy();
+      access?.pool.dropIdle();
       fail(broken(`no complete answer within ${timeout} ms`));
     };
 
@@ -209,14 +227,14 @@ export class Connection {
   }
 }
 
-function open(
+function messageFor(
   { url, target }: Server,
-  { agent, authorization }: Access,
+  { authorization }: Access,
   exchange: Exchange,
-  userAgent = 'weir',
-): ClientRequest {
+  userAgent: string,
+): Message {
   const {
-    method,
+    method = 'GET',
     path,
     query = {},
     body,
@@ -229,20 +247,18 @@ function open(
   // The server reads the body of an apply as YAML.
   const payload = body === undefined ? undefined : Buffer.from(yamlSafeJson(body));
 
-  const headers: http.OutgoingHttpHeaders = impersonationHeaders(user === undefined ? target.user : { as: user });
+  const headers: OutgoingHttpHeaders = impersonationHeaders(user === undefined ? target.user : { as: user });
   Object.assign(
     headers,
     { Accept: accept, 'User-Agent': userAgent },
     authorization && { Authorization: authorization },
   );
   if (payload) Object.assign(headers, { 'Content-Type': contentType, 'Content-Length': payload.length });
-  const { protocol, hostname, port } = urlToHttpOptions(url);
   const resource = url.pathname.replace(/\/$/, '') + path + (search.size > 0 ? `?${search.toString()}` : '');
-  const options = { agent, protocol, hostname, port, method, path: resource, headers };
-  return (protocol === 'https:' ? https : http).request(options).end(payload);
+  return { method, path: resource, headers, payload };
 }
 
-function refusalOf({ statusCode, headers }: IncomingMessage, body: string): ApiError {
+function refusalOf(code: number, headers: IncomingHttpHeaders, body: string): ApiError {
   let status: Status;
   try {
     status = { ...(JSON.parse(body) as Status) };
@@ -252,7 +268,7 @@ function refusalOf({ statusCode, headers }: IncomingMessage, body: string): ApiE
   }
   const retryAfterSeconds = Number(headers['retry-after']);
   if (retryAfterSeconds >= 0) status.details = { ...status.details, retryAfterSeconds };
-  return new ApiError(statusCode!, status);
+  return new ApiError(code, status);
 }
 
 function retryDelay(error: unknown, attempt: number, { method = 'GET' }: Request): number | undefined {

@@ -1,4 +1,3 @@
-import type { Agent } from 'node:http';
 import type { SchedulerLike } from 'rxjs';
 import { messageOf } from '../types/errors.js';
 import { AuthProvider } from './auth-provider.js';
@@ -6,11 +5,11 @@ import { ConnectionError } from './errors.js';
 import { ExecPlugin } from './exec-plugin.js';
 import { readIdentity, type Identity, type Issuer } from './identity.js';
 import type { Target } from './kubeconfig.js';
-import { poolFor } from './pool.js';
+import { Pool } from './pool.js';
 
 /** All that a request needs to reach the server and prove who sends it. */
 export interface Access extends Identity {
-  readonly agent: Agent;
+  readonly pool: Pool;
 }
 
 /** Token and certificate files rotate, so they are read again this often. */
@@ -64,7 +63,7 @@ export class Credentials {
 
   close(): void {
     this.#loading?.stop.abort();
-    this.#current?.agent.destroy();
+    this.#current?.pool.destroy();
   }
 
   async #load(signal: AbortSignal): Promise<Access> {
@@ -98,9 +97,9 @@ export class Credentials {
   async #accessWith(identity: Identity): Promise<Access> {
     const old = this.#current;
     if (!old || old.ca !== identity.ca || old.cert !== identity.cert || old.key !== identity.key) {
-      return { ...identity, agent: await poolFor(this.target.cluster, identity) };
+      return { ...identity, pool: await Pool.to(this.target.cluster, identity, this.scheduler) };
     }
-    return old.authorization === identity.authorization ? old : { ...identity, agent: old.agent };
+    return old.authorization === identity.authorization ? old : { ...identity, pool: old.pool };
   }
 }
 

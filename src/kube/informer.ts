@@ -15,6 +15,7 @@ import type { Selection, WatchEvent } from './list-watch.js';
 import { Mirror, type Change } from './mirror.js';
 import { isTransient, reflect } from './reflector.js';
 import { selects } from './selectors.js';
+import { silenceFoundWithin } from './watch-duration.js';
 
 export interface InformerOptions<T> extends Selection {
   /** Shrinks each object before it is cached. The name, namespace, UID and resource version always stay. */
@@ -39,7 +40,7 @@ interface Watch<T extends KubeObject> {
   readonly stop: AbortController;
   listed?: boolean;
   problem?: string | undefined;
-  /** When a list or a watch last ended well. */
+  /** The last time at which it is known to have worked. */
   confirmedAt?: number;
 }
 
@@ -215,7 +216,9 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     // An expired version is routine, and the next list mends it.
     if (ApiError.is(error, 410)) return;
     const problem = error === undefined ? undefined : messageOf(error);
-    if (!problem) watch.confirmedAt = this.#scheduler.now();
+    const now = this.#scheduler.now();
+    if (!problem) watch.confirmedAt = now;
+    else if (!watch.problem) watch.confirmedAt = Math.max(watch.confirmedAt ?? now, now - silenceFoundWithin);
     if (problem && (++this.counters.errors >= toleratedFailures || !isTransient(error))) this.#settle();
     if (problem === watch.problem) return;
     watch.problem = problem;

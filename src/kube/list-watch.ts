@@ -1,6 +1,6 @@
 import type { Kind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
-import type { Request } from './connection.js';
+import type { Exchange } from './connection.js';
 import { ApiError, type Status } from './errors.js';
 
 /** Which objects of a kind, and how much of each. */
@@ -22,8 +22,8 @@ export interface Listed<T> {
 
 export interface WatchOptions extends Selection {
   resourceVersion: string;
-  /** When the server is to end the watch. One that is still open 10 s later counts as dead. */
-  timeoutSeconds: number;
+  /** When the server is to end the watch. By default that suits the connection. */
+  timeoutSeconds?: number;
   signal?: AbortSignal;
 }
 
@@ -37,7 +37,7 @@ interface Page<T> {
   metadata: { resourceVersion: string; continue?: string };
 }
 
-type Call = Omit<Request, 'path'>;
+type Call = Omit<Exchange, 'path'>;
 
 /** For each page etcd counts all the keys that are left, so pages of one size would take quadratic time. */
 const pageSizeAfter = (read: number): number => Math.min(Math.max(500, Math.floor(read / 5)), 5000);
@@ -78,9 +78,9 @@ export function watchEvents<T extends KubeObject>(
   stream: (call: Call, receive: (chunk: string) => void) => Promise<void>,
 ): Promise<void> {
   const call = {
-    query: { watch: true, allowWatchBookmarks: true, labelSelector, fieldSelector, resourceVersion, timeoutSeconds },
+    query: { watch: true, allowWatchBookmarks: true, labelSelector, fieldSelector, resourceVersion },
     accept: metadataOnly ? metadataAs('PartialObjectMetadata') : undefined,
-    timeout: (timeoutSeconds + 10) * 1000,
+    watch: { seconds: timeoutSeconds },
     signal,
   };
   let partial = '';

@@ -28,8 +28,6 @@ export interface ReflectorOptions extends Selection {
 /** `verify` asks whether the server still knows our version. After a restore from backup, a watch would stay silent. */
 type Step = 'list' | 'verify' | 'watch';
 
-/** Short, because only the end of a watch shows that its connection still works. A silent one is given up within 55 s. */
-const watchSeconds = { least: 30, most: 45 };
 const backoffResetsAfter = 120_000;
 
 /** A missing CRD or role is usually about to be installed, and asking for it is cheap. */
@@ -58,11 +56,10 @@ export async function reflect<T extends KubeObject>(
     },
     async watch() {
       const began = scheduler.now();
-      const timeoutSeconds = Math.round(watchSeconds.least + Math.random() * (watchSeconds.most - watchSeconds.least));
       let heard = false;
       const worked = (): boolean => heard || scheduler.now() - began >= 1000;
       try {
-        await client.watch(kind, { ...call, resourceVersion: reflection.version()!, timeoutSeconds }, (event) => {
+        await client.watch(kind, { ...call, resourceVersion: reflection.version()! }, (event) => {
           heard = true;
           reflection.event(event);
         });

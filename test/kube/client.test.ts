@@ -98,6 +98,17 @@ describe('Client', () => {
     expect(relay.requests).to.have.length(11);
   });
 
+  it('stops waiting for Retry-After when it is closed, though the request has a signal of its own', async () => {
+    relay.intercept(onMaps, { code: 429, retryAfter: 30 });
+    await client.discover(ConfigMap);
+    const codes = [];
+    client.requests.subscribe(({ code }) => codes.push(code));
+    const listed = failure(client.list(ConfigMap, { signal: new AbortController().signal }));
+    await eventually(() => codes.length === 1);
+    await client.close();
+    expect([(await listed).code, codes]).to.deep.equal([429, [429]]);
+  });
+
   it('repeats a read after a broken connection, and never a write', async () => {
     relay.intercept(onMaps, 'reset', { times: 1 });
     expect(await client.list(ConfigMap, { namespace })).to.deep.equal([]);

@@ -123,17 +123,17 @@ describe('Informer', () => {
   });
 
   it('gets bookmarks from the server', async () => {
-    const { resourceVersion } = await cluster.client.listAt(ConfigMap, { namespace }, () => {});
-    const types = new Set();
+    const elsewhere = { ...configMap(), metadata: { namespace: 'default', generateName: 'other-' } };
     // The server does not promise one for every watch.
     await eventually(async () => {
+      const { resourceVersion } = await cluster.client.listAt(ConfigMap, { namespace }, () => {});
+      const types = [];
       const watch = { namespace, resourceVersion, timeoutSeconds: 5 };
-      const ended = cluster.client.watch(ConfigMap, watch, ({ type }) => types.add(type));
-      await Promise.all([
-        ended,
-        cluster.client.create({ ...configMap(), metadata: { namespace: 'default', generateName: 'other-' } }),
-      ]);
-      expect([...types]).to.deep.equal(['BOOKMARK']);
+      const ended = cluster.client.watch(ConfigMap, watch, ({ type }) => types.push(type));
+      await put(`after-${resourceVersion}`);
+      await eventually(() => types.length > 0);
+      await Promise.all([ended, cluster.client.create(elsewhere)]);
+      expect([...new Set(types)]).to.deep.equal(['ADDED', 'BOOKMARK']);
     });
   });
 
@@ -244,7 +244,8 @@ describe('Informer', () => {
       relay.endWatches();
       await eventually(() => relay.watches.length === 1);
     }
-    expect([time.timers, relay.connections, warnings]).to.deep.equal([1, 1, []]);
+    // One connection only showed that the relay does not offer HTTP/2.
+    expect([time.timers, relay.connections, warnings]).to.deep.equal([1, 2, []]);
   });
 
   it('goes on after a handler throws', async () => {

@@ -26,7 +26,7 @@ export class Freshness {
     private readonly client: Client,
   ) {
     this.#answers = client.requests.subscribe(({ code, seconds }) => {
-      // A watch is reported when it ends, and its answer may have come a minute before.
+      // A watch is reported when it ends, and its answer may have come minutes before.
       const began = systemScheduler.now() - 1000 * seconds;
       if (code !== undefined && code < 500) this.#answeredAt = Math.max(this.#answeredAt, began);
     });

@@ -1,59 +1,10 @@
 import { expect } from 'chai';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { Deployment } from '../../../src/index.js';
 import { CatalogSource } from '../../../src/types/olm/index.js';
-import { crdsOf, eventually, hasData, start, useCluster, type Cluster, type Started } from '../../support/index.js';
+import { crdsOf, eventually, hasData, useCluster, type Cluster, type Started } from '../../support/index.js';
+import { catalogFile } from '../support/bundles.js';
+import { olmFolder, prepareForOlm, startOlm } from './programs.js';
 import { serveCatalog } from './registry.js';
-
-const folder = process.env.WEIR_TEST_OLM;
-
-/** A CRD of OLM's that the test data lacks. It accepts any content, and stores the last of its versions. */
-function openCrd(kind, scope, versions) {
-  const plural = `${kind.toLowerCase()}s`;
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.operators.coreos.com` },
-    spec: {
-      group: 'operators.coreos.com',
-      scope,
-      names: { kind, plural },
-      versions: versions.map((name) => ({
-        name,
-        served: true,
-        storage: name === versions.at(-1),
-        subresources: { status: {} },
-        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
-      })),
-    },
-  };
-}
-
-/** Each program tries once to listen on port 8080 of every interface. While loopback's is held, it carries on without. */
-async function startWithoutListening(program: string, args: string[], kubeconfig: string) {
-  const holder = await eventually(
-    async () => {
-      const server = createServer((socket) => socket.destroy()).listen(8080, '127.0.0.1');
-      await once(server, 'listening');
-      return server;
-    },
-    { timeout: 120_000 },
-  );
-  const started = start(join(folder!, program), args, {
-    env: { KUBECONFIG: kubeconfig, GRPC_PROXY: '', grpc_proxy: '' },
-  });
-  try {
-    await started.waitFor(/:8080: bind: address already in use/);
-    return started;
-  } catch (error) {
-    await started.stop('SIGKILL');
-    throw error;
-  } finally {
-    holder.close();
-  }
-}
 
 function useRealOlm(cluster: Cluster) {
   const deployment = { namespace: 'olm', name: 'olm-operator' };
@@ -72,9 +23,7 @@ function useRealOlm(cluster: Cluster) {
   const olm = {
     async start() {
       await scale(1);
-      const common = ['--namespace=olm', '--writeStatusName='];
-      for (const program of ['olm', 'catalog'])
-        programs.push(await startWithoutListening(program, common, cluster.kubeconfig));
+      programs = await startOlm(cluster.kubeconfig);
     },
 
     async stop() {
@@ -89,7 +38,8 @@ function useRealOlm(cluster: Cluster) {
     async publish(items, name = 'catalog') {
       const metadata = { namespace: 'olm', name };
       const before = registries.get(name);
-      const { address } = registries.set(name, await serveCatalog(items)).get(name)!;
+      const paths = typeof items[0] === 'string' ? items : [catalogFile(items)];
+      const { address } = registries.set(name, await serveCatalog(paths)).get(name)!;
       const { apiVersion, kind } = CatalogSource;
       await cluster.client.apply({ apiVersion, kind, metadata, spec: { sourceType: 'grpc', address } });
       before?.stop();
@@ -104,19 +54,7 @@ function useRealOlm(cluster: Cluster) {
     },
   };
 
-  before(async function installOlm() {
-    await cluster.plane.installCrds([
-      openCrd('OLMConfig', 'Cluster', ['v1']),
-      openCrd('Operator', 'Cluster', ['v1']),
-      openCrd('OperatorCondition', 'Namespaced', ['v1', 'v2']),
-    ]);
-    await cluster.client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'olm' } });
-    await cluster.client.create({
-      apiVersion: 'operators.coreos.com/v1',
-      kind: 'OLMConfig',
-      metadata: { name: 'cluster' },
-    });
-  });
+  before('install OLM', () => prepareForOlm(cluster.plane));
   after(async function stopOlm() {
     await Promise.all(programs.map((program) => program.stop('SIGKILL')));
     programs = [];
@@ -133,7 +71,7 @@ export type RealOlm = ReturnType<typeof useRealOlm>;
  */
 export function describeWithOlm(title: string, body: (cluster: Cluster, olm: RealOlm) => void) {
   describe(title, function () {
-    if (!folder || !hasData) return void it('runs when WEIR_TEST_OLM and WEIR_TEST_DATA are set');
+    if (!olmFolder || !hasData) return void it('runs when WEIR_TEST_OLM and WEIR_TEST_DATA are set');
     this.timeout(15 * 60_000);
     const cluster = useCluster(crdsOf('upstream'));
     body(cluster, useRealOlm(cluster));

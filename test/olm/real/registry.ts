@@ -1,11 +1,10 @@
 import { gunzipSync } from 'node:zlib';
 import { readCatalog } from '../../../src/olm/catalog/paths.js';
 import { messagesOf, serveRegistry } from '../catalog/support/grpc-server.js';
-import { catalogFile } from '../support/bundles.js';
 
-/** Serves bundles, or else paths, inlined over gRPC. That is the one kind of catalog that OLM reads without a pod. */
-export async function serveCatalog(items) {
-  const { archive } = await readCatalog(typeof items[0] === 'string' ? items : [catalogFile(items)]);
+/** Serves bundle folders or file-based catalogs, inlined, over gRPC. That is the one kind of catalog that OLM reads without a pod. */
+export async function serveCatalog(paths: string[]) {
+  const { archive } = await readCatalog(paths);
   const lines = gunzipSync(archive).toString().trim().split('\n');
   const { packages, bundles } = messagesOf(lines.map((line) => JSON.parse(line)));
   const isCsv = (manifest) => JSON.parse(manifest).kind === 'ClusterServiceVersion';
