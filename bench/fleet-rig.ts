@@ -20,7 +20,7 @@ const time = '2026-01-01T00:00:00Z';
 export async function withBroker<T>(work: (rig: Rig, broker: Broker) => Promise<T>): Promise<T> {
   // An agent that connects sends all its statuses at once, and Mosquitto drops what is queued past 1,000.
   const broker = await Broker.start({ settings: ['allow_anonymous true', 'max_queued_messages 0'] });
-  return Rig.use((rig) => work(rig, broker)).finally(() => broker.stop());
+  return Rig.use((rig) => work(rig, broker), { audit: false }).finally(() => broker.stop());
 }
 
 function applied(manifests: number, observedGeneration: number): ManifestBundleStatus {

@@ -141,7 +141,7 @@ export class Rig {
       manager.informer(kind).to(observer('count', note));
     });
     await manager.start();
-    const late = once(AbortSignal.timeout(900_000), 'abort').then(() =>
+    const late = once(AbortSignal.timeout(30 * 60_000), 'abort').then(() =>
       Promise.reject(new Error(`Only ${passed.size} of ${count}.`)),
     );
     const began = performance.now();

@@ -7,9 +7,14 @@ export function digest(text: string): string {
 
 /** JSON with the keys of every map in order, so that equal data gives equal text. */
 export function canonicalJson(data: unknown): string {
-  return JSON.stringify(data, (_, value: unknown) =>
-    isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
-  );
+  return JSON.stringify(data, (_, value: unknown) => (isMap(value) ? withSortedKeys(value) : value));
+}
+
+/** Most maps come from the API server or from a slice, and are in order already. */
+function withSortedKeys(map: Record<string, unknown>): object {
+  const keys = Object.keys(map);
+  const isSorted = keys.every((key, index) => index === 0 || keys[index - 1]! < key);
+  return isSorted ? map : Object.fromEntries(keys.sort().map((key) => [key, map[key]]));
 }
 
 export function isMap(value: unknown): value is Record<string, unknown> {

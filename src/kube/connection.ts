@@ -5,7 +5,7 @@ import { onAbort } from '../graph/lazy-abort.js';
 import { Tappable } from '../graph/tappable.js';
 import { after, sleep, systemScheduler } from '../graph/time.js';
 import { messageOf } from '../types/errors.js';
-import { yamlSafeJson } from '../types/json.js';
+import { yamlSafe } from '../types/json.js';
 import { Credentials, type Access } from './credentials.js';
 import { ApiError, ConnectionError, type Status } from './errors.js';
 import { impersonationHeaders } from './impersonation.js';
@@ -245,7 +245,7 @@ function messageFor(
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
   // The server reads the body of an apply as YAML.
-  const payload = body === undefined ? undefined : Buffer.from(yamlSafeJson(body));
+  const payload = body === undefined ? undefined : Buffer.from(yamlSafe(JSON.stringify(body)));
 
   const headers: OutgoingHttpHeaders = impersonationHeaders(user === undefined ? target.user : { as: user });
   Object.assign(

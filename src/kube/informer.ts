@@ -4,6 +4,7 @@ import { Source } from '../graph/source.js';
 import { longestTimer, sleep, systemScheduler, type Backoff } from '../graph/time.js';
 import type { Edge } from '../graph/vertex.js';
 import { messageOf } from '../types/errors.js';
+import { copyOf } from '../types/json.js';
 import type { Kind } from '../types/kind.js';
 import { namespacesIn } from '../types/namespace-list.js';
 import { keyOf, parseKey, type KubeObject, type ObjectMeta } from '../types/object.js';
@@ -196,7 +197,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     if (gone) return mirror.deleted(metadata);
     if (!selects(object)) return mirror.wrote(metadata, undefined);
     // A copy, since the writer holds the reply and may edit it.
-    const copy = structuredClone(this.options.metadataOnly ? ({ apiVersion, kind, metadata } as T) : object);
+    const copy = copyOf(this.options.metadataOnly ? ({ apiVersion, kind, metadata } as T) : object);
     mirror.wrote(metadata, this.#keep(copy));
   }
 

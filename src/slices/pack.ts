@@ -1,4 +1,4 @@
-import { yamlSafeJson } from '../types/json.js';
+import { yamlSafe } from '../types/json.js';
 import type { KubeObject } from '../types/object.js';
 import { ResourceSlice, type SliceResource } from '../types/resource-slice.js';
 import { canonicalJson, digest } from '../formats/digest.js';
@@ -32,13 +32,24 @@ export interface PackOptions {
 
 /** Packs objects into a set, in their order by kind; the head takes the last of them. Equal input gives equal output. */
 export function packSet(objects: readonly KubeObject[], options: PackOptions): SliceSet {
-  const { name, namespace, cluster, labels, annotations, tombstones = [] } = options;
+  return setOf(chunksOf(objects, options), options);
+}
+
+/** The entries of each slice of a set, the head's last. They are the same for every cluster of a fleet. */
+export function chunksOf(
+  objects: readonly KubeObject[],
+  { cluster, tombstones = [] }: Pick<PackOptions, 'cluster' | 'tombstones'>,
+): SliceResource[][] {
   const count = objects.length + tombstones.length;
   if (count > setLimits.objects) throw new Error(`A set holds at most ${setLimits.objects} objects, not ${count}.`);
 
   const ordered = objects.toSorted((a, b) => rankOf(a.kind) - rankOf(b.kind));
   const resources = [...ordered.map(toResource), ...tombstones.map((old) => ({ ...toResource(old), deleted: true }))];
-  const chunks = chunk(resources, cluster ? setLimits.remoteSliceBytes : setLimits.sliceBytes);
+  return chunk(resources, cluster ? setLimits.remoteSliceBytes : setLimits.sliceBytes);
+}
+
+export function setOf(chunks: readonly SliceResource[][], options: PackOptions): SliceSet {
+  const { name, namespace, cluster, labels, annotations } = options;
   const slice = (name: string, own: Record<string, string>, spec: ResourceSlice['spec']): ResourceSlice => ({
     apiVersion: ResourceSlice.apiVersion,
     kind: ResourceSlice.kind,
@@ -51,8 +62,10 @@ export function packSet(objects: readonly KubeObject[], options: PackOptions): S
     spec,
   });
 
-  const last = chunks.pop()!;
-  const parts = chunks.map((resources) => slice(partName(name, resources), { [partAnnotation]: name }, { resources }));
+  const last = chunks.at(-1)!;
+  const parts = chunks
+    .slice(0, -1)
+    .map((resources) => slice(partName(name, resources), { [partAnnotation]: name }, { resources }));
   // Written even when empty: an apply that left it out would keep a list that another field manager had set.
   const listed = parts.map((part) => part.metadata.name).join();
   const spec = { resources: last, ...(listed && { synthesisUUID: digest(listed) }) };
@@ -66,7 +79,7 @@ export function partName(head: string, resources: readonly SliceResource[]): str
 
 /** The entry that holds an object. Throws if no slice could. */
 export function toResource(object: KubeObject): SliceResource {
-  const resource = { manifest: yamlSafeJson(JSON.parse(canonicalJson(object))) };
+  const resource = { manifest: yamlSafe(canonicalJson(object)) };
   const bytes = sizeOf(resource);
   if (bytes <= setLimits.objectBytes) return resource;
   throw new Error(`${identityOf(object)} takes ${bytes} bytes in a slice, and the limit is ${setLimits.objectBytes}`);

@@ -1,7 +1,7 @@
 import * as vertices from '../../controllers/subscriptions/index.js';
 import { OperatorIndex } from '../../controllers/subscriptions/operator-index.js';
 import { prepareHops } from '../../controllers/subscriptions/prepare-hops.js';
-import { subscribedBy } from '../../controllers/subscriptions/rules/records.js';
+import { subscribedBy } from '../../controllers/subscriptions/rules/operator-keys.js';
 import { isUndecided, type OperatorRun } from '../../controllers/subscriptions/rules/run.js';
 import { isFailure } from '../../graph/index.js';
 import { observer, step, type Client } from '../../index.js';

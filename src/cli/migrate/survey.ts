@@ -1,6 +1,11 @@
 import { scopeOf, type Scope } from '../../controllers/subscriptions/rules/group.js';
 import { activeSubscription } from '../../controllers/subscriptions/rules/operator.js';
-import { csvsNamedBy, operatorOf, operatorOfCsv, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
+import {
+  csvsNamedBy,
+  operatorOf,
+  operatorOfCsv,
+  subscribedBy,
+} from '../../controllers/subscriptions/rules/operator-keys.js';
 import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
 import { ClusterRole, ClusterRoleBinding, keyOf, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';

@@ -1,6 +1,8 @@
 import { ownerOf } from '../../controllers/subscriptions/rules/provided.js';
-import { operatorOf, operatorOfCsv, releaseOn } from '../../controllers/subscriptions/rules/records.js';
-import { renderRecordOn, subscribedBy } from '../../controllers/subscriptions/rules/records.js';
+import { operatorOf, operatorOfCsv } from '../../controllers/subscriptions/rules/operator-keys.js';
+import { releaseOn } from '../../controllers/subscriptions/rules/records.js';
+import { subscribedBy } from '../../controllers/subscriptions/rules/operator-keys.js';
+import { renderRecordOn } from '../../controllers/subscriptions/rules/records.js';
 import { ClusterRole, CustomResourceDefinition, Deployment, hasFinalizer, keyOf, kindOf } from '../../index.js';
 import { parseKey, Role, RoleBinding, Secret, type Client, type Kind, type KubeObject } from '../../index.js';
 import { certificateLabel, conditionLabel, finalizer, olmMarks } from '../../olm/names.js';

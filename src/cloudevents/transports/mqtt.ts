@@ -29,6 +29,8 @@ export function mqttTransport(
           connectTimeout: config.dialTimeout,
           // The library's own reconnect would replay old specs after newer ones.
           reconnectPeriod: 0,
+          // It would hold a Buffer for each 16-bit number, 6 MiB in all.
+          writeCache: false,
         });
       return connection(dial, routesFor(config.topics, endpoint), { config, scheduler, warn });
     },

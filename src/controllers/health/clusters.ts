@@ -1,7 +1,8 @@
 import { isRecent, type ContactRecord } from '../fleet/rules/contact-record.js';
 import { destinationOf } from '../fleet/rules/deliveries.js';
 import { deliveryOf } from '../fleet/rules/records.js';
-import { operatorOf, releaseOn } from '../subscriptions/rules/records.js';
+import { operatorOf } from '../subscriptions/rules/operator-keys.js';
+import { releaseOn } from '../subscriptions/rules/records.js';
 import { isPart } from '../../slices/set.js';
 import { healthOf, type Health, type ObjectHealth } from '../../types/health.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';

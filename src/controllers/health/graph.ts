@@ -4,7 +4,7 @@ import { includesNamespace } from '../../types/namespace-list.js';
 import { CatalogSource } from '../../types/olm/index.js';
 import { contactLabel, contactRecordIn } from '../fleet/rules/contact-record.js';
 import { sliceInformer, type SliceScope } from '../slices/slice-cache.js';
-import { subscribedBy } from '../subscriptions/rules/records.js';
+import { subscribedBy } from '../subscriptions/rules/operator-keys.js';
 import type { OperatorWatches } from '../subscriptions/watches.js';
 import { clustersOverview } from './clusters.js';
 import { setNodeWithObjects } from './set.js';

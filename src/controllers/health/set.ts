@@ -4,7 +4,8 @@ import { failureReasons, readState } from '../../slices/state.js';
 import type { ObjectHealth } from '../../types/health.js';
 import { keyOf, type KubeObject } from '../../types/object.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
-import { operatorOf, releaseOn, renderRecordOn } from '../subscriptions/rules/records.js';
+import { operatorOf } from '../subscriptions/rules/operator-keys.js';
+import { releaseOn, renderRecordOn } from '../subscriptions/rules/records.js';
 
 type Slices = ReadonlyMap<string, ResourceSlice>;
 

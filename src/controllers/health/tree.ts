@@ -5,7 +5,7 @@ import { keyOf, type KubeObject } from '../../types/object.js';
 import type { CatalogSource, ClusterServiceVersion, InstallPlan, Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { changesOn, describeChanges } from '../subscriptions/rules/cluster-changes.js';
-import { operatorOf, subscribedBy } from '../subscriptions/rules/records.js';
+import { operatorOf, subscribedBy } from '../subscriptions/rules/operator-keys.js';
 import { isLeftByOlm } from '../subscriptions/takeover/marks.js';
 import { activeSubscription } from '../subscriptions/rules/operator.js';
 import { isFailure, raisedOn } from './conditions.js';

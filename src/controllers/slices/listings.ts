@@ -39,7 +39,8 @@ export class Listings {
   readonly #planned = new Map<string, SetContent & { plan: Plan }>();
   /** The keys of the sets to which a transform has added an object, by its identity. */
   readonly #added = new Map<string, Set<string>>();
-  #lastRead: { version: string; ids: string[] } | undefined;
+  readonly #ids = new WeakMap<ResourceSlice, string[]>();
+  #lastAsked: { version: string; ids: string[] } | undefined;
 
   constructor(private readonly slices: Cache<ResourceSlice>) {
     this.#index = slices.index((slice) => (slice.spec ? this.#idsIn(slice) : undefined));
@@ -106,13 +107,16 @@ export class Listings {
   }
 
   /**
-   * The index asks about an updated slice twice: old, then new. Most updates are status writes, so the last answer is
-   * kept by generation.
+   * The index asks about an updated slice twice: old, then new. Most updates are status writes, and then the new one
+   * takes over the answer for the old.
    */
   #idsIn(slice: ResourceSlice): string[] {
     const version = `${slice.metadata.uid} ${slice.metadata.generation}`;
-    if (this.#lastRead?.version !== version) this.#lastRead = { version, ids: entriesOf(slice).map(([id]) => id) };
-    return this.#lastRead.ids;
+    const known = this.#lastAsked?.version === version ? this.#lastAsked.ids : this.#ids.get(slice);
+    const ids = known ?? entriesOf(slice).map(([id]) => id);
+    this.#ids.set(slice, ids);
+    this.#lastAsked = { version, ids };
+    return ids;
   }
 }
 

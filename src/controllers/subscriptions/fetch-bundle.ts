@@ -12,6 +12,7 @@ import { csvOf } from './rules/health.js';
 import type { Operator } from './rules/operator.js';
 import { clusterFor, forEachCandidate, type BundleContent, type ClusterState, type OperatorRun } from './rules/run.js';
 import type { Candidate } from './rules/run.js';
+import { sharing } from './rules/sharing.js';
 
 /** Gets each candidate's bundle: from its catalog, or for the installed version from its own set, which needs no catalog. */
 export class FetchBundle extends Gather<OperatorRun> {
@@ -23,13 +24,19 @@ export class FetchBundle extends Gather<OperatorRun> {
   }
 
   protected async read(run: OperatorRun, context: Context): Promise<OperatorRun> {
+    const { signal } = context;
+    const [loads, contents] = [sharing<Promise<Bundle>>(), sharing<BundleContent>()];
     const fetched = await forEachCandidate(run, async ({ offer, purpose, bundle: restored }, cluster) => {
       if (run.operator.scope instanceof Refusal) throw run.operator.scope;
-      const { signal } = context;
-      const bundle = offer
-        ? await this.#fromCatalog(offer, (bundle) => refuseLoss(bundle, purpose, cluster), signal)
-        : await this.#completed(restored ?? (await readInstalledBundle(cluster, this.client, signal)), run, signal);
-      return { bundle: withProperties(bundle, purpose, run.operator) };
+      if (!offer) {
+        const stored = restored ?? (await readInstalledBundle(cluster, this.client, signal));
+        return { bundle: withProperties(await this.#completed(stored, run, signal), purpose, run.operator) };
+      }
+      const loaded = await loads([offer.source, offer.record], () => this.#load(offer, signal));
+      refuseLoss(loaded, purpose, cluster);
+      return {
+        bundle: contents([loaded, purpose], () => withProperties(contentOf(offer, loaded), purpose, run.operator)),
+      };
     });
     // A bundle that is the same as the installed one is no fix for it, unless its set has lost a part.
     const candidates = fetched.candidates.filter((candidate) => {
@@ -40,13 +47,9 @@ export class FetchBundle extends Gather<OperatorRun> {
     return { ...fetched, candidates };
   }
 
-  async #fromCatalog(
-    { source, record }: Offer,
-    check: (bundle: Bundle) => void,
-    signal: AbortSignal,
-  ): Promise<BundleContent> {
+  #load({ source, record }: Offer, signal: AbortSignal): Promise<Bundle> {
     const { name, namespace } = source;
-    const bundle = await this.catalogs.loadBundle(source, record, signal).catch((cause: Error) => {
+    return this.catalogs.loadBundle(source, record, signal).catch((cause: Error) => {
       const what = cause.message.replace(/\.$/, '');
       // A message with a semicolon has its own advice after it.
       const advice = what.includes('; ')
@@ -54,21 +57,27 @@ export class FetchBundle extends Gather<OperatorRun> {
         : `; check that catalog ${namespace}/${name} can supply it, and Weir tries again`;
       throw new Error(`${what}${advice}.`, { cause });
     });
-    check(bundle);
-    const csv = parseCsv(bundle.csv);
-    const content = digest(JSON.stringify([csv, bundle.objects]));
-    return { release: releaseOf(record), csv, shipped: bundle.objects, content, source: { name, namespace } };
   }
 
   /** Adds what an abridged CSV lacks, if its catalog can still supply that. None of it changes what is installed. */
   async #completed(bundle: BundleContent, { subscribed }: OperatorRun, signal: AbortSignal): Promise<BundleContent> {
     const { csv, release } = bundle;
     const offer = isAbridged(csv) && subscribed && offerOf(subscribed, release.name);
-    const listed = offer && (await this.#fromCatalog(offer, () => {}, signal).catch(() => undefined));
+    const listed =
+      offer &&
+      (await this.#load(offer, signal)
+        .then((loaded) => contentOf(offer, loaded))
+        .catch(() => undefined));
     if (!listed) return bundle;
     const { metadata, spec } = listed.csv;
     return { ...bundle, csv: { metadata: { ...metadata, ...csv.metadata }, spec: { ...spec, ...csv.spec } } };
   }
+}
+
+function contentOf({ source: { name, namespace }, record }: Offer, bundle: Bundle): BundleContent {
+  const csv = parseCsv(bundle.csv);
+  const content = digest(JSON.stringify([csv, bundle.objects]));
+  return { release: releaseOf(record), csv, shipped: bundle.objects, content, source: { name, namespace } };
 }
 
 /**

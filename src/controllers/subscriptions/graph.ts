@@ -43,7 +43,8 @@ export function wireSubscriptions(
   const queue = new RetryQueue('subscriptions', { workers: 64, backoff, deadline: 300_000, reads, scheduler });
   const rightsOf = watchConditionRights(manager, queue, options.namespace);
   const operators = new OperatorIndex(watched, catalogs, rightsOf);
-  wireTriggers(queue, operators, watched, olm, manager.source('catalog changes', catalogs.changes), conditions.changes);
+  const catalogChanges = manager.source('catalog changes', catalogs.changes);
+  wireTriggers(queue, operators, watched, olm, catalogChanges, conditions.changes, scheduler);
 
   const date = (): number => manager.date();
   const gather = new vertices.GatherOperator({ operators, hints, hasTransforms: () => hasTransforms, date });

@@ -34,9 +34,10 @@ import {
   operatorKey,
   operatorOf,
   operatorOfCsv,
-  releaseOn,
   subscribedBy,
-} from './rules/records.js';
+} from './rules/operator-keys.js';
+import { releaseOn } from './rules/records.js';
+import { sharing, type Share } from './rules/sharing.js';
 import { standsBy } from './rules/subscriptions.js';
 import { alongsideIn, isLeftByOlm } from './takeover/marks.js';
 import { releaseLeftByOlm } from './takeover/release.js';
@@ -50,6 +51,8 @@ function releaseIn(object: KubeObject): Release | undefined {
 
 const operatorIn = (object: KubeObject): string | undefined =>
   ClusterServiceVersion.matches(object) ? operatorOfCsv(object) : operatorOf(object);
+
+const onCluster = (key: string, cluster = ''): string => `${key} ${cluster}`;
 
 /** The package and the APIs that a release offers, each as `namespace/name`. For a package, that is its operator's key. */
 function offeredBy(object: KubeObject): string[] {
@@ -78,6 +81,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
   readonly #plans: Index<InstallPlan>;
   readonly #csvs: Index<ClusterServiceVersion>;
   readonly #heads: Index<ResourceSlice>;
+  readonly #headsByCluster: Index<ResourceSlice>;
   readonly #certificates: Index<Secret>;
   readonly #converted: Index<KubeObject>;
   readonly #crdsBySet: Index<KubeObject>;
@@ -87,6 +91,8 @@ export class OperatorIndex implements Syncable, OtherOperators {
   readonly #offering: Index<KubeObject>[];
   readonly #requiring: Index<KubeObject>[];
   readonly #installsOf: Index<ResourceSlice>;
+  /** A run asks about each of its clusters, and the same operators are the neighbours on all. */
+  readonly #neighbours = new WeakMap<Operator, Share<string[]>>();
 
   constructor(
     private readonly watched: OperatorWatches,
@@ -100,6 +106,10 @@ export class OperatorIndex implements Syncable, OtherOperators {
     this.#plans = plans.cache.index(operatorOf);
     this.#csvs = csvs.cache.index(operatorOfCsv);
     this.#heads = slices.cache.index(operatorOf);
+    this.#headsByCluster = slices.cache.index((head) => {
+      const key = operatorOf(head);
+      return key && onCluster(key, clusterOf(head));
+    });
     this.#certificates = certificates.cache.index(operatorOf);
     this.#converted = crds.cache.index(convertedBy);
     this.#crdsBySet = crds.cache.index(({ metadata }) => metadata.labels?.[setLabel]);
@@ -124,6 +134,10 @@ export class OperatorIndex implements Syncable, OtherOperators {
   /** An object's own operator, and those that depend on it or that it may hold back. */
   affectedBy(object: KubeObject, key: string | undefined): string[] {
     return key ? [key, ...this.#reads.readersOf(key, ...offeredBy(object), ...requiredBy(object))] : [];
+  }
+
+  countSets(key: string): number {
+    return this.#heads.keys(key).length;
   }
 
   /** For the live page. Unlike `get`, it records no reads. */
@@ -236,12 +250,17 @@ export class OperatorIndex implements Syncable, OtherOperators {
     });
   }
 
-  neighbourhood({ key: self, namespace, catalogs }: Operator, cluster: string | undefined): Neighbourhood {
+  neighbourhood(operator: Operator, cluster: string | undefined): Neighbourhood {
+    const { key: self, namespace, catalogs } = operator;
+    const share = this.#neighbours.get(operator) ?? sharing<string[]>();
+    this.#neighbours.set(operator, share);
     const find = (name: string, indexes: Index<KubeObject>[], ...also: string[]): Neighbour[] => {
-      const found = indexes.flatMap((index) =>
-        index.get(`${namespace}/${name}`).flatMap((each) => operatorIn(each) ?? []),
-      );
-      const keys = [...new Set([...also, ...found])].filter((key) => key !== self);
+      const keys = share([name, indexes], () => {
+        const found = indexes.flatMap((index) =>
+          index.get(`${namespace}/${name}`).flatMap((each) => operatorIn(each) ?? []),
+        );
+        return [...new Set([...also, ...found])].filter((key) => key !== self);
+      });
       this.#reads.record(self, `${namespace}/${name}`, ...keys);
       return keys
         .map((key) => this.#neighbour(key, cluster))
@@ -263,7 +282,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
 
   #neighbour(key: string, cluster: string | undefined): Neighbour {
     const subscription = activeSubscription(this.#subscriptions.get(key));
-    const head = this.#heads.get(key).find((each) => clusterOf(each) === cluster && !isDeleted(each));
+    const head = this.#headsByCluster.get(onCluster(key, cluster)).find((each) => !isDeleted(each));
     const release = head && releaseOn(head);
     const installed = release && { release, state: readState(head) };
     const applied = isApplied({ csvs: this.#csvs.get(key) }, { name: cluster, installed });

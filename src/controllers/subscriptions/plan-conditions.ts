@@ -3,7 +3,7 @@ import type { Client, Context, KubeObject, Manager, ObjectName, Sink } from '../
 import { conditionLabel } from '../../olm/names.js';
 import { OperatorCondition } from '../../types/olm/index.js';
 import { isUninstalled, provideCondition, removeConditions, versionWithCondition } from './rules/condition-writes.js';
-import { operatorOf } from './rules/records.js';
+import { operatorOf } from './rules/operator-keys.js';
 import type { PlannedRun } from './rules/run.js';
 import { inSequence } from './rules/writes.js';
 

@@ -1,10 +1,12 @@
 import { parseKey, type Index } from '../../index.js';
 import type { CatalogView } from '../../olm/catalog/catalogs.js';
+import type { Release } from '../../olm/resolve/requirements.js';
 import { clusterOf } from '../../slices/set.js';
 import type { Subscription } from '../../types/olm/index.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { activeSubscription, isDeleted } from './rules/operator.js';
-import { operatorOf, releaseOn, subscribedBy } from './rules/records.js';
+import { operatorOf, subscribedBy } from './rules/operator-keys.js';
+import { releaseOn } from './rules/records.js';
 import { continues } from './rules/renames.js';
 import type { OperatorWatches } from './watches.js';
 
@@ -20,11 +22,17 @@ export class Renames {
 
   /** The other operators whose installed version this Subscription continues, whether or not they have one of their own. */
   continuedBy(subscription: Subscription, catalogs: readonly CatalogView[]): string[] {
-    const heads = this.#heads.get(subscription.metadata.namespace ?? '').filter((head) => {
-      const release = operatorOf(head) === subscribedBy(subscription) ? undefined : releaseOn(head);
-      return release && continues(subscription, release, catalogs);
-    });
-    return [...new Set(heads.map((head) => operatorOf(head)!))].sort();
+    const heads = this.#heads.get(subscription.metadata.namespace ?? '');
+    const verdicts = new Map<Release, boolean>();
+    const isContinued = (head: ResourceSlice): boolean => {
+      const release = releaseOn(head);
+      if (!release) return false;
+      // A fleet's heads share a few releases between them.
+      if (!verdicts.has(release)) verdicts.set(release, continues(subscription, release, catalogs));
+      return verdicts.get(release)!;
+    };
+    const keys = new Set(heads.filter(isContinued).map((head) => operatorOf(head)!));
+    return [...keys].filter((key) => key !== subscribedBy(subscription)).sort();
   }
 
   /** The operator that is about to take this one's sets. Both runs ask this, so that only one of them acts. */

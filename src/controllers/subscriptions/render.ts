@@ -19,6 +19,7 @@ import { annotate } from './rules/records.js';
 import { getsCondition, inputsFor } from './rules/render-inputs.js';
 import { forEachCandidate } from './rules/run.js';
 import type { BundleContent, ClusterState, OperatorRun, RenderedBundle } from './rules/run.js';
+import { sharing } from './rules/sharing.js';
 import { narrowWebhooks } from './rules/webhook-limits.js';
 
 const withImmutableFields = new Set(['Deployment', 'Service', 'RoleBinding', 'ClusterRoleBinding', 'PriorityClass']);
@@ -27,11 +28,16 @@ const ownedKinds = /^(Deployment|(Cluster)?Role(Binding)?|\w+WebhookConfiguratio
 
 /** Turns each candidate's bundle into the objects that install it, with the Subscription's config and the OperatorGroup. */
 export function renderBundle(defaultServiceAccount?: string): Subject<OperatorRun> {
-  return step('render', (run: OperatorRun) =>
-    forEachCandidate(run, ({ bundle }, cluster) => ({
-      rendered: renderObjects(run.operator, cluster, bundle!, defaultServiceAccount),
-    })),
-  );
+  return step('render', (run: OperatorRun) => {
+    const share = sharing<RenderedBundle>();
+    return forEachCandidate(run, ({ bundle }, cluster) => {
+      const inputs = inputsFor(run.operator, cluster, bundle!.csv);
+      // All that a rendering takes from its cluster. The name is not in it, only whether there is one.
+      const decisive = [bundle, inputs.config, !cluster.name, cluster.retiring, ...inputs.certificates.usable.values()];
+      const rendered = share(decisive, () => renderObjects(run.operator, cluster, bundle!, defaultServiceAccount));
+      return { rendered: { ...rendered, ...inputs } };
+    });
+  });
 }
 
 /** The objects that install a bundle on one cluster: under OLM v1's names, with the rights, pods and labels of OLM v0. */

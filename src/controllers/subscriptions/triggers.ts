@@ -1,4 +1,4 @@
-import { connect, merge, mergeMap, type OperatorFunction } from 'rxjs';
+import { connect, merge, mergeMap, type OperatorFunction, type SchedulerLike } from 'rxjs';
 import { changed, toKeys } from '../../index.js';
 import type { Change, KubeObject, ObjectName, Output, Predicate, Sink } from '../../index.js';
 import { annotations } from '../../olm/names.js';
@@ -9,8 +9,9 @@ import type { ResourceSlice } from '../../types/resource-slice.js';
 import { allButStatus, editedOrWiped } from '../edited-or-wiped.js';
 import type { OlmPresence } from '../olm-presence.js';
 import type { OperatorIndex } from './operator-index.js';
+import { paceLargeFleets } from './pace-large-fleets.js';
 import { inputs } from './rules/read-tracker.js';
-import { convertedBy, operatorOf, operatorOfCsv, subscribedBy } from './rules/records.js';
+import { convertedBy, operatorOf, operatorOfCsv, subscribedBy } from './rules/operator-keys.js';
 import { failureOn, standsBy } from './rules/subscriptions.js';
 import { isLeftByOlm } from './takeover/marks.js';
 import type { OperatorWatches } from './watches.js';
@@ -25,6 +26,7 @@ export function wireTriggers(
   olm: OlmPresence,
   catalogChanges: Output<ObjectName>,
   conditions: Output<Change<KubeObject>>,
+  scheduler: SchedulerLike,
 ): void {
   const toAffected: Trigger = toKeys((object) => operators.affectedBy(object, operatorOf(object)));
   const toReadersOf = <T>(inputOf: (event: T) => string): OperatorFunction<T, string> =>
@@ -61,9 +63,10 @@ export function wireTriggers(
   const onNamespace = toReadersOf(() => inputs.namespaces);
   const onProfiles = toReadersOf(() => inputs.clusterProfiles);
   const onOlm = toReadersOf(() => inputs.olmPresence);
+  const paced = paceLargeFleets((key) => operators.countSets(key), scheduler);
 
   for (const informer of new Set([subscriptions, shard.subscriptions])) informer.to(queue, onSubscription);
-  for (const informer of new Set([slices, shard.slices])) informer.to(queue, setChanged(), toAffected);
+  for (const informer of new Set([slices, shard.slices])) informer.to(queue, setChanged(), toAffected, paced);
   plans.to(queue, editedOrWiped(), toAffected);
   csvs.to(queue, phaseChanged(), onCsv);
   conditions.to(queue, onCondition);

@@ -2,7 +2,7 @@ import { isCelError, plan, type CelResult, type CelValue } from '@bufbuild/cel';
 import { metered, type CostMeter } from './cost.js';
 import { environment } from './environment.js';
 import { parse } from './parse.js';
-import { RecentCache } from './recent-cache.js';
+import { RecentCache } from '../recent-cache.js';
 import { Rewriter } from './rewrite.js';
 import { fromJson, toJson } from './values.js';
 

@@ -2,7 +2,7 @@ import { createContext, Script } from 'node:vm';
 import { celFunc, celMethod, type CelFunc } from '@bufbuild/cel';
 import { RE2JS } from 're2js';
 import { spend, spendOnce } from './cost.js';
-import { RecentCache } from './recent-cache.js';
+import { RecentCache } from '../recent-cache.js';
 import { BOOL, INT, LIST, STRING } from './values.js';
 
 const count = (text: string, what: RegExp): number => text.match(what)?.length ?? 0;

@@ -6,7 +6,8 @@ import type { Release } from '../../../olm/resolve/requirements.js';
 import { embedded } from '../../../types/embedded.js';
 import type { SubscriptionConfig } from '../../../types/olm/index.js';
 import type { ClusterInstall, Installed } from '../rules/operator.js';
-import { packedOn, packJson, StoredRelease } from '../rules/records.js';
+import { annotationReader, packJson, unpackJson } from '../rules/annotation-reader.js';
+import { StoredRelease } from '../rules/records.js';
 import type { OperatorRun } from '../rules/run.js';
 
 /** What an upgrade or a change of config replaces, and a rollback restores: one bundle with one config. */
@@ -56,8 +57,10 @@ export interface History {
 /** More failures than `choose hop` passes over, or the first would be forgotten and tried again without end. */
 const kept = { previous: 5, failed: 20 };
 
+const storedHistoryOn = annotationReader(annotations.history, StoredHistory, unpackJson);
+
 export function historyOn(head: KubeObject | undefined): History {
-  return (head && packedOn(head, annotations.history, StoredHistory)) ?? { previous: [], failed: [] };
+  return (head && storedHistoryOn(head)) ?? { previous: [], failed: [] };
 }
 
 /** Null for an empty one, which is how a patch removes an annotation. */

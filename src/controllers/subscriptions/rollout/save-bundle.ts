@@ -3,7 +3,7 @@ import type { Client, Context, KubeObject, Manager, Sink, Write } from '../../..
 import { savedBundleLabel } from '../../../olm/names.js';
 import { readInstalledBundle } from '../installed-set.js';
 import { isDeleted } from '../rules/operator.js';
-import { operatorOf } from '../rules/records.js';
+import { operatorOf } from '../rules/operator-keys.js';
 import { goingAhead, type ClusterState, type OperatorRun } from '../rules/run.js';
 import { deletions } from '../rules/writes.js';
 import { historyOn } from './history.js';

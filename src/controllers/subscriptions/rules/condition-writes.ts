@@ -7,7 +7,8 @@ import { OperatorCondition } from '../../../types/olm/index.js';
 import { csvOf } from './health.js';
 import { withLabels } from './olm-labels.js';
 import { isDeleted, type Installed, type Operator } from './operator.js';
-import { annotate, olmLabel } from './records.js';
+import { olmLabel } from './operator-keys.js';
+import { annotate } from './records.js';
 import type { OperatorRun } from './run.js';
 import { deletions } from './writes.js';
 

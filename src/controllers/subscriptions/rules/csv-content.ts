@@ -4,7 +4,7 @@ import { withoutRepeats } from '../../../olm/render/deployments.js';
 import { isLabelKey, isLabelValue } from '../../../types/names.js';
 import { ClusterServiceVersion } from '../../../types/olm/index.js';
 import type { Installed, Operator } from './operator.js';
-import { olmLabel } from './records.js';
+import { olmLabel } from './operator-keys.js';
 
 /** All of an object's annotations together may take 256 KiB. */
 const annotationBudget = 240 * 1024;

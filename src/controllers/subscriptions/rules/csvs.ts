@@ -5,7 +5,7 @@ import { annotations, finalizer, olmMarks, recordLabel } from '../../../olm/name
 import { bareCsv, completeCsv } from './csv-content.js';
 import { csvOf } from './health.js';
 import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
-import { operatorOf } from './records.js';
+import { operatorOf } from './operator-keys.js';
 import { patchMetadata } from './writes.js';
 
 const groupAnnotations = ['olm.operatorGroup', 'olm.targetNamespaces'];

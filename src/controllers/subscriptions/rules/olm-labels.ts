@@ -3,7 +3,7 @@ import { isLabelValue } from '../../../types/names.js';
 import type { ParsedCsv } from '../../../olm/render/csv.js';
 import { webhookName } from '../../../olm/render/webhooks.js';
 import type { Unstructured } from '../../../types/object.js';
-import { olmLabel } from './records.js';
+import { olmLabel } from './operator-keys.js';
 
 type Labels = Record<string, string>;
 

@@ -14,7 +14,8 @@ import type { Neighbourhood } from '../../../olm/resolve/neighbourhood.js';
 import type { Release } from '../../../olm/resolve/requirements.js';
 import type { Scope } from './group.js';
 import type { Inventory } from './placement.js';
-import { operatorKey, renderRecordOn, releaseOn, type RenderRecord } from './records.js';
+import { operatorKey } from './operator-keys.js';
+import { renderRecordOn, releaseOn, type RenderRecord } from './records.js';
 
 /** One package in one namespace, with everything that the cluster holds about it at one moment. */
 export interface Operator {

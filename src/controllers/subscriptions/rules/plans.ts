@@ -7,7 +7,8 @@ import type { Version } from '../../../olm/resolve/channel.js';
 import type { Offer } from '../../../olm/resolve/offers.js';
 import { releaseOf } from '../../../olm/resolve/requirements.js';
 import type { Operator } from './operator.js';
-import { olmLabel, releaseOn } from './records.js';
+import { olmLabel } from './operator-keys.js';
+import { releaseOn } from './records.js';
 import { deletions } from './writes.js';
 
 export const plansKept = 5;

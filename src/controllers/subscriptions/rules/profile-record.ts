@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { annotations } from '../../../olm/names.js';
 import type { KubeObject } from '../../../types/object.js';
-import { readable } from './records.js';
+import { readable } from './annotation-reader.js';
 
 const ProfileRecord = z.object({
   /** The `id` of the inventory that the profile was in. */

@@ -18,7 +18,8 @@ import { compareShares, unserved } from '../../slices/rules/comparison.js';
 import { neverAVersion } from '../../slices/rules/writes.js';
 import { localSetKey, type Operator } from './operator.js';
 import { planFor } from './plans.js';
-import { annotate, olmLabel } from './records.js';
+import { olmLabel } from './operator-keys.js';
+import { annotate } from './records.js';
 import { isHop, type Candidate } from './run.js';
 
 // A provided object is one that Weir writes with its own rights, for an operator whose account may not. The set lists it

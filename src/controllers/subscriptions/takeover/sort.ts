@@ -7,7 +7,7 @@ import { isCrd, mayBeShipped } from '../../../olm/render/shipped.js';
 import { servingDeployments } from '../../../olm/render/webhooks.js';
 import { markOf } from '../../../slices/mark.js';
 import { headName } from '../rules/operator.js';
-import { operatorOf } from '../rules/records.js';
+import { operatorOf } from '../rules/operator-keys.js';
 import { refersTo, refersToCrd } from './marks.js';
 import { csvNamesOf, type OlmInstall } from './read.js';
 

@@ -1,7 +1,7 @@
 import type { ClusterServiceVersion, ClusterServiceVersionStatus } from '../../../../types/olm/index.js';
 import { isBeingReplaced } from '../csvs.js';
 import { isDeleted } from '../operator.js';
-import { operatorOf } from '../records.js';
+import { operatorOf } from '../operator-keys.js';
 import type { OperatorRun } from '../run.js';
 import { onCluster, truncate, type CsvReport } from './report.js';
 

@@ -1,11 +1,16 @@
 import { expect } from 'chai';
 import { z } from 'zod';
-import { packedOn, packJson } from '../../../../src/controllers/subscriptions/rules/records.js';
+import {
+  annotationReader,
+  packJson,
+  unpackJson,
+} from '../../../../src/controllers/subscriptions/rules/annotation-reader.js';
 
 describe('a packed record', () => {
   const Note = z.object({ text: z.string() });
   const headWith = (annotations) => ({ metadata: { name: 'app', annotations } });
-  const read = (data) => packedOn(headWith({ note: packJson(data) }), 'note', Note);
+  const noteOn = annotationReader('note', Note, unpackJson);
+  const read = (data) => noteOn(headWith({ note: packJson(data) }));
 
   it('is unpacked once for all the heads that have it', () => {
     expect(read({ text: 'one' })).to.equal(read({ text: 'one' }));
@@ -15,8 +20,9 @@ describe('a packed record', () => {
   it('is judged by the schema of its own annotation, each time that it is damaged', () => {
     const packed = packJson({ text: 'one' });
     const head = headWith({ note: packed, list: packed, cut: packed.slice(0, 20) });
-    expect(packedOn(head, 'note', Note)).to.eql({ text: 'one' });
-    const damaged = () => [packedOn(head, 'list', z.array(Note)), packedOn(head, 'cut', Note)];
+    expect(noteOn(head)).to.eql({ text: 'one' });
+    const readers = [annotationReader('list', z.array(Note), unpackJson), annotationReader('cut', Note, unpackJson)];
+    const damaged = () => readers.map((on) => on(head));
     expect([...damaged(), ...damaged()]).to.eql([undefined, undefined, undefined, undefined]);
   });
 
