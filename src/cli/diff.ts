@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
 import { plain } from '../formats/plain.js';
 import type { Client, KubeconfigOptions } from '../index.js';
+import { defaultGlobalNamespace } from '../olm/names.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { messageOf } from '../types/errors.js';
 import { loadTransforms } from './diff/extensions.js';
@@ -44,7 +45,7 @@ export const command: Command = kubeconfigFlags(new Command('diff'))
   .optionsGroup('Give these as weir run has them:')
   .addOption(extendOption())
   .option('--default-service-account <name>', 'the account that slices are applied as', objectName())
-  .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, 'olm')
+  .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, defaultGlobalNamespace)
   .option('--cluster-namespace <name>', "where the fleet's ClusterProfiles are", dnsLabel, defaultClusterNamespace)
   .option('--registries-config <file>', 'mirrors, CAs and plain-HTTP hosts for pulling images')
   .addHelpText('after', '\nExit code 0: no change. 1: changes. 2: an error.')

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { ApiError, KindNotServedError, type Client, type KubeconfigOptions } from '../index.js';
+import { defaultGlobalNamespace } from '../olm/names.js';
 import { kubeconfigFlags } from '../runtime/command.js';
 import { PackageManifest } from '../types/olm/package-manifest.js';
 import { dnsLabel } from './names.js';
@@ -17,7 +18,7 @@ export const command: Command = kubeconfigFlags(new Command('packages'))
   .argument('[name]', "a package's name, or text to look for in names, providers, keywords, kinds and summaries")
   .option('-n, --namespace <name>', "default: the context's namespace", dnsLabel)
   .option('-A, --all-namespaces', 'look in the catalogs of every namespace')
-  .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, 'olm')
+  .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, defaultGlobalNamespace)
   .action((name: string | undefined, options: Options) =>
     withClient(options, (client) => showPackages(client, name, options)),
   );

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { defaultClusterNamespace } from '../controllers/subscriptions/cluster-profiles.js';
 import { wireControllers, type WeirOptions } from '../controllers/wire.js';
 import { Manager } from '../index.js';
+import { defaultGlobalNamespace } from '../olm/names.js';
 import { managerFlags, managerOptions, runUntilSignalled, shardFlags, type ManagerFlags } from '../runtime/command.js';
 import { controllersOption } from './controllers-option.js';
 import { extendOption, loadExtensions, type ExtendFlags } from './extensions/load.js';
@@ -11,7 +12,7 @@ export const command: Command = shardFlags(managerFlags(new Command('run')))
   .description('Run the controller')
   .addOption(controllersOption())
   .option('--default-service-account <name>', "apply each slice as this account of the slice's namespace", objectName())
-  .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, 'olm')
+  .option('--global-catalog-namespace <name>', 'catalogs here serve every namespace', dnsLabel, defaultGlobalNamespace)
   .option(
     '--cluster-namespace <name>',
     "where the fleet's ClusterProfiles are, and the record of when each cluster was heard",

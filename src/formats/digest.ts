@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { isMap } from '../types/json.js';
 
 /** 80 bits of SHA-256 in hex: short enough for names and labels. */
 export function digest(text: string): string {
@@ -15,8 +16,4 @@ function withSortedKeys(map: Record<string, unknown>): object {
   const keys = Object.keys(map);
   const isSorted = keys.every((key, index) => index === 0 || keys[index - 1]! < key);
   return isSorted ? map : Object.fromEntries(keys.sort().map((key) => [key, map[key]]));
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -63,16 +63,23 @@ interface Shared {
   fieldManager: string;
 }
 
+/** The option by which a derived client gets what it shares with its parent. */
+const parent = Symbol('parent');
+type DerivedOptions = ClientOptions & { [parent]?: Shared };
+
+function connect({ fieldManager = 'weir', ...options }: ClientOptions): Shared {
+  const connection = new Connection({ userAgent: fieldManager, ...options });
+  return { connection, discovery: new Discovery(connection), writes: new Subject(), fieldManager };
+}
+
 /** Reads and writes objects as plain JSON, so no field is dropped or respelled on the way. */
 export class Client {
-  #shared: Shared;
+  readonly #shared: Shared;
   #user: string | undefined;
   #guard: (() => void) | undefined;
 
   constructor(options: ClientOptions = {}) {
-    const { fieldManager = 'weir' } = options;
-    const connection = new Connection({ userAgent: fieldManager, ...options });
-    this.#shared = { connection, discovery: new Discovery(connection), writes: new Subject(), fieldManager };
+    this.#shared = (options as DerivedOptions)[parent] ?? connect(options);
   }
 
   /** @internal */
@@ -352,8 +359,8 @@ export class Client {
   }
 
   #derive(user: string | undefined, guard: (() => void) | undefined): Client {
-    const client = new Client();
-    client.#shared = this.#shared;
+    const options: DerivedOptions = { [parent]: this.#shared };
+    const client = new Client(options);
     client.#user = user;
     client.#guard = guard;
     return client;

@@ -11,7 +11,7 @@ import { ApiError, ConnectionError, type Status } from './errors.js';
 import { impersonationHeaders } from './impersonation.js';
 import { findTarget, type KubeconfigOptions, type Target } from './kubeconfig.js';
 import type { Listener, Message, Sent } from './message.js';
-import type { WatchConnection } from './watch-connections.js';
+import type { WatchConnection } from './watch-connection.js';
 import { graceSeconds, secondsToWatch } from './watch-duration.js';
 
 export interface ConnectionOptions extends KubeconfigOptions {
@@ -105,8 +105,7 @@ export class Connection {
       } catch (error) {
         const delay = retryDelay(error, attempt, exchange);
         if (delay === undefined) throw error;
-        const stop = AbortSignal.any([closed, exchange.signal ?? closed]);
-        if (delay > 0) await sleep(delay, stop, this.scheduler);
+        if (delay > 0) await sleep(delay, AbortSignal.any([closed, exchange.signal ?? closed]), this.scheduler);
         if (closed.aborted) throw error;
       }
     }
@@ -193,10 +192,21 @@ export class Connection {
     const sendWatch = (pinged?: WatchConnection): void => {
       if (settled) return;
       const timeoutSeconds = exchange.watch!.seconds ?? secondsToWatch({ pinged: pinged !== undefined });
-      timer?.unsubscribe();
-      timer = after((timeout = (timeoutSeconds + graceSeconds) * 1000), this.scheduler, giveUp);
+      const awaitEnd = (): void => {
+        timer?.unsubscribe();
+        timer = after((timeout = (timeoutSeconds + graceSeconds) * 1000), this.scheduler, giveUp);
+      };
       const watch = { ...exchange, query: { ...exchange.query, timeoutSeconds } };
-      sent = (pinged ?? access!.pool).send(messageFor(server, access!, watch, userAgent), { answered, failed });
+      const message = messageFor(server, access!, watch, userAgent);
+      // Pings are answered even if the request never is, so a long watch has to begin within the usual time.
+      if (!pinged) awaitEnd();
+      sent = (pinged ?? access!.pool).send(message, {
+        answered(...answer) {
+          if (pinged && !settled) awaitEnd();
+          answered(...answer);
+        },
+        failed,
+      });
     };
     const send = (granted: Access): void => {
       if (settled) return;

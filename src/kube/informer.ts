@@ -219,6 +219,7 @@ export class Informer<T extends KubeObject> extends Source<Change<T>> {
     const problem = error === undefined ? undefined : messageOf(error);
     const now = this.#scheduler.now();
     if (!problem) watch.confirmedAt = now;
+    // A watch that has just failed was working until at most `silenceFoundWithin` ago, however long it has lasted.
     else if (!watch.problem) watch.confirmedAt = Math.max(watch.confirmedAt ?? now, now - silenceFoundWithin);
     if (problem && (++this.counters.errors >= toleratedFailures || !isTransient(error))) this.#settle();
     if (problem === watch.problem) return;

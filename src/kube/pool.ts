@@ -8,7 +8,8 @@ import { parseProxy, proxyFor } from '../formats/proxy.js';
 import type { Identity } from './identity.js';
 import type { Target } from './kubeconfig.js';
 import type { Listener, Message, Sent } from './message.js';
-import { WatchConnections, type WatchConnection } from './watch-connections.js';
+import type { WatchConnection } from './watch-connection.js';
+import { WatchConnections } from './watch-connections.js';
 
 /** An idle connection may have died unnoticed, so it is not kept for longer than this. */
 const idleConnectionLifetime = 45_000;

@@ -6,8 +6,10 @@ import type { Selection } from './list-watch.js';
 const falseWhenAbsent = new Set(['Node spec.unschedulable', 'Pod spec.hostNetwork']);
 
 function matchesFields(selector: string, object: KubeObject): boolean {
-  return selector.split(',').every((term) => {
-    const [, path = '', negated, wanted] = /^(.*?)(!?)==?(.*)$/.exec(term) ?? [];
+  // In a value, a backslash escapes a comma, an equals sign or another backslash.
+  return (selector.match(/(\\.|[^,])+/g) ?? []).every((term) => {
+    const [, path = '', negated, escaped = ''] = /^(.*?)(!?)==?(.*)$/.exec(term) ?? [];
+    const wanted = escaped.replace(/\\(.)/g, '$1');
     const field = path
       .split('.')
       .reduce<unknown>((at, name) => (at as Record<string, unknown> | undefined)?.[name], object);

@@ -1,68 +1,24 @@
 import { once } from 'node:events';
-import { connect as speakHttp2, type ClientHttp2Session, type ClientHttp2Stream } from 'node:http2';
+import { connect as speakHttp2 } from 'node:http2';
 import { isIP } from 'node:net';
 import { connect, type ConnectionOptions, type TLSSocket } from 'node:tls';
-import { interval, type SchedulerLike, type Subscription } from 'rxjs';
+import type { SchedulerLike } from 'rxjs';
 import { hostOf } from '../formats/proxy.js';
-import type { Listener, Message, Sent } from './message.js';
-import { pingPeriod } from './watch-duration.js';
+import { WatchConnection } from './watch-connection.js';
 
 /** HTTP/2's default of 64 KiB would hold a distant server to that much for each round trip. */
 const windowSize = 4 * 2 ** 20;
+const handshakeTimeout = 25_000;
 
-/** One HTTP/2 connection, which is pinged while it carries watches, and closed with the last of them. */
-export class WatchConnection {
-  #watches = 0;
-  #pings: Subscription | undefined;
-  #bytesAtPing: number | undefined;
+/** For how long watches do without HTTP/2 after it was not offered, or a load balancer has cut a quiet one short. */
+const avoidanceTime = 60 * 60_000;
 
-  constructor(
-    private readonly session: ClientHttp2Session,
-    private readonly socket: TLSSocket,
-    private readonly scheduler: SchedulerLike,
-    private readonly onSilence: () => void,
-  ) {
-    session.on('close', () => this.#pings?.unsubscribe());
-  }
-
-  /** A stream past the server's limit would wait, unsent, until another ends. */
-  get hasRoom(): boolean {
-    const { closed, destroyed, remoteSettings } = this.session;
-    return !closed && !destroyed && this.#watches < remoteSettings.maxConcurrentStreams!;
-  }
-
-  send({ path, headers }: Message, { answered, failed }: Listener): Sent {
-    const stream: ClientHttp2Stream = this.session.request({ ...headers, ':path': path });
-    const cut = (): void => failed(new Error('the connection was cut'));
-    this.#watches++;
-    this.#pings ??= interval(pingPeriod, this.scheduler).subscribe(() => this.#ping());
-    return stream
-      .on('response', (answer) => answered(answer[':status']!, answer, stream))
-      .on('error', failed)
-      .on('end', () => stream.rstCode && cut())
-      .on('close', () => {
-        cut();
-        if (--this.#watches === 0) this.session.destroy();
-      });
-  }
-
-  #ping(): void {
-    if (this.session.destroyed) return;
-    if (this.socket.bytesRead === this.#bytesAtPing) {
-      this.onSilence();
-      return this.session.destroy(new Error(`no answer to a ping within ${pingPeriod} ms`));
-    }
-    this.#bytesAtPing = this.socket.bytesRead;
-    this.session.ping(() => {});
-  }
-}
-
-/** The HTTP/2 connections that a pool's watches share. Pings show that they work, so an idle watch costs no requests. */
+/** Opens the HTTP/2 connections that a pool's watches share. Pings show that they work, so a watch can be long. */
 export class WatchConnections {
   readonly #sockets = new Set<TLSSocket>();
   #newest: WatchConnection | undefined;
   #connecting: Promise<void> | undefined;
-  #isOffered = true;
+  #avoidedUntil = -Infinity;
 
   constructor(
     private readonly url: URL,
@@ -71,16 +27,21 @@ export class WatchConnections {
     private readonly onSilence: () => void,
   ) {}
 
-  /** Calls back with a connection that has room at that instant, or with none if the server does not offer HTTP/2. */
+  /** Calls back with a connection that has room at that instant, or with none if HTTP/2 is of no use here. */
   async use(send: (connection?: WatchConnection) => void): Promise<void> {
-    while (this.#isOffered && !this.#newest?.hasRoom) {
+    while (this.scheduler.now() >= this.#avoidedUntil) {
+      if (this.#newest?.hasRoom) return send(this.#newest);
       await (this.#connecting ??= this.#connect().finally(() => (this.#connecting = undefined)));
     }
-    send(this.#isOffered ? this.#newest : undefined);
+    send();
   }
 
   destroy(): void {
     for (const socket of this.#sockets) socket.destroy(new Error('the client was closed'));
+  }
+
+  #avoid(): void {
+    this.#avoidedUntil = this.scheduler.now() + avoidanceTime;
   }
 
   async #connect(): Promise<void> {
@@ -94,23 +55,29 @@ export class WatchConnections {
     });
     // The timer of each watch keeps the process alive, so the socket need not.
     this.#sockets.add(socket.unref().on('close', () => this.#sockets.delete(socket)));
-    const giveUp = setTimeout(() => socket.destroy(new Error(`no handshake within ${pingPeriod} ms`)), pingPeriod);
-    giveUp.unref();
-    await this.#greet(socket).finally(() => clearTimeout(giveUp));
+    const giveUp = (): unknown => socket.destroy(new Error(`no handshake within ${handshakeTimeout} ms`));
+    const timer = setTimeout(giveUp, handshakeTimeout).unref();
+    await this.#handshake(socket).finally(() => clearTimeout(timer));
   }
 
-  async #greet(socket: TLSSocket): Promise<void> {
+  async #handshake(socket: TLSSocket): Promise<void> {
     await once(socket, 'secureConnect');
-    this.#isOffered = socket.alpnProtocol === 'h2';
-    if (!this.#isOffered) return void socket.destroy();
-
+    if (socket.alpnProtocol !== 'h2') {
+      socket.destroy();
+      return this.#avoid();
+    }
     const settings = { initialWindowSize: windowSize, enablePush: false };
     const session = speakHttp2(this.url.origin, { createConnection: () => socket, settings });
     // Each stream gets the session's error too.
     session.on('error', () => {});
     await Promise.race([once(session, 'remoteSettings'), once(session, 'close')]);
-    this.#newest = new WatchConnection(session, socket, this.scheduler, this.onSilence);
-    if (!this.#newest.hasRoom) throw new Error('the HTTP/2 connection ended before it could be used');
+
+    const { url, scheduler, onSilence } = this;
+    const options = { authority: url.host, scheduler, onSilence, onReset: () => this.#avoid() };
+    const connection = (this.#newest = new WatchConnection(session, socket, options));
+    // All who asked for it may have given up meanwhile.
+    setImmediate(() => connection.closeIfUnused());
+    if (!connection.hasRoom) throw new Error('the HTTP/2 connection ended before it could be used');
     session.setLocalWindowSize(windowSize);
   }
 }

@@ -29,6 +29,8 @@ export interface WriteStagesOptions<Event extends Staged> {
   isWanted?(event: Event, write: Event['stages'][number][number]): boolean;
   /** Whether later stages have to wait for another decision, given this result. A stale write always makes them. */
   interrupts?(write: Event['stages'][number][number], result: WriteResult): boolean;
+  /** Whether a result has the object that the server answered with. Default true. Thousands of them are a lot to hold. */
+  keepReplies?: boolean;
 }
 
 /** How far the writes of one event have come. */
@@ -111,6 +113,7 @@ export class WriteStages<Event extends Staged> extends Subject<Event, Written<Ev
       return reply ?? { type: 'skipped' };
     }
     if (reply?.type === 'stale') pass.outcomes.push(awaitCache);
+    if (reply?.type === 'written' && this.options.keepReplies === false) return { type: 'written', object: undefined };
     if (reply) return reply;
     if (!visited.some(({ role }) => role === 'observer'))
       return { type: 'failed', error: new Error(`No observer behind "${this.id}" took the ${write.verb}.`) };

@@ -88,3 +88,6 @@ export const olmMarks = {
   /** On a certificate's Secret and on the pods that serve it: the SHA-256 of its authority. */
   authorityHash: 'olmcahash',
 } as const;
+
+/** Where OLM keeps the catalogs that serve every namespace. */
+export const defaultGlobalNamespace = 'olm';

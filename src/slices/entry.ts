@@ -1,5 +1,5 @@
+import { isMap } from '../types/json.js';
 import type { KubeObject, Unstructured } from '../types/object.js';
-import { isMap } from '../formats/digest.js';
 import { assertManifest } from './identity.js';
 import { manifestAnnotations, markAnnotation, setLabel } from './names.js';
 import { isPatch, readPatch, type Patch } from './patch.js';

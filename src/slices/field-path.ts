@@ -1,4 +1,4 @@
-import { isMap } from '../formats/digest.js';
+import { isMap } from '../types/json.js';
 
 /** A field of a map, a position in a list, or the items of a list that have these fields. */
 export type PathStep = string | number | Readonly<Record<string, string>>;

@@ -1,5 +1,7 @@
+import { isMap } from '../types/json.js';
+import { kindOf, type Kind } from '../types/kind.js';
 import { groupOf, keyOf, type KubeObject, type ObjectName } from '../types/object.js';
-import { digest, isMap } from '../formats/digest.js';
+import { digest } from '../formats/digest.js';
 import { targetOf } from './patch.js';
 
 /** `Deployment.apps`: a kind without its version. */
@@ -38,4 +40,18 @@ function assertText(field: string, value: unknown, pattern: RegExp): void {
   if (typeof value !== 'string') throw new Error(`${field} must be a string; put it in quotes`);
   if (value.length > 512 || !pattern.test(value))
     throw new Error(`${field} ${JSON.stringify(value.slice(0, 80))} is not valid`);
+}
+
+export const kindIdOf = ({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string =>
+  `${apiVersion}/${kind}`;
+
+export function kindFromId(id: string): Kind {
+  const slash = id.lastIndexOf('/');
+  return kindOf({ apiVersion: id.slice(0, slash), kind: id.slice(slash + 1) });
+}
+
+/** The object in this namespace, or in none. */
+export function placed<T extends KubeObject>(object: T, namespace: string | undefined): T {
+  const { namespace: given, ...metadata } = object.metadata;
+  return { ...object, metadata: { ...metadata, ...(namespace && { namespace }) } };
 }

@@ -1,12 +1,11 @@
 import type { Document } from '../formats/documents.js';
+import { isMap } from '../types/json.js';
 import type { KubeObject } from '../types/object.js';
 import { loadCel } from './cel.js';
-import { isMap } from '../formats/digest.js';
 import { readEntry } from './entry.js';
-import { assertManifest, identityOf } from './identity.js';
+import { assertManifest, identityOf, placed } from './identity.js';
 import { compileOverrides } from './overrides.js';
 import { setLimits, toResource } from './pack.js';
-import { placed } from './plan.js';
 import { compileChecks } from './readiness.js';
 
 /**

@@ -1,4 +1,5 @@
-import { canonicalJson, isMap } from '../formats/digest.js';
+import { canonicalJson } from '../formats/digest.js';
+import { isMap } from '../types/json.js';
 import { fieldOf, type FieldPath } from './field-path.js';
 import { holdsItems, isAdded } from './added-items.js';
 import type { PatchOperation } from './patch.js';

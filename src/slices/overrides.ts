@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isMap } from '../formats/digest.js';
+import { isMap } from '../types/json.js';
 import type { KubeObject } from '../types/object.js';
 import type { Compiler, CostMeter, Program } from './cel.js';
 import { parsePath, valuesAt, withValueAt, type FieldPath } from './field-path.js';

@@ -32,20 +32,21 @@ export interface PackOptions {
 
 /** Packs objects into a set, in their order by kind; the head takes the last of them. Equal input gives equal output. */
 export function packSet(objects: readonly KubeObject[], options: PackOptions): SliceSet {
-  return setOf(chunksOf(objects, options), options);
+  return setOf(chunksOf(objects, Boolean(options.cluster), options.tombstones), options);
 }
 
 /** The entries of each slice of a set, the head's last. They are the same for every cluster of a fleet. */
 export function chunksOf(
   objects: readonly KubeObject[],
-  { cluster, tombstones = [] }: Pick<PackOptions, 'cluster' | 'tombstones'>,
+  isRemote: boolean,
+  tombstones: readonly KubeObject[] = [],
 ): SliceResource[][] {
   const count = objects.length + tombstones.length;
   if (count > setLimits.objects) throw new Error(`A set holds at most ${setLimits.objects} objects, not ${count}.`);
 
   const ordered = objects.toSorted((a, b) => rankOf(a.kind) - rankOf(b.kind));
   const resources = [...ordered.map(toResource), ...tombstones.map((old) => ({ ...toResource(old), deleted: true }))];
-  return chunk(resources, cluster ? setLimits.remoteSliceBytes : setLimits.sliceBytes);
+  return chunk(resources, isRemote ? setLimits.remoteSliceBytes : setLimits.sliceBytes);
 }
 
 export function setOf(chunks: readonly SliceResource[][], options: PackOptions): SliceSet {

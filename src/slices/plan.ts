@@ -1,11 +1,10 @@
 import { CustomResourceDefinition } from '../types/builtin.js';
-import { kindOf, type Kind } from '../types/kind.js';
 import { keyOf, type KubeObject, type Unstructured } from '../types/object.js';
 import type { ResourceState } from '../types/resource-slice.js';
 import type { Compiler, Program } from './cel.js';
 import { canonicalJson, digest } from '../formats/digest.js';
 import { readEntry } from './entry.js';
-import { identityOf } from './identity.js';
+import { identityOf, kindIdOf, placed } from './identity.js';
 import { isFoundation, mayBeOperator, rankOf } from './kind-order.js';
 import { deletionRules, type Mark } from './mark.js';
 import { compileOverrides, overridesAnnotation, type Override } from './overrides.js';
@@ -65,20 +64,6 @@ export interface PlanOptions {
   namespaced(kindId: string): boolean | undefined;
   /** Needed only if some entry has a readiness check or overrides. */
   compile?: Compiler | undefined;
-}
-
-export const kindIdOf = ({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string =>
-  `${apiVersion}/${kind}`;
-
-export function kindFromId(id: string): Kind {
-  const slash = id.lastIndexOf('/');
-  return kindOf({ apiVersion: id.slice(0, slash), kind: id.slice(slash + 1) });
-}
-
-/** The object in this namespace, or in none. */
-export function placed<T extends KubeObject>(object: T, namespace: string | undefined): T {
-  const { namespace: given, ...metadata } = object.metadata;
-  return { ...object, metadata: { ...metadata, ...(namespace && { namespace }) } };
 }
 
 /** Whether planning this set needs the CEL library. */

@@ -1,6 +1,6 @@
+import { isMap } from '../types/json.js';
 import { timestamp, type KubeObject, type ManagedFields } from '../types/object.js';
 import { CostMeter, type CelBudget, type Compiler, type Program } from './cel.js';
-import { isMap } from '../formats/digest.js';
 import { staleStatus, unreadyByKind, type Unready } from './kstatus.js';
 import type { Rules } from './rules.js';
 

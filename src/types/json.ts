@@ -12,3 +12,7 @@ export function copyOf<T>(data: T): T {
   for (const key in copy) copy[key] = copyOf(copy[key]);
   return copy;
 }
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -18,3 +18,8 @@ export function isLabelKey(key: string): boolean {
 export function isLabelValue(value: string): boolean {
   return value === '' || word.test(value);
 }
+
+/** The user that a ServiceAccount is, to impersonation and to RBAC. */
+export function serviceAccountUser(namespace: string | undefined, name: string): string {
+  return `system:serviceaccount:${namespace}:${name}`;
+}

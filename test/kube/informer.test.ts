@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import { ConfigMap, defineKind, keyOf, lowPriority, observer, Secret, z } from '../../src/index.js';
 import { Recorder, VirtualTime } from '../../src/testing/index.js';
-import { TcpRelay } from '../../src/testing/tcp-relay.js';
 import { configMap, useManagers } from '../runtime/support.js';
 import { eventually, useCluster } from '../support/index.js';
+import { TcpRelay } from '../support/tcp-relay.js';
 
 const isList = ({ path, isWatch }) => path.endsWith('/configmaps') && !isWatch;
 const isFullList = (request) => isList(request) && request.query.get('limit') !== '1';

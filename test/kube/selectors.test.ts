@@ -54,6 +54,15 @@ describe('selectors', () => {
     await client.delete(Node, node.metadata);
   });
 
+  it('read the escapes in a field selector as the API server does', async () => {
+    const { client } = cluster;
+    const metadata = { name: 'a,b=c\\d' };
+    const role = await client.create({ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata });
+    const selection = { fieldSelector: 'metadata.name=a\\,b\\=c\\\\d,metadata.name!=other' };
+    expect([selects(selection)(role), (await client.list(kindOf(role), selection)).length]).to.deep.equal([true, 1]);
+    await client.delete(kindOf(role), metadata);
+  });
+
   it('refuse what the API server refuses', async () => {
     const long = 'x'.repeat(64);
     const values = ['a notin (1 2)', 'a notin (-1)', 'a!=.', `a!=${long}`, 'a>x', 'a<', 'a>1.5'];

@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import { Client, ConfigMap, ConnectionError } from '../../src/index.js';
 import { VirtualTime } from '../../src/testing/index.js';
-import { TcpRelay } from '../../src/testing/tcp-relay.js';
 import { configMap, useManagers } from '../runtime/support.js';
 import { eventually, useCluster } from '../support/index.js';
+import { TcpRelay } from '../support/tcp-relay.js';
 
 describe('watches over HTTP/2', () => {
   const cluster = useCluster();

@@ -28,6 +28,18 @@ describe('WriteStages', () => {
     expect(progress.events).to.deep.equal(attempts.map((attempt) => ({ ...event, attempts: [attempt] })));
   });
 
+  it("lets go of the server's replies if it is told to", async () => {
+    const resultWith = async (options) => {
+      const stages = new WriteStages('writes', options);
+      stages.writes.to(observer('server', (_, context) => context.reply({ type: 'written', object: 'reply' })));
+      const sink = stages.to(new Recorder());
+      await stages.notify({ stages: [[write('a')]] });
+      return sink.events[0].attempts[0].result;
+    };
+    expect(await resultWith({})).to.deep.equal({ type: 'written', object: 'reply' });
+    expect(await resultWith({ keepReplies: false })).to.deep.equal({ type: 'written', object: undefined });
+  });
+
   it('leaves it to the next vertex whether a failed write is retried', async () => {
     const { stages, sink } = staged({}, [boom]);
     expect(await stages.notify({ stages: [[write('a')], [write('b')]] })).to.deep.equal(done);

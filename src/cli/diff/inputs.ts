@@ -1,8 +1,7 @@
 import { canonicalJson } from '../../formats/digest.js';
 import { keyOf, type Client, type KubeObject, type ObjectName } from '../../index.js';
-import { assertManifest, identityOf } from '../../slices/identity.js';
+import { assertManifest, identityOf, placed } from '../../slices/identity.js';
 import { itemsOf } from '../../slices/input.js';
-import { placed } from '../../slices/plan.js';
 import { headKeyOf, isPart } from '../../slices/set.js';
 import { Subscription } from '../../types/olm/index.js';
 import { ResourceSlice } from '../../types/resource-slice.js';

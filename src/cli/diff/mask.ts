@@ -1,8 +1,9 @@
-import { canonicalJson, isMap } from '../../formats/digest.js';
+import { canonicalJson } from '../../formats/digest.js';
 import type { Unstructured } from '../../index.js';
 import { isSecret } from '../../slices/entry.js';
 import { fieldOf } from '../../slices/field-path.js';
 import { isPatch } from '../../slices/patch.js';
+import { isMap } from '../../types/json.js';
 
 /** Hides what is secret in one side of a diff. Where the `other` side differs, the mask names its own, as kubectl's does. */
 export type Mask = (object: Unstructured, other: Unstructured | undefined, side: 'before' | 'after') => unknown;

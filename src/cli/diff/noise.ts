@@ -1,4 +1,3 @@
-import { isMap } from '../../formats/digest.js';
 import type { Unstructured } from '../../index.js';
 import { annotations, olmMarks } from '../../olm/names.js';
 import type { ParsedCsv } from '../../olm/render/csv.js';
@@ -6,6 +5,7 @@ import { certificateName } from '../../olm/render/names.js';
 import { servingDeployments } from '../../olm/render/webhooks.js';
 import { isSecret } from '../../slices/entry.js';
 import { manifestAnnotations } from '../../slices/names.js';
+import { isMap } from '../../types/json.js';
 
 /** These follow from the version or the certificate, and `shared` never reaches the object. */
 const derived = new Set<string>([manifestAnnotations.shared, annotations.certificate, olmMarks.authorityHash]);

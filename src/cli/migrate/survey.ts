@@ -8,10 +8,11 @@ import {
 } from '../../controllers/subscriptions/rules/operator-keys.js';
 import { isLeftByOlm } from '../../controllers/subscriptions/takeover/marks.js';
 import { readOlmInstall, type OlmInstall } from '../../controllers/subscriptions/takeover/read.js';
-import { ClusterRole, ClusterRoleBinding, keyOf, kind, KindNotServedError, Namespace, parseKey } from '../../index.js';
+import { ClusterRole, ClusterRoleBinding, keyOf, KindNotServedError, Namespace, parseKey } from '../../index.js';
 import type { Client, Kind, KubeObject } from '../../index.js';
 import { olmMarks } from '../../olm/names.js';
 import type { Refusal } from '../../olm/refusal.js';
+import { APIService } from '../../types/api-service.js';
 import { CatalogSource, ClusterServiceVersion, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { PackageManifest } from '../../types/olm/package-manifest.js';
 
@@ -39,13 +40,6 @@ export interface SurveyedOperator {
   readonly scope: Scope | Refusal;
 }
 
-const ApiService = kind<KubeObject & { spec?: { service?: object } }>({
-  group: 'apiregistration.k8s.io',
-  version: 'v1',
-  kind: 'APIService',
-  scope: 'Cluster',
-});
-
 /** Only gets and lists. */
 export async function surveyOlm(client: Client, namespace: string | undefined): Promise<Survey> {
   const [subscriptions, csvs, groups, catalogs, namespaces, packageApi] = await Promise.all([
@@ -54,7 +48,7 @@ export async function surveyOlm(client: Client, namespace: string | undefined): 
     client.list(OperatorGroup, { namespace }),
     client.list(CatalogSource),
     client.list(Namespace, { metadataOnly: true }),
-    client.get(ApiService, { name: `${PackageManifest.version}.${PackageManifest.group}` }),
+    client.get(APIService, { name: `${PackageManifest.version}.${PackageManifest.group}` }),
   ]).catch((error: unknown) => {
     if (!(error instanceof KindNotServedError)) throw error;
     throw new Error(`OLM is not installed in this cluster: ${error.message}`);

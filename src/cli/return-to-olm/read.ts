@@ -6,10 +6,9 @@ import { renderRecordOn } from '../../controllers/subscriptions/rules/records.js
 import { ClusterRole, CustomResourceDefinition, Deployment, hasFinalizer, keyOf, kindOf } from '../../index.js';
 import { parseKey, Role, RoleBinding, Secret, type Client, type Kind, type KubeObject } from '../../index.js';
 import { certificateLabel, conditionLabel, finalizer, olmMarks } from '../../olm/names.js';
-import { identityOf, setIdOf } from '../../slices/identity.js';
+import { identityOf, kindFromId, setIdOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
-import { kindFromId } from '../../slices/plan.js';
 import { headKeyOf, isPart, recordedKinds } from '../../slices/set.js';
 import { ClusterServiceVersion, InstallPlan, OperatorGroup, Subscription } from '../../types/olm/index.js';
 import { ResourceSlice } from '../../types/resource-slice.js';

@@ -98,7 +98,7 @@ function connection(
 
 /** Read for each call, since a projected token is replaced before it expires. */
 async function authorization({ token, tokenFile }: GrpcConfig): Promise<Metadata> {
-  const bearer = token ?? (tokenFile && (await readFile(tokenFile, 'utf8')));
+  const bearer = token || (tokenFile && (await readFile(tokenFile, 'utf8')));
   const metadata = new Metadata();
   if (bearer) metadata.set('authorization', `Bearer ${bearer.trim()}`);
   return metadata;

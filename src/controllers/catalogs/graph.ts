@@ -11,6 +11,7 @@ import {
   type Manager,
   type ObjectName,
 } from '../../index.js';
+import { defaultGlobalNamespace } from '../../olm/names.js';
 import { catalogEvents } from './catalog-events.js';
 import { GatherLoad } from './gather-load.js';
 import { CatalogLoader } from './loader.js';
@@ -40,7 +41,7 @@ export interface CatalogOptions {
 
 /** Loads each CatalogSource into memory, and reports on it. */
 export function wireCatalogs(manager: Manager, options: CatalogOptions): Catalogs {
-  const { globalNamespace = 'olm', namespace, registryChanges = NEVER, olm } = options;
+  const { globalNamespace = defaultGlobalNamespace, namespace, registryChanges = NEVER, olm } = options;
   const { client, scheduler, observers } = manager;
   const sources = manager.informer(CatalogSource, { namespace: '' });
   const isVisible = (key: string): boolean =>
@@ -96,11 +97,15 @@ export function wireCatalogs(manager: Manager, options: CatalogOptions): Catalog
     changes: store.changes,
     visibleFrom: (from) => store.views(sources.cache.list(), from, globalNamespace),
     loadBundle: (source, record, signal) =>
-      bundles.get(record, async () => {
-        const bundle = await fetchBundle(record, accessOf(source), signal);
-        if (bundle.imageFailure)
-          manager.log.warn(`What the catalog inlines stands in for an image. ${bundle.imageFailure}`);
-        return bundle;
-      }),
+      bundles.get(
+        record,
+        async () => {
+          const bundle = await fetchBundle(record, accessOf(source), signal);
+          if (bundle.imageFailure)
+            manager.log.warn(`What the catalog inlines stands in for an image. ${bundle.imageFailure}`);
+          return bundle;
+        },
+        signal,
+      ),
   };
 }

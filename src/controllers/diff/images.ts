@@ -1,7 +1,7 @@
-import { isMap } from '../../formats/digest.js';
 import type { Unstructured } from '../../index.js';
 import { isCrd } from '../../olm/render/shipped.js';
 import { identityOf } from '../../slices/identity.js';
+import { isMap } from '../../types/json.js';
 import { listOf, mapOf, Text } from './lenient.js';
 
 const Containers = listOf(mapOf({ name: Text, image: Text, env: listOf(mapOf({ name: Text, value: Text })) }));

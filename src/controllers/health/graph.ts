@@ -1,4 +1,5 @@
 import { ConfigMap, keyOf, scraped, type Cache, type Manager, type ObjectHealth } from '../../index.js';
+import { defaultGlobalNamespace } from '../../olm/names.js';
 import { healths } from '../../types/health.js';
 import { includesNamespace } from '../../types/namespace-list.js';
 import { CatalogSource } from '../../types/olm/index.js';
@@ -20,20 +21,27 @@ export interface HealthOptions extends SliceScope {
   readonly clusterNamespace?: string | undefined;
 }
 
-const listOf = <T>(cache: Cache<T> | undefined): T[] => (cache?.synced ? cache.list() : []);
+const listIfSynced = <T>(cache: Cache<T> | undefined): T[] => (cache?.synced ? cache.list() : []);
 
 /** Has the live page and `weir_health` show what `weir status` would, from this process's caches. Call it when the graphs are wired. */
 export function wireHealth(manager: Manager, options: HealthOptions): void {
-  const { hasSets, hasCatalogs, operators, namespace, clusterNamespace, globalCatalogNamespace = 'olm' } = options;
+  const {
+    hasSets,
+    hasCatalogs,
+    operators,
+    namespace,
+    clusterNamespace,
+    globalCatalogNamespace = defaultGlobalNamespace,
+  } = options;
   const slices = operators?.slices ?? (hasSets ? sliceInformer(manager, options) : undefined);
   const catalogs = hasCatalogs ? manager.informer(CatalogSource, { namespace: '' }) : undefined;
   const subscriptions = operators?.subscriptions;
   const inventory = (): Inventory => ({
-    subscriptions: listOf(subscriptions?.cache),
-    plans: listOf(operators?.plans.cache),
-    csvs: listOf(operators?.csvs.cache),
-    catalogs: listOf(catalogs?.cache),
-    slices: listOf(slices?.cache),
+    subscriptions: listIfSynced(subscriptions?.cache),
+    plans: listIfSynced(operators?.plans.cache),
+    csvs: listIfSynced(operators?.csvs.cache),
+    catalogs: listIfSynced(catalogs?.cache),
+    slices: listIfSynced(slices?.cache),
   });
   // With a selector, the inventory has every shard's objects, since one of those may explain one of ours.
   const ownSlices = options.selector && slices ? sliceInformer(manager, options).cache : slices?.cache;
@@ -43,7 +51,7 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
   };
   const rivals = subscriptions?.cache.index(subscribedBy);
   const loadedCatalogs = (): ObjectHealth[] =>
-    listOf(catalogs?.cache)
+    listIfSynced(catalogs?.cache)
       .filter(
         ({ metadata }) =>
           metadata.namespace === globalCatalogNamespace || includesNamespace(namespace, metadata.namespace),
@@ -58,9 +66,9 @@ export function wireHealth(manager: Manager, options: HealthOptions): void {
       operators?.crds.cache.synced && operators.namespaces.cache.synced
         ? operators.profiles.read().profiles
         : undefined;
-    const contact = listOf(records).flatMap((configMap) => contactRecordIn(configMap) ?? []);
+    const contact = listIfSynced(records).flatMap((configMap) => contactRecordIn(configMap) ?? []);
     return clustersOverview(
-      { profiles: [...(profiles?.keys() ?? [])], records: contact, slices: listOf(ownSlices) },
+      { profiles: [...(profiles?.keys() ?? [])], records: contact, slices: listIfSynced(ownSlices) },
       manager.date(),
     );
   };

@@ -8,7 +8,7 @@ import { changesOn, describeChanges } from '../subscriptions/rules/cluster-chang
 import { operatorOf, subscribedBy } from '../subscriptions/rules/operator-keys.js';
 import { isLeftByOlm } from '../subscriptions/takeover/marks.js';
 import { activeSubscription } from '../subscriptions/rules/operator.js';
-import { isFailure, raisedOn } from './conditions.js';
+import { needsPerson, raisedOn } from './conditions.js';
 import { kindAndNameOf, setNode } from './set.js';
 
 export interface Inventory {
@@ -66,7 +66,7 @@ function subscriptionNode(subscription: Subscription, known: Known, sets: readon
   // A change of config that waits for its wave shows in no state, plan or set.
   const isDone = atRest && !findCondition(raised, 'RolloutHeld');
   const installed = csv ? [csvNode(csv)] : [];
-  const failed = raised.some(isFailure);
+  const failed = raised.some(needsPerson);
   const own: Health = failed ? 'Failed' : isDone && csv && !metadata.deletionTimestamp ? 'Ready' : 'Progressing';
   return {
     ...kindAndNameOf(subscription),

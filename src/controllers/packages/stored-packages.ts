@@ -1,15 +1,9 @@
 import { filter, Subject as RxSubject, type Observable } from 'rxjs';
-import { CustomResourceDefinition, kind, observer, toKeys } from '../../index.js';
+import { CustomResourceDefinition, observer, toKeys } from '../../index.js';
 import type { Change, Index, Informer, KubeObject, Manager, RetryQueue } from '../../index.js';
+import { APIService } from '../../types/api-service.js';
 import { PackageManifest } from '../../types/olm/package-manifest.js';
 import { isEdited, packageOf } from './rules/writes.js';
-
-const APIService = kind<{ spec?: { service?: object } }>({
-  group: 'apiregistration.k8s.io',
-  version: 'v1',
-  kind: 'APIService',
-  scope: 'Cluster',
-});
 
 /** Another shard's write does not pass. Two that read one image at different times would overwrite each other for ever. */
 const isDeletedOrEdited = ({ type, object }: Change<KubeObject>): boolean => type === 'deleted' || isEdited(object);

@@ -15,10 +15,9 @@ import {
 import { jobPhaseOf } from './rules/jobs.js';
 import { condense, type Applied } from './rules/managed-fields.js';
 import type { ServedKind, WatchedKind } from './set-run.js';
-import { identityOf } from '../../slices/identity.js';
+import { identityOf, kindFromId, kindIdOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
-import { kindFromId, kindIdOf } from '../../slices/plan.js';
 import { recordedKinds } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 
@@ -45,7 +44,7 @@ export class AppliedObjects {
 
   constructor(
     private readonly manager: Manager,
-    slices: Informer<ResourceSlice>,
+    private readonly slices: Informer<ResourceSlice>,
     private readonly connect: (informer: Informer<Applied>) => void,
   ) {
     slices.subscribe({
@@ -116,8 +115,12 @@ export class AppliedObjects {
   /** No run starts on a standby, so this fills the caches that its first runs will read. */
   #keepWarm({ type, object }: Change<ResourceSlice>): void {
     if (this.manager.leading) return;
-    if (type === 'deleted') this.release(keyOf(object.metadata));
-    else void this.watch(keyOf(object.metadata), recordedKinds(object));
+    const key = keyOf(object.metadata);
+    if (type === 'deleted') return this.release(key);
+    // The head may be deleted while its kinds are being discovered.
+    void this.watch(key, recordedKinds(object)).then(() => {
+      if (!this.slices.cache.get(key)) this.release(key);
+    });
   }
 
   #start(kind: Kind<Applied>): Watch {

@@ -1,5 +1,6 @@
 import { KindNotServedError, type KubeObject } from '../../index.js';
 import { headAnnotations } from '../../slices/names.js';
+import { serviceAccountUser } from '../../types/names.js';
 import { OperatorGroup } from '../../types/olm/index.js';
 import type { Reader } from './reader.js';
 
@@ -27,7 +28,7 @@ export async function userFor(
       );
     }
   }
-  return `system:serviceaccount:${namespace}:${account}`;
+  return serviceAccountUser(namespace, account);
 }
 
 /** The set asks for a service account that no OperatorGroup names. */

@@ -1,7 +1,7 @@
 import { Gather, hasFinalizer, stale, type Context, type Watched } from '../../index.js';
+import { kindIdOf } from '../../slices/identity.js';
 import { deletionRules } from '../../slices/mark.js';
 import { finalizer } from '../../slices/names.js';
-import { kindIdOf } from '../../slices/plan.js';
 import { recordedKinds } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { UnnamedAccountError } from './authority.js';

@@ -1,11 +1,11 @@
 import { CustomResourceDefinition, Gather, keyOf, kind as declareKind } from '../../index.js';
 import type { Cache, Context, KubeObject } from '../../index.js';
 import { CelBudget, celLimits } from '../../slices/cel.js';
-import { identityOf, setIdOf } from '../../slices/identity.js';
+import { identityOf, kindFromId, setIdOf } from '../../slices/identity.js';
 import { isKept } from '../../slices/kept.js';
 import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
-import { kindFromId, type Entry } from '../../slices/plan.js';
+import { type Entry } from '../../slices/plan.js';
 import { enoPrefix, orphansByDefault } from '../../slices/rules.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import { isServed, type AppliedObjects } from './applied-objects.js';

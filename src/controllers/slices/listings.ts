@@ -1,8 +1,8 @@
 import type { Cache, Index, KubeObject } from '../../index.js';
 import { readEntry } from '../../slices/entry.js';
-import { identityOf } from '../../slices/identity.js';
+import { identityOf, placed } from '../../slices/identity.js';
 import { isPatch, targetOf } from '../../slices/patch.js';
-import { placed, type Plan } from '../../slices/plan.js';
+import { type Plan } from '../../slices/plan.js';
 import type { Rules } from '../../slices/rules.js';
 import {
   belongsToEno,
@@ -107,8 +107,8 @@ export class Listings {
   }
 
   /**
-   * The index asks about an updated slice twice: old, then new. Most updates are status writes, and then the new one
-   * takes over the answer for the old.
+   * The index asks about an updated slice twice: old, then new. The old one's answer is kept from when it was
+   * new. Most updates are status writes, which leave the generation alone, and then the new one gets that answer too.
    */
   #idsIn(slice: ResourceSlice): string[] {
     const version = `${slice.metadata.uid} ${slice.metadata.generation}`;

@@ -1,7 +1,8 @@
 import { CustomResourceDefinition, KindNotServedError, step, type KubeObject, type Subject } from '../../index.js';
+import { kindFromId } from '../../slices/identity.js';
 import { isFoundation, mayBeOperator } from '../../slices/kind-order.js';
 import { notEstablished } from '../../slices/kstatus.js';
-import { kindFromId, type Plan } from '../../slices/plan.js';
+import { type Plan } from '../../slices/plan.js';
 import { timestamp } from '../../types/object.js';
 import { mayStillFinalize, needsOperator } from './rules/deletion.js';
 import { absent, failed, retried, isApplied, type EntryState, type ObjectWrite } from './rules/entry-state.js';

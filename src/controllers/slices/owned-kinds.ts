@@ -1,8 +1,7 @@
 import { gate, kindOf, type Client, type Context, type Kind } from '../../index.js';
-import { setIdOf } from '../../slices/identity.js';
+import { kindIdOf, setIdOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import { setLabel } from '../../slices/names.js';
-import { kindIdOf } from '../../slices/plan.js';
 import { messageOf } from '../../types/errors.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 

@@ -1,6 +1,5 @@
 import { step, type Hold, type KubeObject, type Subject } from '../../index.js';
-import { identityOf } from '../../slices/identity.js';
-import { kindFromId } from '../../slices/plan.js';
+import { identityOf, kindFromId } from '../../slices/identity.js';
 import type { PrunableSet } from './find-leftovers.js';
 import { carriesRights, isCustom, mayStillFinalize, operatorsAmong, outstanding, wavesOf } from './rules/deletion.js';
 import { holdsRights, type ObjectWrite } from './rules/entry-state.js';

@@ -1,9 +1,8 @@
 import { ApiError, gate, Gather, parseKey, type Cache, type Context } from '../../index.js';
 import { redact } from '../../observers/redaction.js';
-import { identityOf } from '../../slices/identity.js';
+import { identityOf, kindIdOf } from '../../slices/identity.js';
 import { markOf } from '../../slices/mark.js';
 import { targetOf } from '../../slices/patch.js';
-import { kindIdOf } from '../../slices/plan.js';
 import { partNamesOf } from '../../slices/set.js';
 import { ResourceSlice } from '../../types/resource-slice.js';
 import { isServed, type AppliedObjects } from './applied-objects.js';

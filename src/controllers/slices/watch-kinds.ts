@@ -1,7 +1,7 @@
 import { Gather, type Context } from '../../index.js';
+import { kindIdOf } from '../../slices/identity.js';
 import { recordAnnotations } from '../../slices/names.js';
 import { targetOf } from '../../slices/patch.js';
-import { kindIdOf } from '../../slices/plan.js';
 import { recordedKinds } from '../../slices/set.js';
 import type { ResourceSlice } from '../../types/resource-slice.js';
 import type { AppliedObjects } from './applied-objects.js';

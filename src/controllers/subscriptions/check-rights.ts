@@ -3,6 +3,7 @@ import type { Client, Context, KubeObject, Unstructured } from '../../index.js';
 import { Refusal } from '../../olm/refusal.js';
 import { identityOf } from '../../slices/identity.js';
 import { isKept } from '../../slices/kept.js';
+import { serviceAccountUser } from '../../types/names.js';
 import { Account } from './account.js';
 import { localSetKey, type Operator } from './rules/operator.js';
 import { asListed, isProvidedFor, mayBeProvided } from './rules/provided.js';
@@ -45,7 +46,7 @@ export class CheckRights extends Gather<OperatorRun> {
     if (!name || candidate.cluster) return withProvided(candidate, []);
 
     const objects = candidate.transformed ?? untransformed;
-    const account = new Account(this.client.as(`system:serviceaccount:${operator.namespace}:${name}`), signal);
+    const account = new Account(this.client.as(serviceAccountUser(operator.namespace, name)), signal);
     const review = new Review(this.client, account, localSetKey(operator), signal);
     // A set that is rendered again from itself goes on leaving those objects alone, also without its OperatorGroup.
     const provides = candidate.offer

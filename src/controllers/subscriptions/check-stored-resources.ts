@@ -3,6 +3,7 @@ import type { Client, Context, CustomResourceDefinition, Hold, KubeObject } from
 import { annotations } from '../../olm/names.js';
 import { listOf } from '../../olm/refusal.js';
 import { schemaChanges, type SchemaChange } from '../../olm/schema/changes.js';
+import { serviceAccountUser } from '../../types/names.js';
 import { crdsReplacedBy } from './replaced-crds.js';
 import type { Operator, OtherOperators } from './rules/operator.js';
 import { nextRecheck } from './rules/recheck.js';
@@ -62,7 +63,7 @@ export class CheckStoredResources extends Gather<OperatorRun> {
   #readerFor({ namespace }: Operator, { rendered, bundle, offer }: Candidate): Pick<Client, 'request'> {
     const account = rendered!.scope.serviceAccount ?? this.defaultServiceAccount;
     const isLimited = account && (!offer || bundle!.source.namespace === namespace);
-    return isLimited ? this.client.as(`system:serviceaccount:${namespace}:${account}`) : this.client;
+    return isLimited ? this.client.as(serviceAccountUser(namespace, account)) : this.client;
   }
 
   /** Only one page is in memory at a time. */

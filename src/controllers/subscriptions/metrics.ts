@@ -1,7 +1,7 @@
 import { keyOf, observer, scraped } from '../../index.js';
 import type { Cache, Forget, Manager, Observer, Sample, Written } from '../../index.js';
 import type { ClusterServiceVersion, Subscription } from '../../types/olm/index.js';
-import { isFailure, raisedOn } from '../health/conditions.js';
+import { needsPerson, raisedOn } from '../health/conditions.js';
 import { writeErrorOf, type ClusterState, type OperatorRun, type PlannedRun } from './rules/run.js';
 import { progressConditions } from './rules/status/conditions.js';
 
@@ -11,7 +11,7 @@ export function measureSubscriptions({ registry }: Manager, subscriptions: Cache
   scraped(registry, metric, () =>
     (subscriptions.synced ? subscriptions.list() : []).map((subscription) => {
       const [worst] = raisedOn(subscription);
-      const state = worst && isFailure(worst) ? 'Failed' : (subscription.status?.state ?? 'Unknown');
+      const state = worst && needsPerson(worst) ? 'Failed' : (subscription.status?.state ?? 'Unknown');
       return [{ state, reason: worst?.reason ?? '' }, 1];
     }),
   );
@@ -108,7 +108,7 @@ function troublesOf(run: OperatorRun, refusedWrite: Error | undefined): Pick<Mea
     const sample = (reason: string | undefined): Sample[] =>
       reason ? [[{ operator: run.operator.key, cluster: cluster.name ?? '', reason }, 1]] : [];
     return {
-      failing: sample(conditions.find(isFailure)?.reason),
+      failing: sample(conditions.find(needsPerson)?.reason),
       waiting: sample(paused && queued ? 'Paused' : installed && (pending ?? hop?.hold ?? blocked)?.reason),
     };
   });

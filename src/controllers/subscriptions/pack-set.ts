@@ -52,7 +52,7 @@ function contentOf(candidate: Candidate): Content {
     throw invalidBundle(release.name, `${what} is too large to record`);
   }
   try {
-    return { record, encodedRecord, chunks: chunksOf(objects, { cluster }) };
+    return { record, encodedRecord, chunks: chunksOf(objects, Boolean(cluster)) };
   } catch (error) {
     throw invalidBundle(release.name, (error as Error).message);
   }

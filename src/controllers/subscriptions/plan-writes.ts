@@ -1,5 +1,6 @@
 import { step, type Subject, type Write } from '../../index.js';
 import { clusterOf } from '../../slices/set.js';
+import { serviceAccountUser } from '../../types/names.js';
 import { clusterOfSecret } from './rules/certificates.js';
 import { csvWrites } from './rules/csvs.js';
 import { installOf, isDeleted } from './rules/operator.js';
@@ -77,7 +78,7 @@ function stepOn(run: OperatorRun, cluster: ClusterState, defaultServiceAccount: 
   // The set follows in the next run, since it has to name the new certificate's authority.
   if (secrets) {
     const account = rendered!.scope.serviceAccount ?? defaultServiceAccount;
-    const user = account && `system:serviceaccount:${operator.namespace}:${account}`;
+    const user = account && serviceAccountUser(operator.namespace, account);
     return { action: 'install', stages: [secrets.map((object) => ({ verb: 'apply', object, user }))] };
   }
   if (packed) return { action: 'install', stages: [[...provisions], ...setWrites(packed.set, head)] };

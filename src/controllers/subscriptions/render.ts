@@ -32,9 +32,9 @@ export function renderBundle(defaultServiceAccount?: string): Subject<OperatorRu
     const share = sharing<RenderedBundle>();
     return forEachCandidate(run, ({ bundle }, cluster) => {
       const inputs = inputsFor(run.operator, cluster, bundle!.csv);
-      // All that a rendering takes from its cluster. The name is not in it, only whether there is one.
-      const decisive = [bundle, inputs.config, !cluster.name, cluster.retiring, ...inputs.certificates.usable.values()];
-      const rendered = share(decisive, () => renderObjects(run.operator, cluster, bundle!, defaultServiceAccount));
+      // A rendering depends on these alone. It needs to know whether its cluster is remote, and not which it is.
+      const causes = [bundle, inputs.config, !cluster.name, cluster.retiring, ...inputs.certificates.usable.values()];
+      const rendered = share(causes, () => renderObjects(run.operator, cluster, bundle!, defaultServiceAccount));
       return { rendered: { ...rendered, ...inputs } };
     });
   });

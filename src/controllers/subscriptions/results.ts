@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { step, Subject, type Change, type Context, type KubeEvent } from '../../index.js';
 import type { Subscription } from '../../types/olm/index.js';
-import { isFailure as needsPerson } from '../health/conditions.js';
+import { needsPerson } from '../health/conditions.js';
 
 /** A change of a Subscription's stored status. */
 export interface SubscriptionResult {

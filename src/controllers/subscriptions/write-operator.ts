@@ -5,5 +5,6 @@ import type { PlannedRun } from './rules/run.js';
 export function writeOperator(): WriteStages<PlannedRun> {
   return new WriteStages<PlannedRun>('write operator', {
     interrupts: ({ sequence }, result) => result.type === 'failed' && sequence === undefined,
+    keepReplies: false,
   });
 }

@@ -16,20 +16,29 @@ const standInLife = (bundle: Bundle): number => (isBareStandIn(bundle) ? 30_000 
  * what is subscribed to, and an installed operator can be rendered again while its registry is down.
  */
 export class BundleCache {
-  readonly #stored = new WeakMap<BundleRecord, { packed: Promise<Buffer>; until: number }>();
+  /** `packed` gives undefined if its fetch was aborted. */
+  readonly #stored = new WeakMap<BundleRecord, { packed: Promise<Buffer | undefined>; until: number }>();
 
   constructor(private readonly now: () => number) {}
 
-  async get(record: BundleRecord, fetch: () => Promise<Bundle>): Promise<Bundle> {
+  /** Pass the signal that aborts `fetch`. If it does, any other caller that was waiting fetches the bundle itself. */
+  async get(record: BundleRecord, fetch: () => Promise<Bundle>, signal?: AbortSignal): Promise<Bundle> {
     let stored = this.#stored.get(record);
     if (!stored || stored.until <= this.now()) {
       const packed = fetch().then((bundle) => {
         if (bundle.imageFailure !== undefined) stored!.until = this.now() + standInLife(bundle);
         return promisify(gzip)(JSON.stringify(bundle), { level: 1 });
       });
-      this.#stored.set(record, (stored = { packed, until: Infinity }));
-      packed.catch(() => this.#stored.delete(record));
+      const shared = packed.catch((error: unknown) => {
+        this.#stored.delete(record);
+        if (!signal?.aborted) throw error;
+        return undefined;
+      });
+      this.#stored.set(record, (stored = { packed: shared, until: Infinity }));
     }
-    return JSON.parse(await text(gunzip([await stored.packed]))) as Bundle;
+    const packed = await stored.packed;
+    if (packed) return JSON.parse(await text(gunzip([packed]))) as Bundle;
+    signal?.throwIfAborted();
+    return this.get(record, fetch, signal);
   }
 }

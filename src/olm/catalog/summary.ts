@@ -1,6 +1,6 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { isMap } from '../../formats/digest.js';
 import { readDocuments } from '../../formats/documents.js';
+import { isMap } from '../../types/json.js';
 import { CsvDescription } from '../../types/olm/package-manifest.js';
 import type { BundleSummary, Property } from './model.js';
 

@@ -16,7 +16,7 @@ import { V1SecretVolumeSource } from '@kubernetes/client-node/dist/gen/models/V1
 import { V1SecurityContext } from '@kubernetes/client-node/dist/gen/models/V1SecurityContext.js';
 import { V1Volume } from '@kubernetes/client-node/dist/gen/models/V1Volume.js';
 import { V1VolumeMount } from '@kubernetes/client-node/dist/gen/models/V1VolumeMount.js';
-import { isMap } from '../../formats/digest.js';
+import { isMap } from '../../types/json.js';
 
 /** The parts of a manifest that authors write by hand, and so get wrong. */
 const models = {

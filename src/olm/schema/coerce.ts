@@ -1,4 +1,4 @@
-import { isMap } from '../../formats/digest.js';
+import { isMap } from '../../types/json.js';
 import { resourceFields, schemaAt, type Schema } from './schema.js';
 
 export type Path = readonly (string | number)[];

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMap } from '../../formats/digest.js';
+import { isMap } from '../../types/json.js';
 import { coerce, type Path } from './coerce.js';
 import { pathStep, schemaAt, type Schema } from './schema.js';
 import { validatorFor, type Violation } from './validate.js';

@@ -1,5 +1,5 @@
-import { isMap } from '../../formats/digest.js';
 import type { CustomResourceDefinition } from '../../types/builtin.js';
+import { isMap } from '../../types/json.js';
 
 export type CrdVersion = CustomResourceDefinition['spec']['versions'][number];
 

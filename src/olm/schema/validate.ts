@@ -1,5 +1,6 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { canonicalJson, isMap } from '../../formats/digest.js';
+import { canonicalJson } from '../../formats/digest.js';
+import { isMap } from '../../types/json.js';
 import type { Path } from './coerce.js';
 import { patternCompiler } from './patterns.js';
 import { mapSubschemas, type Schema } from './schema.js';

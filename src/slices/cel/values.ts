@@ -9,7 +9,7 @@ import {
   type CelMap,
   type CelValue,
 } from '@bufbuild/cel';
-import { isMap } from '../../formats/digest.js';
+import { isMap } from '../../types/json.js';
 import { spend } from './cost.js';
 
 export const BOOL: typeof CelScalar.BOOL = CelScalar.BOOL;

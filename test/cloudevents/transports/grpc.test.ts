@@ -1,10 +1,12 @@
 import { expect } from 'chai';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { useCertificate } from '../../olm/catalog/support/certificate.js';
-import { eventually } from '../../support/index.js';
+import { eventually, temporaryFolder } from '../../support/index.js';
 import { startGrpcRelay } from '../support/grpc-relay.js';
 import { notes } from '../support/notes.js';
 import { useClients } from '../support/pair.js';
@@ -53,6 +55,15 @@ describe('The gRPC transport', () => {
     await clients.agent({ url, caData: Buffer.from(tls.cert).toString('base64'), token: 'secret' });
     await eventually(() => relay.published.length > 0);
     expect([...relay.tokens]).to.eql(['Bearer secret']);
+  });
+
+  it('reads the token from its file when the config leaves `token` empty', async () => {
+    relay = await startGrpcRelay(tls);
+    const [url, tokenFile] = [relay.url.replace('127.0.0.1', 'localhost'), join(temporaryFolder(), 'token')];
+    writeFileSync(tokenFile, 'filed');
+    await clients.agent({ url, caData: Buffer.from(tls.cert).toString('base64'), token: '', tokenFile });
+    await eventually(() => relay.published.length > 0);
+    expect([...relay.tokens]).to.eql(['Bearer filed']);
   });
 
   it('goes through HTTPS_PROXY with its login, to a name that only the proxy can look up', async () => {

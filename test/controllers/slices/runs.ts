@@ -3,9 +3,9 @@ import { compareObjects } from '../../../src/controllers/slices/compare.js';
 import { planEntries } from '../../../src/controllers/slices/plan-entries.js';
 import { condense } from '../../../src/controllers/slices/rules/managed-fields.js';
 import { kindOf } from '../../../src/index.js';
+import { kindIdOf } from '../../../src/slices/identity.js';
 import { withMark } from '../../../src/slices/mark.js';
 import { packSet } from '../../../src/slices/pack.js';
-import { kindIdOf } from '../../../src/slices/plan.js';
 import { Recorder } from '../../../src/testing/index.js';
 
 /** Literal events of the slice graph, for a set `shop/app`. */

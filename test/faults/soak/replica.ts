@@ -1,7 +1,7 @@
 import type { ControlPlane } from '../../../src/testing/control-plane.js';
-import { TcpRelay } from '../../../src/testing/tcp-relay.js';
 import type { Broker } from '../../../src/testing/broker.js';
 import { eventually, fromSource, start, type Started } from '../../support/index.js';
+import { TcpRelay } from '../../support/tcp-relay.js';
 
 export interface Footprint {
   /** Bytes in use after a full collection. */

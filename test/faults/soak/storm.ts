@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TcpRelay } from '../../../src/testing/tcp-relay.js';
 import { eventually } from '../../support/index.js';
+import { TcpRelay } from '../../support/tcp-relay.js';
 import { diceFor, type Dice } from './dice.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';

@@ -40,6 +40,14 @@ describe('a bundle that has both an image and inlined manifests', () => {
     expect(await failureOf(fetch(recordOf('missing', csv, objects), AbortSignal.abort()))).to.contain('aborted');
   });
 
+  it('is fetched again for a second caller when the first calls its fetch off', async () => {
+    const [cache, record, first] = [new BundleCache(() => 0), recordOf('missing', csv, objects), new AbortController()];
+    const calledOff = failureOf(cache.get(record, () => fetch(record, first.signal), first.signal));
+    const second = cache.get(record, () => fetch(record));
+    first.abort();
+    expect([await calledOff, (await second).csv]).to.deep.equal(['This operation was aborted', csv]);
+  });
+
   it('tries its image again after a while, and sooner if a lone CSV stood in', async () => {
     let now = 0;
     const cache = new BundleCache(() => now);

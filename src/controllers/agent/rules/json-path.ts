@@ -1,4 +1,4 @@
-import { isMap } from '../../../formats/digest.js';
+import { isMap } from '../../../types/json.js';
 
 type Step = (value: unknown) => unknown[];
 

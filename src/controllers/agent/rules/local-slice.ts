@@ -1,8 +1,10 @@
 import type { Metadata } from '../../../cloudevents/index.js';
+import { isMap } from '../../../types/json.js';
 import type { ManifestBundle, ManifestConfig } from '../../../types/manifest-bundle.js';
+import { serviceAccountUser } from '../../../types/names.js';
 import type { KubeObject } from '../../../types/object.js';
 import { ResourceSlice, type SliceResource } from '../../../types/resource-slice.js';
-import { canonicalJson, digest, isMap } from '../../../formats/digest.js';
+import { canonicalJson, digest } from '../../../formats/digest.js';
 import { headAnnotations, partAnnotation } from '../../../slices/names.js';
 import { partName } from '../../../slices/pack.js';
 import { enoPrefix } from '../../../slices/rules.js';
@@ -52,7 +54,7 @@ export function workOf(slice: KubeObject): Work | undefined {
 /** The slice that holds a bundle, or undefined for a head whose parts have to be stored first. */
 export function localSlice(origin: Origin, bundle: ManifestBundle, stored: StoredWork): ResourceSlice | undefined {
   const account = bundle.executer?.subject.serviceAccount;
-  const work = { ...origin, user: account && `system:serviceaccount:${account.namespace}:${account.name}` };
+  const work = { ...origin, user: account && serviceAccountUser(account.namespace, account.name) };
   const envelope = Envelope.safeParse(bundle.weir);
   return envelope.success ? fromWeir(work, bundle, envelope.data, stored) : fromOtherSource(work, bundle, stored);
 }

@@ -1,5 +1,5 @@
+import { isMap } from '../../../types/json.js';
 import type { KubeObject } from '../../../types/object.js';
-import { isMap } from '../../../formats/digest.js';
 
 /** What the hub stores on the slices that it delivers. Every later release has to read these. */
 export const fleetAnnotations = {

@@ -1,4 +1,5 @@
-import { digest, isMap } from '../../../formats/digest.js';
+import { digest } from '../../../formats/digest.js';
+import { isMap } from '../../../types/json.js';
 import type { KubeObject } from '../../../types/object.js';
 import { fieldsOf, hasKey, isListMember, managersOf, ownManager, type Applied } from './managed-fields.js';
 

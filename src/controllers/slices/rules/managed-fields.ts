@@ -1,4 +1,4 @@
-import { isMap } from '../../../formats/digest.js';
+import { isMap } from '../../../types/json.js';
 import type { KubeObject, ManagedFields, Unstructured } from '../../../types/object.js';
 
 /** An applied object as the cache holds it. */

@@ -1,4 +1,5 @@
-import { canonicalJson, isMap } from '../../../formats/digest.js';
+import { canonicalJson } from '../../../formats/digest.js';
+import { isMap } from '../../../types/json.js';
 import type { Unstructured } from '../../../types/object.js';
 import {
   fieldsOf,

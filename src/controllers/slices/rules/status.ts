@@ -131,7 +131,9 @@ function readyCondition(
   const unready = (reason: string, message: string): Condition => ({ type: 'Ready', status: 'False', reason, message });
   const blocked = hold && hold.reason !== 'Progressing';
   if (errors.length > 0)
-    return blocked ? unready(hold.reason, `${hold.message}. ${listOf(errors)}`) : unready('Failed', listOf(errors));
+    return blocked
+      ? unready(hold.reason, `${hold.message}. ${errorLines(errors)}`)
+      : unready('Failed', errorLines(errors));
 
   const stateOf = (name: string): EntryStatus => (snapshot.states.get(name) ?? {}) as EntryStatus;
   const pending = entries.filter((name) => !stateOf(name).ready);
@@ -151,7 +153,7 @@ function readyCondition(
   );
 }
 
-function listOf(errors: SetSnapshot['errors']): string {
+function errorLines(errors: SetSnapshot['errors']): string {
   const lines = errors
     .toSorted((a, b) => (a.object < b.object ? -1 : 1))
     .slice(0, statusLimits.listedErrors)

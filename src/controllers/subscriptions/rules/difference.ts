@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMap } from '../../../formats/digest.js';
+import { isMap } from '../../../types/json.js';
 
 /** What turns one JSON value into another: a new value, which is absent for a removal, or differences by key or index. */
 export type Difference = { value?: unknown } | { within: Record<string, Difference> };

@@ -54,6 +54,7 @@ function rulesOf(
     .flatMap((role) => (role as ClusterRole).rules ?? []);
 }
 
+/** Whole rules are compared, since anybody may have written the CSV, and a short rule can stand for millions of rights. */
 function covers(granted: Rule, wanted: Rule): boolean {
   const has = (field: keyof Rule): boolean => (wanted[field] ?? []).every((each) => granted[field]?.includes(each));
   const isNamed = ({ resourceNames }: Rule): boolean => Boolean(resourceNames?.length);

@@ -1,8 +1,8 @@
-import { isMap } from '../../../formats/digest.js';
 import type { KubeObject, Unstructured } from '../../../index.js';
 import { olmMarks } from '../../../olm/names.js';
 import { withoutNulls } from '../../../olm/render/csv.js';
 import { isCrd } from '../../../olm/render/shipped.js';
+import { isMap } from '../../../types/json.js';
 import type { ManagedFields } from '../../../types/object.js';
 import { fieldsOf, isWhole, ownManager, valueAt, type FieldSet } from '../../slices/rules/managed-fields.js';
 import { alongsideIn } from './marks.js';

@@ -64,8 +64,10 @@ function withLayerCache(download: Download, room: number): Download {
       const chunks = Readable.from(download(layer, signal)).toArray() as Promise<Buffer[]>;
       kept.set(layer, chunks);
       chunks.catch(() => kept.delete(layer));
+      return yield* await chunks;
     }
-    yield* (await kept.get(layer)) ?? download(layer, signal);
+    // The download may be another reader's, and called off by its signal.
+    yield* (await kept.get(layer)?.catch(() => undefined)) ?? download(layer, signal);
   };
 }
 

@@ -1,5 +1,5 @@
 import { connect, createServer, type Socket } from 'node:net';
-import { listenOnLoopback } from './loopback.js';
+import { listenOnLoopback } from '../../src/testing/loopback.js';
 
 interface Link {
   client: Socket;

@@ -2,8 +2,8 @@ import { expect } from 'chai';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { listenOnLoopback } from '../../src/testing/loopback.js';
-import { TcpRelay } from '../../src/testing/tcp-relay.js';
 import { eventually } from '../support/index.js';
+import { TcpRelay } from './tcp-relay.js';
 
 describe('TcpRelay', () => {
   let echo, relay, heard;
