@@ -7,7 +7,8 @@ const clients: ClientName[] = ['bare', 'makeInformer', 'weir'];
 
 /**
  * Every client sees the same 10,000 updates twice over. In the stream they arrive as they are made, so waking up is
- * most of the cost. In the burst a relay holds the watch back until all are made, and they arrive back to back.
+ * most of the cost. In the burst a relay holds the watch back until all are made, and they arrive back to back. The
+ * warm stream is 10,000 more, by when V8 has compiled the code.
  */
 async function round(rig: Rig, revision: number): Promise<Record<string, number>> {
   const results: Record<string, number> = {};
@@ -26,15 +27,18 @@ async function round(rig: Rig, revision: number): Promise<Record<string, number>
     watchers.push({ client, live, late, release, stream: await live.count(count) });
   }
   await rig.applyAll(typicalMaps('shop', count, revision));
-  for (const { client, live, stream } of watchers) {
-    results[`stream ${client}`] = await stream();
-    await live.stop();
-  }
+  for (const { client, stream } of watchers) results[`stream ${client}`] = await stream();
   for (const { client, late, release } of watchers) {
     const burst = await late.count(count);
     release();
     results[`burst ${client}`] = await burst();
     await late.stop();
+  }
+  const warmStreams = await Promise.all(watchers.map(({ live }) => live.count(count)));
+  await rig.applyAll(typicalMaps('shop', count, revision + 1));
+  for (const [index, { client, live }] of watchers.entries()) {
+    results[`warm stream ${client}`] = await warmStreams[index]();
+    await live.stop();
   }
   return results;
 }
@@ -42,11 +46,11 @@ async function round(rig: Rig, revision: number): Promise<Record<string, number>
 export function measure(rounds: number): Promise<Figure[]> {
   return Rig.use(async (rig) => {
     await rig.applyAll(typicalMaps(await rig.namespace('shop'), count));
-    const samples = await repeat(rounds, (index) => round(rig, index + 1));
+    const samples = await repeat(rounds, (index) => round(rig, 2 * index + 1));
     const beside = (what: string, peer: ClientName): number[] =>
       ratios(samples[`${what} weir`], samples[`${what} ${peer}`]);
     return [
-      ...['stream', 'burst'].flatMap((pace) => [
+      ...['stream', 'burst', 'warm stream'].flatMap((pace) => [
         { what: `CPU per event, in a ${pace}`, samples: samples[`${pace} weir`], unit: 'µs' },
         {
           what: `CPU per event, in a ${pace}: beside a bare loop`,
@@ -58,6 +62,7 @@ export function measure(rounds: number): Promise<Figure[]> {
           what: `CPU per event, in a ${pace}: beside \`makeInformer\``,
           samples: beside(pace, 'makeInformer'),
           unit: '×',
+          atMost: 1,
         },
       ]),
       { what: 'Heap per cached object, at 10,000', samples: samples['heap weir'], unit: 'bytes' },

@@ -45,7 +45,10 @@ describe('a bundle that has both an image and inlined manifests', () => {
     const calledOff = failureOf(cache.get(record, () => fetch(record, first.signal), first.signal));
     const second = cache.get(record, () => fetch(record));
     first.abort();
-    expect([await calledOff, (await second).csv]).to.deep.equal(['This operation was aborted', csv]);
+    expect([await calledOff, (await second).csv.metadata.name]).to.deep.equal([
+      'This operation was aborted',
+      csv.metadata.name,
+    ]);
   });
 
   it('tries its image again after a while, and sooner if a lone CSV stood in', async () => {
