@@ -52,7 +52,7 @@ function releaseIn(object: KubeObject): Release | undefined {
 const operatorIn = (object: KubeObject): string | undefined =>
   ClusterServiceVersion.matches(object) ? operatorOfCsv(object) : operatorOf(object);
 
-const onCluster = (key: string, cluster = ''): string => `${key} ${cluster}`;
+const installKey = (key: string, cluster = ''): string => `${key} ${cluster}`;
 
 /** The package and the APIs that a release offers, each as `namespace/name`. For a package, that is its operator's key. */
 function offeredBy(object: KubeObject): string[] {
@@ -108,7 +108,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
     this.#heads = slices.cache.index(operatorOf);
     this.#headsByCluster = slices.cache.index((head) => {
       const key = operatorOf(head);
-      return key && onCluster(key, clusterOf(head));
+      return key && installKey(key, clusterOf(head));
     });
     this.#certificates = certificates.cache.index(operatorOf);
     this.#converted = crds.cache.index(convertedBy);
@@ -282,7 +282,7 @@ export class OperatorIndex implements Syncable, OtherOperators {
 
   #neighbour(key: string, cluster: string | undefined): Neighbour {
     const subscription = activeSubscription(this.#subscriptions.get(key));
-    const head = this.#headsByCluster.get(onCluster(key, cluster)).find((each) => !isDeleted(each));
+    const head = this.#headsByCluster.get(installKey(key, cluster)).find((each) => !isDeleted(each));
     const release = head && releaseOn(head);
     const installed = release && { release, state: readState(head) };
     const applied = isApplied({ csvs: this.#csvs.get(key) }, { name: cluster, installed });

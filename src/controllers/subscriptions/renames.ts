@@ -23,6 +23,7 @@ export class Renames {
   /** The other operators whose installed version this Subscription continues, whether or not they have one of their own. */
   continuedBy(subscription: Subscription, catalogs: readonly CatalogView[]): string[] {
     const heads = this.#heads.get(subscription.metadata.namespace ?? '');
+    const own = subscribedBy(subscription);
     const verdicts = new Map<Release, boolean>();
     const isContinued = (head: ResourceSlice): boolean => {
       const release = releaseOn(head);
@@ -31,8 +32,8 @@ export class Renames {
       if (!verdicts.has(release)) verdicts.set(release, continues(subscription, release, catalogs));
       return verdicts.get(release)!;
     };
-    const keys = new Set(heads.filter(isContinued).map((head) => operatorOf(head)!));
-    return [...keys].filter((key) => key !== subscribedBy(subscription)).sort();
+    const others = heads.filter((head) => operatorOf(head) !== own);
+    return [...new Set(others.filter(isContinued).map((head) => operatorOf(head)!))].sort();
   }
 
   /** The operator that is about to take this one's sets. Both runs ask this, so that only one of them acts. */

@@ -18,7 +18,7 @@ import type { Operator } from './rules/operator.js';
 import { annotate } from './rules/records.js';
 import { getsCondition, inputsFor } from './rules/render-inputs.js';
 import { forEachCandidate } from './rules/run.js';
-import type { BundleContent, ClusterState, OperatorRun, RenderedBundle } from './rules/run.js';
+import type { BundleContent, ClusterState, OperatorRun, RenderedBundle, RenderInputs } from './rules/run.js';
 import { sharing } from './rules/sharing.js';
 import { narrowWebhooks } from './rules/webhook-limits.js';
 
@@ -34,7 +34,9 @@ export function renderBundle(defaultServiceAccount?: string): Subject<OperatorRu
       const inputs = inputsFor(run.operator, cluster, bundle!.csv);
       // A rendering depends on these alone. It needs to know whether its cluster is remote, and not which it is.
       const causes = [bundle, inputs.config, !cluster.name, cluster.retiring, ...inputs.certificates.usable.values()];
-      const rendered = share(causes, () => renderObjects(run.operator, cluster, bundle!, defaultServiceAccount));
+      const rendered = share(causes, () =>
+        renderObjects(run.operator, cluster, bundle!, defaultServiceAccount, inputs),
+      );
       return { rendered: { ...rendered, ...inputs } };
     });
   });
@@ -46,9 +48,9 @@ export function renderObjects(
   cluster: ClusterState,
   bundle: BundleContent,
   defaultServiceAccount?: string,
+  inputs: RenderInputs = inputsFor(operator, cluster, bundle.csv),
 ): RenderedBundle {
   const { release, csv, shipped } = bundle;
-  const inputs = inputsFor(operator, cluster, csv);
   const { scope, config, certificates } = inputs;
   const { retiring } = cluster;
   const { operatorGroup } = scope;
