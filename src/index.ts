@@ -33,7 +33,8 @@ export {
 
 export type { Cache, Index } from './kube/cache.js';
 export { Client, type CallOptions, type ClientOptions, type DeleteOptions, type WriteOptions } from './kube/client.js';
-export type { ConnectionOptions, Request } from './kube/connection.js';
+export type { ConnectionOptions } from './kube/connection.js';
+export type { Request } from './kube/exchange.js';
 export type { Resource } from './kube/discovery.js';
 export { ApiError, ConnectionError, KindNotServedError, type Status } from './kube/errors.js';
 export type { EventRecorder } from './kube/events.js';

@@ -5,9 +5,11 @@ import { kindOf, type Kind } from '../types/kind.js';
 import type { FieldsOf, Manifest, Patch, UnnamedObject } from '../types/manifest.js';
 import { namespacesIn } from '../types/namespace-list.js';
 import { keyOf, type KubeObject, type MetadataOf, type ObjectName } from '../types/object.js';
-import { Connection, warnOfFailedTap, type ConnectionOptions, type Request, type RequestReport } from './connection.js';
+import type { RequestReport } from './attempt.js';
+import { Connection, warnOfFailedTap, type ConnectionOptions } from './connection.js';
 import { collectionPath, Discovery, objectPath, requireNamespace, type Resource } from './discovery.js';
 import { ApiError, KindNotServedError, type Status } from './errors.js';
+import type { Request } from './exchange.js';
 import {
   listPages,
   watchEvents,
@@ -37,7 +39,7 @@ export interface WriteOptions extends CallOptions {
   subresource?: string;
   dryRun?: boolean;
   fieldManager?: string;
-  /** Whether a field that the server does not know is an error. Default true, except on a subresource. */
+  /** Whether a field that the server does not know is an error. Default true, except on a subresource. It makes no difference to an apply. */
   strict?: boolean;
 }
 
@@ -286,7 +288,7 @@ export class Client {
     return gone ? undefined : reply;
   }
 
-  /** Closes the pooled connections and stops a running exec plugin, also for derived clients. Idle connections never keep the process alive. */
+  /** Fails the requests in flight, closes the connections and stops a running exec plugin, also for derived clients. Idle connections never keep the process alive. */
   close(): Promise<void> {
     return this.#shared.connection.close();
   }
@@ -310,7 +312,8 @@ export class Client {
     const query = {
       force: verb === 'apply' ? force : undefined,
       fieldManager,
-      fieldValidation: strict ? 'Strict' : 'Ignore',
+      // An apply refuses unknown fields anyway. `Strict` would only make the server parse its YAML a second time.
+      fieldValidation: strict && verb !== 'apply' ? 'Strict' : 'Ignore',
       dryRun: dryRun ? 'All' : undefined,
     };
     const object = await this.#withResource(kind, (served) => {

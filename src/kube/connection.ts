@@ -1,61 +1,19 @@
-import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import PQueue from 'p-queue';
-import { Subject, type Observable, type SchedulerLike, type Subscription } from 'rxjs';
-import { onAbort } from '../graph/lazy-abort.js';
+import { Subject, type Observable, type SchedulerLike } from 'rxjs';
 import { Tappable } from '../graph/tappable.js';
-import { after, sleep, systemScheduler } from '../graph/time.js';
+import { sleep, systemScheduler } from '../graph/time.js';
 import { messageOf } from '../types/errors.js';
-import { yamlSafe } from '../types/json.js';
-import { Credentials, type Access } from './credentials.js';
-import { ApiError, ConnectionError, type Status } from './errors.js';
-import { impersonationHeaders } from './impersonation.js';
+import { Attempt, type RequestReport } from './attempt.js';
+import { Credentials } from './credentials.js';
+import { ApiError, ConnectionError } from './errors.js';
+import type { Exchange, Request, Server } from './exchange.js';
 import { findTarget, type KubeconfigOptions, type Target } from './kubeconfig.js';
-import type { Listener, Message, Sent } from './message.js';
-import type { WatchConnection } from './watch-connection.js';
-import { graceSeconds, secondsToWatch } from './watch-duration.js';
 
 export interface ConnectionOptions extends KubeconfigOptions {
   /** Milliseconds that one attempt at a request may take, and an exec plugin too. Default 30 s. */
   timeout?: number;
   userAgent?: string;
   scheduler?: SchedulerLike;
-}
-
-export interface Request {
-  /** Default `GET`. */
-  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  path: string;
-  query?: Record<string, string | number | boolean | undefined>;
-  /** Sent as JSON. */
-  body?: unknown;
-  contentType?: string;
-  accept?: string;
-  signal?: AbortSignal | undefined;
-  timeout?: number | undefined;
-  urgent?: boolean | undefined;
-}
-
-export interface Exchange extends Request {
-  /** The user to impersonate. */
-  user?: string | undefined;
-  /** Called just before each attempt, and throws to stop it. */
-  guard?: (() => void) | undefined;
-  /** Makes this a watch, which the server is to end after `seconds`. By default that suits the connection it gets. */
-  watch?: { seconds?: number | undefined };
-}
-
-export interface RequestReport {
-  readonly method: string;
-  readonly host: string;
-  /** Undefined when no answer came. */
-  readonly code: number | undefined;
-  readonly seconds: number;
-}
-
-interface Server {
-  target: Target;
-  credentials: Credentials;
-  url: URL;
 }
 
 const mostRetries = { onRetryAfter: 10, onReset: 2 };
@@ -73,6 +31,7 @@ export class Connection {
   readonly requests: Observable<RequestReport> = new Tappable(warnOfFailedTap, this.#requests);
   readonly scheduler: SchedulerLike;
   readonly #inFlight = new PQueue({ concurrency: mostInFlight });
+  readonly #attempts = new Set<Attempt>();
   readonly #timeout: number;
   #server: Promise<Server> | undefined;
   #credentials: Credentials | undefined;
@@ -126,159 +85,29 @@ export class Connection {
     this.#closing.abort();
     this.#closing = new AbortController();
     const server = await this.#server?.catch(() => undefined);
+    // One that began before a certificate was renewed is on a pool that the credentials no longer hold.
+    for (const attempt of this.#attempts) attempt.cut();
     server?.credentials.close();
   }
 
   #locate(): Promise<Server> {
     return (this.#server ??= findTarget(this.options).then((target) => {
       this.#credentials = new Credentials(target, this.scheduler, this.#timeout);
-      return { target, url: new URL(target.cluster.server), credentials: this.#credentials };
+      const { userAgent = 'weir' } = this.options;
+      return { target, url: new URL(target.cluster.server), userAgent, credentials: this.#credentials };
     }));
   }
 
   async #attempt(server: Server, exchange: Exchange, receive: (chunk: string) => void): Promise<void> {
-    const { url, credentials } = server;
-    const { method = 'GET', signal } = exchange;
-    const { userAgent = 'weir' } = this.options;
-    let { timeout = this.#timeout } = exchange;
-    const began = performance.now();
-    const broken = (why: string, cause?: unknown): Error =>
-      new ConnectionError(`${method} ${url.origin}${exchange.path}: ${why}`, { cause });
-    let access: Access | undefined;
-    let sent: Sent | undefined;
-    let code: number | undefined;
-    let timer: Subscription | undefined;
-    let fail!: (error: Error) => void;
-    let succeed!: () => void;
-    let settled = false;
-    const outcome = new Promise<void>((resolve, reject) => {
-      succeed = () => {
-        settled = true;
-        resolve();
-      };
-      fail = (error) => {
-        settled = true;
-        sent?.destroy();
-        reject(error);
-      };
-    });
-
-    const answered: Listener['answered'] = (status, headers, body) => {
-      const accepted = (code = status) < 300;
-      let refusal = '';
-      if (code === 401) credentials.reject(access!);
-      body.setEncoding('utf8');
-      body.on('data', (chunk: string) => {
-        try {
-          if (!accepted) refusal += chunk;
-          else if (!settled) receive(chunk);
-        } catch (error) {
-          fail(error as Error);
-        }
-      });
-      body.on('end', () => {
-        // The connection is sound, and goes back to the pool.
-        sent = undefined;
-        if (accepted) succeed();
-        else fail(refusalOf(status, headers, refusal));
-      });
-    };
-    const failed = (error: Error): void => {
-      if (settled) return;
-      // The server may have a certificate from a CA that is newer than the one that was read.
-      if (code === undefined) credentials.markStale();
-      fail(broken(messageOf(error), error));
-    };
-    const sendWatch = (pinged?: WatchConnection): void => {
-      if (settled) return;
-      const timeoutSeconds = exchange.watch!.seconds ?? secondsToWatch({ pinged: pinged !== undefined });
-      const awaitEnd = (): void => {
-        timer?.unsubscribe();
-        timer = after((timeout = (timeoutSeconds + graceSeconds) * 1000), this.scheduler, giveUp);
-      };
-      const watch = { ...exchange, query: { ...exchange.query, timeoutSeconds } };
-      const message = messageFor(server, access!, watch, userAgent);
-      // Pings are answered even if the request never is, so a long watch has to begin within the usual time.
-      if (!pinged) awaitEnd();
-      sent = (pinged ?? access!.pool).send(message, {
-        answered(...answer) {
-          if (pinged && !settled) awaitEnd();
-          answered(...answer);
-        },
-        failed,
-      });
-    };
-    const send = (granted: Access): void => {
-      if (settled) return;
-      exchange.guard?.();
-      access = granted;
-      timer ??= after(timeout, this.scheduler, giveUp);
-      if (exchange.watch) access.pool.withWatchConnection(sendWatch).catch(failed);
-      else sent = access.pool.send(messageFor(server, access, exchange, userAgent), { answered, failed });
-    };
-    const giveUp = (): void => {
-      if (credentials.pendingIssuer && !access) {
-        return fail(new ConnectionError(`${credentials.pendingIssuer} did not answer within ${timeout} ms.`));
-      }
-      access?.pool.dropIdle();
-      fail(broken(`no complete answer within ${timeout} ms`));
-    };
-
-    if (!credentials.mayPrompt) timer = after(timeout, this.scheduler, giveUp);
-    const stopListening = onAbort(signal, () => fail(signal?.reason as Error));
-    if (!settled) Promise.resolve(credentials.get()).then(send).catch(fail);
+    const attempt = new Attempt(server, exchange, receive, this.scheduler, exchange.timeout ?? this.#timeout);
+    this.#attempts.add(attempt);
     try {
-      await outcome;
+      await attempt.run();
     } finally {
-      timer?.unsubscribe();
-      stopListening();
-      if (access) this.#requests.next({ method, host: url.host, code, seconds: (performance.now() - began) / 1000 });
+      this.#attempts.delete(attempt);
+      if (attempt.report) this.#requests.next(attempt.report);
     }
   }
-}
-
-function messageFor(
-  { url, target }: Server,
-  { authorization }: Access,
-  exchange: Exchange,
-  userAgent: string,
-): Message {
-  const {
-    method = 'GET',
-    path,
-    query = {},
-    body,
-    user,
-    accept = 'application/json',
-    contentType = 'application/json',
-  } = exchange;
-  const search = new URLSearchParams();
-  for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
-  // The server reads the body of an apply as YAML.
-  const payload = body === undefined ? undefined : Buffer.from(yamlSafe(JSON.stringify(body)));
-
-  const headers: OutgoingHttpHeaders = impersonationHeaders(user === undefined ? target.user : { as: user });
-  Object.assign(
-    headers,
-    { Accept: accept, 'User-Agent': userAgent },
-    authorization && { Authorization: authorization },
-  );
-  if (payload) Object.assign(headers, { 'Content-Type': contentType, 'Content-Length': payload.length });
-  const resource = url.pathname.replace(/\/$/, '') + path + (search.size > 0 ? `?${search.toString()}` : '');
-  return { method, path: resource, headers, payload };
-}
-
-function refusalOf(code: number, headers: IncomingHttpHeaders, body: string): ApiError {
-  let status: Status;
-  try {
-    status = { ...(JSON.parse(body) as Status) };
-  } catch {
-    // Load balancers, and the server's own overload filter, answer in plain text.
-    status = { message: body.trim().slice(0, 500) };
-  }
-  const retryAfterSeconds = Number(headers['retry-after']);
-  if (retryAfterSeconds >= 0) status.details = { ...status.details, retryAfterSeconds };
-  return new ApiError(code, status);
 }
 
 function retryDelay(error: unknown, attempt: number, { method = 'GET' }: Request): number | undefined {

@@ -1,7 +1,7 @@
 import type { Kind } from '../types/kind.js';
 import type { KubeObject } from '../types/object.js';
-import type { Exchange } from './connection.js';
 import { ApiError, type Status } from './errors.js';
+import type { Exchange } from './exchange.js';
 
 /** Which objects of a kind, and how much of each. */
 export interface Selection {

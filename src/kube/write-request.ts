@@ -1,6 +1,6 @@
 import type { Kind } from '../types/kind.js';
 import type { ObjectName } from '../types/object.js';
-import type { Request } from './connection.js';
+import type { Request } from './exchange.js';
 
 /** One call of a client's method that writes. */
 export interface ClientWrite {

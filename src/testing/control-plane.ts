@@ -139,7 +139,7 @@ export class ControlPlane {
         return applied.match(/(?<=^customresourcedefinition\S*\/)\S+/gm) ?? [];
       }
       const crd = 'crd' in source ? source.crd() : source;
-      await this.client.apply(crd, { fieldManager: 'control-plane', strict: false });
+      await this.client.apply(crd, { fieldManager: 'control-plane' });
       return [crd.metadata.name];
     };
     const names = (await Promise.all(sources.map(install))).flat();

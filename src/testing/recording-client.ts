@@ -1,7 +1,7 @@
 import { filter, Subject, takeUntil, fromEvent, NEVER, type SchedulerLike } from 'rxjs';
 import { sleep, systemScheduler } from '../graph/time.js';
 import { Client, type CallOptions, type DeleteOptions, type WriteOptions } from '../kube/client.js';
-import type { Request } from '../kube/connection.js';
+import type { Request } from '../kube/exchange.js';
 import type { Resource } from '../kube/discovery.js';
 import type { Listed, Selection, WatchEvent, WatchOptions } from '../kube/list-watch.js';
 import { selects } from '../kube/selectors.js';

@@ -76,6 +76,19 @@ describe('Client', () => {
     it(`lets the server refuse an unknown field on ${verb}`, async () => {
       expect((await failure(client[verb]({ ...configMap(namespace, 'a'), dtaa: {} }))).message).to.include('dtaa');
     });
+
+    it(`lets the server refuse an unknown field of a custom resource on ${verb}`, async () => {
+      const spec = z.object({ size: z.number().optional() });
+      const Part = defineKind({ group: `${verb}.example`, version: 'v1', kind: 'Part', spec });
+      await client.create(Part.crd());
+      await eventually(() => cluster.client.list(Part, { namespace }));
+      const part = { apiVersion: Part.apiVersion, kind: 'Part', metadata: { namespace, name: 'a' }, spec: {} };
+      const misspelt = [
+        { ...part, spec: { szie: 1 } },
+        { ...part, metadata: { ...part.metadata, szie: 1 } },
+      ];
+      for (const each of misspelt) expect((await failure(client[verb](each))).message).to.include('szie');
+    });
   }
 
   it('repeats a request after Retry-After, up to ten times, and parses the refusal', async () => {

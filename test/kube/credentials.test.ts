@@ -1,9 +1,11 @@
 import { expect } from 'chai';
 import { rm } from 'node:fs/promises';
 import { delimiter } from 'node:path';
-import { Client } from '../../src/index.js';
+import { Client, ConfigMap } from '../../src/index.js';
 import { findTarget } from '../../src/kube/kubeconfig.js';
-import { start, useCluster } from '../support/index.js';
+import { VirtualTime } from '../../src/testing/index.js';
+import { configMap } from '../runtime/support.js';
+import { eventually, start, useCluster } from '../support/index.js';
 import { failure, useKubeconfigs, whoAmI } from './kubeconfigs.js';
 
 describe('credentials and kubeconfigs', () => {
@@ -31,6 +33,22 @@ describe('credentials and kubeconfigs', () => {
     expect((await whoAmI(client)).username).to.equal(first);
     scheduler.now = () => 60_000;
     expect((await whoAmI(client)).username).to.equal(`system:serviceaccount:${namespace}:next`);
+  });
+
+  it('ends, when it is closed, a watch that began before its certificates were renewed', async () => {
+    const time = new VirtualTime();
+    const client = await clientFor({ token: cluster.plane.token }, {}, { scheduler: time });
+    const namespace = await cluster.namespace();
+    const { resourceVersion } = await client.listAt(ConfigMap, { namespace }, () => {});
+    const events = [];
+    const watch = failure(client.watch(ConfigMap, { namespace, resourceVersion }, (event) => events.push(event)));
+    await cluster.client.create(configMap(namespace, 'a'));
+    await eventually(() => events.length > 0);
+    await save('ca.crt', `${cluster.plane.certificateAuthority}\n`);
+    time.now = () => Number.MAX_SAFE_INTEGER;
+    await whoAmI(client);
+    await client.close();
+    expect(await watch).to.match(/the client was closed$/);
   });
 
   it('prefers the token file to the token, unless the file is missing', async () => {

@@ -87,6 +87,23 @@ describe('images in a real registry', () => {
     expect(requests).to.have.length(1);
   });
 
+  it('gives one reader its bundle when another, whose download it shares, is aborted', async () => {
+    const abort = new AbortController();
+    let hangs = false;
+    const { host, requests } = await front(() => hangs);
+    await registry.push.image('shared', [{ 'configs/a': packageYaml('a', ['1.0.0', '2.0.0']) }]);
+    const [first, second] = (await pull(`${host}/shared`)).catalog.packages.get('a').bundles.values();
+    [hangs, requests.length] = [true, 0];
+    const aborted = failureOf(fetchBundle(first, around(), abort.signal));
+    const patient = fetchBundle(second, around());
+    await eventually(() => requests.length === 1);
+    hangs = false;
+    abort.abort();
+    expect(await aborted).to.match(/aborted/);
+    expect((await patient).csv.metadata.name).to.equal('a.v2.0.0');
+    expect(requests).to.have.length(2);
+  });
+
   it('passes over a Secret that is no pull secret, and names it if a login is missing', async () => {
     let open = true;
     const { host } = await front(({ url, headers }, response) => {
