@@ -59,6 +59,7 @@ export function summaryLines(sections: readonly Section[]): string[] {
 export function abridged(sections: readonly Section[]): Section[] {
   return sections.map(({ title, lines }) => {
     let room = brief.sectionLength;
+    // The limits are in code units, so `shorten`, which counts characters, could keep twice as much.
     const shown = lines
       .map((line) => (line.length > brief.lineLength ? `${line.slice(0, brief.lineLength)}…` : line))
       .map(wellFormed)

@@ -1,3 +1,4 @@
+import { shorten } from '../../formats/text.js';
 import { holdOf, isFailure, type Cause, type Hold, type Outcome, type RunReport } from '../../graph/index.js';
 
 /** One run as the page shows it. It holds names and messages, and no object. Times are in milliseconds. */
@@ -29,9 +30,8 @@ export interface KeyHistory {
 
 export const limits = { keys: 1000, runs: 10, path: 100, message: 1000 };
 
-export function shorten(message: string): string {
-  // A slice of a string can keep the whole of it alive; a copy does not.
-  return message.length > limits.message ? `${structuredClone(message.slice(0, limits.message))}…` : message;
+export function briefMessage(message: string): string {
+  return shorten(message, limits.message);
 }
 
 /** The latest runs of recent keys. Unhealthy keys have a limit of their own, so healthy ones never push them out. */
@@ -83,8 +83,8 @@ function recordOf(report: RunReport): RunRecord {
     cause,
     path: [...new Set(path)].slice(0, limits.path),
     outcome: outcome.type,
-    failure: isFailure(outcome) ? { vertex: outcome.vertex, message: shorten(outcome.error.message) } : undefined,
-    hold: hold && { reason: hold.reason, message: shorten(hold.message) },
+    failure: isFailure(outcome) ? { vertex: outcome.vertex, message: briefMessage(outcome.error.message) } : undefined,
+    hold: hold && { reason: hold.reason, message: briefMessage(hold.message) },
     wrote,
     attempt,
     times: 1,

@@ -12,7 +12,7 @@ import {
   type KeyStatus,
   type StatusNote,
 } from './key-status.js';
-import { History, shorten, type KeyHistory, type RunRecord } from './history.js';
+import { History, briefMessage, type KeyHistory, type RunRecord } from './history.js';
 
 export interface Listing {
   total: number;
@@ -107,7 +107,7 @@ export class Inspector {
       runs,
       health: keyHealthOf(runs[0]?.failure !== undefined, status),
       runningFor: queue.active().find((run) => run.key === key)?.elapsed,
-      errors: status.errors.slice(0, shown.errors).map((error) => ({ ...error, message: shorten(error.message) })),
+      errors: status.errors.slice(0, shown.errors).map((error) => ({ ...error, message: briefMessage(error.message) })),
       errorCount: status.errors.length,
       notes: notesOn(verticesBehind(queue), key).slice(0, shown.notes),
       conditions: status.conditions,

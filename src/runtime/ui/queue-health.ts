@@ -2,7 +2,7 @@ import { WritableCache } from '../../kube/cache.js';
 import type { Health, ObjectHealth } from '../../types/health.js';
 import { parseKey, type KubeObject } from '../../types/object.js';
 import type { HealthSource } from '../health-source.js';
-import { shorten, type RunRecord } from './history.js';
+import { briefMessage, type RunRecord } from './history.js';
 import type { Inspector } from './inspector.js';
 import { conditionsOf, errorsOf, obstacleAmong, peek, reportsFailure } from './key-status.js';
 import { idOf, merged } from './rows.js';
@@ -20,7 +20,7 @@ export function queueHealth(inspector: Inspector, queues: readonly string[], sho
       if (inspector.isGone(queue, key)) return [];
       const object = peek(store, key) as Partial<KubeObject> | undefined;
       const errors = errorsOf(behind, key).map(({ object, message }) =>
-        shorten(object ? `${object}: ${message}` : message),
+        briefMessage(object ? `${object}: ${message}` : message),
       );
       const identity = { kind: object?.kind ?? store?.name ?? queue, ...parseKey(key) };
       const id = idOf({ object: identity });
@@ -52,7 +52,7 @@ function verdictOn(
   const obstacle = obstacleAmong(conditions);
   if (obstacle) {
     const { type, status, reason, message } = obstacle;
-    const text = showMessages && message ? `${type}: ${shorten(message)}` : `Its condition ${type} is ${status}.`;
+    const text = showMessages && message ? `${type}: ${briefMessage(message)}` : `Its condition ${type} is ${status}.`;
     return verdict(
       reportsFailure(obstacle) ? 'Failed' : 'Progressing',
       reason ?? (type === 'Ready' ? 'NotReady' : type),

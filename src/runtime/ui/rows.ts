@@ -1,5 +1,5 @@
 import { causeOf, healths, type Health, type ObjectHealth } from '../../types/health.js';
-import { shorten } from './history.js';
+import { briefMessage } from './history.js';
 import type { Branch, Choice, Rollout, Row, Rows, State } from './protocol.js';
 
 // From trees of objects to what the page lists. Only the rows that are shown are built, so a large tree costs one walk.
@@ -77,7 +77,7 @@ export function rowOf(placed: Placed): Row {
     lastHeard,
     health,
     state,
-    cause: cause && shorten(cause),
+    cause: cause && briefMessage(cause),
   };
 }
 

@@ -1,3 +1,4 @@
+import { shorten } from '../../../formats/text.js';
 import { hold, KindNotServedError, Subject, type Client, type Context, type Outcome } from '../../../index.js';
 import { findCondition, type Condition } from '../../../types/conditions.js';
 import { OperatorCondition } from '../../../types/olm/index.js';
@@ -55,6 +56,5 @@ function objectionIn({ metadata: { name, generation }, spec, status }: OperatorC
 
 function quote({ message, reason }: Condition): string {
   const text = (message || reason || '').replace(/[\s\p{Cc}]+/gu, ' ').trim();
-  const characters = [...text.slice(0, 2 * longestQuote + 2)];
-  return text && `: "${characters.slice(0, longestQuote).join('')}${characters.length > longestQuote ? '…' : ''}"`;
+  return text && `: "${shorten(text, longestQuote)}"`;
 }

@@ -1,3 +1,4 @@
+import { shorten } from '../../../formats/text.js';
 import { annotations } from '../../../olm/names.js';
 import { orRefusal, Refusal } from '../../../olm/refusal.js';
 import { isClusterName } from '../../../types/cluster-name.js';
@@ -21,7 +22,7 @@ const valueOf = (subscription: Subscription | undefined, name: string): string |
   subscription?.metadata.annotations?.[name];
 
 function invalid(name: string, value: string, expected: string): Refusal {
-  const quote = JSON.stringify(value.length > longestQuote ? `${value.slice(0, longestQuote)}…` : value);
+  const quote = JSON.stringify(shorten(value, longestQuote));
   return new Refusal('InvalidAnnotation', `${name} is ${quote}, ${expected}.`);
 }
 

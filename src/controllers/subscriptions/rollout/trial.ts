@@ -1,4 +1,4 @@
-import { wellFormed } from '../../../formats/text.js';
+import { shorten } from '../../../formats/text.js';
 import { csvOf, hasSucceeded } from '../rules/health.js';
 import { isDeleted, type Operator } from '../rules/operator.js';
 import type { ClusterState, OperatorRun } from '../rules/run.js';
@@ -67,7 +67,7 @@ export function failedTrial(run: OperatorRun, cluster: ClusterState): FailedRevi
     content: rendered.content,
     config: configDigest(rendered.config),
     bundleWorked: hasBundleWorked(cluster) || undefined,
-    message: wellFormed(cause.length > longestMessage ? `${cause.slice(0, longestMessage)}…` : `${cause}.`),
+    message: shorten(`${cause}.`, longestMessage),
     retry: retryRequestOf(run),
   };
 }

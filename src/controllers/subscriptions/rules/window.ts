@@ -1,3 +1,4 @@
+import { shorten } from '../../../formats/text.js';
 import { annotations as names } from '../../../olm/names.js';
 import { Refusal } from '../../../olm/refusal.js';
 import { parseDuration } from '../../../types/duration.js';
@@ -48,7 +49,7 @@ export function windowOf(annotations: Readonly<Record<string, string>> = {}): Wi
 }
 
 function invalid(name: string, text: string, why: string): Refusal {
-  const quoted = JSON.stringify(text.length > longestQuote ? `${text.slice(0, longestQuote)}…` : text);
+  const quoted = JSON.stringify(shorten(text, longestQuote));
   return new Refusal('InvalidAnnotation', `The annotation ${name} is ${quoted}, but ${why}.`);
 }
 
