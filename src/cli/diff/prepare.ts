@@ -50,7 +50,8 @@ export function wirePreparation(
     .to(new vertices.FindRunningVersion(client));
   const pacing = step('look past waits', withoutWaiting);
   const runs: OperatorRun[] = [];
-  prepareHops(gathered, { client, operators, catalogs, transforms, hints, defaultServiceAccount, pacing })
+  const { others } = operators;
+  prepareHops(gathered, { client, others, catalogs, transforms, hints, defaultServiceAccount, pacing })
     .to(vertices.checkAnnotations())
     .to(observer('collect runs', (run: OperatorRun) => void runs.push(run)));
 

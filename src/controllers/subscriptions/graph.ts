@@ -54,7 +54,7 @@ export function wireSubscriptions(
   const write = vertices.writeOperator();
   const { fold, results } = wireOperatorStatus(manager, watched, olm);
   const gathered = queue.to(gather).to(new vertices.FindRunningVersion(client), unlessOlmRuns);
-  prepareHops(gathered, { ...options, client, operators, transforms, hints })
+  prepareHops(gathered, { ...options, client, others: operators.others, transforms, hints })
     .to(vertices.checkAnnotations())
     .to(gates)
     .to(new vertices.ConfirmWaves(options.contact))

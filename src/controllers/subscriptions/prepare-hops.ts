@@ -1,11 +1,11 @@
 import type { Client, Output, Subject } from '../../index.js';
 import type { Catalogs } from '../../olm/catalog/catalogs.js';
 import * as vertices from './index.js';
-import type { OperatorIndex } from './operator-index.js';
+import type { OperatorNeighbours } from './neighbours.js';
 
 export interface PrepareOptions {
   readonly client: Client;
-  readonly operators: OperatorIndex;
+  readonly others: OperatorNeighbours;
   readonly catalogs: Catalogs;
   readonly transforms: Subject<vertices.OperatorRun>;
   /** Decides which clusters may move now, in place of the waves. */
@@ -20,7 +20,7 @@ export function prepareHops(
   gathered: Output<vertices.Operator>,
   options: PrepareOptions,
 ): Output<vertices.OperatorRun> {
-  const { client, operators, catalogs, defaultServiceAccount } = options;
+  const { client, others, catalogs, defaultServiceAccount } = options;
   const { globalNamespace } = catalogs;
   return gathered
     .to(vertices.placeOperator(options.timeouts))
@@ -34,11 +34,11 @@ export function prepareHops(
     .to(vertices.allowDowngrade())
     .to(vertices.rollBack())
     .to(options.pacing ?? vertices.planWaves())
-    .to(vertices.resolveHops(operators))
+    .to(vertices.resolveHops(others))
     .to(vertices.waitForWave())
     .to(new vertices.OfferRepair(globalNamespace))
-    .to(new vertices.ReadTakeover(operators, client))
-    .to(new vertices.RestoreBundle(operators, client))
+    .to(new vertices.ReadTakeover(others, client))
+    .to(new vertices.RestoreBundle(others, client))
     .to(new vertices.FetchBundle(catalogs, client))
     .to(vertices.refuseFailed())
     .to(new vertices.KeepNewerCrds(client))
@@ -46,10 +46,10 @@ export function prepareHops(
     .to(vertices.renderBundle(defaultServiceAccount))
     .to(options.transforms)
     .to(new vertices.CheckRights(client, { globalNamespace, defaultServiceAccount }))
-    .to(new vertices.CompareProvided(operators, client))
+    .to(new vertices.CompareProvided(others, client))
     .to(vertices.packOperatorSet())
-    .to(new vertices.CheckCluster(operators, client))
-    .to(new vertices.CheckStoredResources(operators, client, defaultServiceAccount))
+    .to(new vertices.CheckCluster(others, client))
+    .to(new vertices.CheckStoredResources(others, client, defaultServiceAccount))
     .to(new vertices.ChooseHop(options.hints))
-    .to(vertices.placeDependencies(operators));
+    .to(vertices.placeDependencies(others));
 }

@@ -28,10 +28,10 @@ export function wireTriggers(
   conditions: Output<Change<KubeObject>>,
   scheduler: SchedulerLike,
 ): void {
-  const toAffected: Trigger = toKeys((object) => operators.affectedBy(object, operatorOf(object)));
+  const toAffected: Trigger = toKeys((object) => operators.others.affectedBy(object, operatorOf(object)));
   const toReadersOf = <T>(inputOf: (event: T) => string): OperatorFunction<T, string> =>
     mergeMap((event) => operators.readersOf(inputOf(event)));
-  const toSubscribed: Trigger<Subscription> = toKeys((each) => operators.affectedBy(each, subscribedBy(each)));
+  const toSubscribed: Trigger<Subscription> = toKeys((each) => operators.others.affectedBy(each, subscribedBy(each)));
   // A dependent quotes the failure of its dependency, and an operator gives up an API once its heir stands by.
   // No operator may run for its own status.
   const toDependents: Trigger<Subscription> = toKeys((each) =>
@@ -51,7 +51,7 @@ export function wireTriggers(
   );
   // Until an operator has a set, its neighbours know it by OLM's ClusterServiceVersion.
   const onCsv: Trigger = toKeys((csv) =>
-    isLeftByOlm(csv) ? operators.affectedBy(csv, operatorOfCsv(csv)) : operatorOfCsv(csv),
+    isLeftByOlm(csv) ? operators.others.affectedBy(csv, operatorOfCsv(csv)) : operatorOfCsv(csv),
   );
   // An OperatorCondition has the name of its ClusterServiceVersion.
   const onCondition: Trigger = toKeys((condition) => {

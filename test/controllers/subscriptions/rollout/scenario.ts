@@ -66,7 +66,7 @@ export class Scenario {
     const contact = { confirm: async (head) => !this.unreachable.has(clusterOf(head)) };
     const transforms = vertices.subscriptionTransforms(time);
     this.#entry = step('entry', (operator) => operator);
-    this.#planned = prepareHops(this.#entry, { client, operators, catalogs, transforms, hints: this.#hints })
+    this.#planned = prepareHops(this.#entry, { client, others: operators, catalogs, transforms, hints: this.#hints })
       .to(vertices.checkAnnotations())
       .to(vertices.subscriptionGates(time, undefined, () => this.now))
       .to(new vertices.ConfirmWaves(contact))
