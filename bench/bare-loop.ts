@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import PQueue from 'p-queue';
 import type { KubeObject } from '../src/index.js';
 
-/** As many as Weir keeps in flight. */
+/** As many as Weir keeps in flight for all of its sets together. */
 const concurrency = 48;
 
 /** The limit for any client: one server-side apply for each ConfigMap, with no slice, status, watch or parsing. */

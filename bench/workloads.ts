@@ -5,6 +5,7 @@ import { keyOf, type KubeObject } from '../src/index.js';
 import { packSet } from '../src/slices/pack.js';
 import { readState } from '../src/slices/state.js';
 import { CatalogSource, ClusterServiceVersion, type Subscription } from '../src/types/olm/index.js';
+import { PackageManifest } from '../src/types/olm/package-manifest.js';
 import { ResourceSlice } from '../src/types/resource-slice.js';
 import type { Rig } from './rig.js';
 
@@ -74,7 +75,10 @@ export function subscriptionTo(
 /** Publishes a catalog of that many operators. The function that it returns subscribes to all, and times them. */
 export async function prepareSubscriptions(rig: Rig, namespace: string, count: number): Promise<() => Promise<number>> {
   const names = times(count, (n) => `${namespace}${n}`);
-  await publishCatalog(rig, namespace, await operators(rig, names));
+  const bundles = await operators(rig, names);
+  // Weir lists a catalog's packages after it has become ready, which is no part of an install.
+  const isListed = ({ metadata }: KubeObject): boolean => metadata.namespace === namespace;
+  await rig.timeUntil(PackageManifest, count, isListed, () => publishCatalog(rig, namespace, bundles));
   const subscriptions = names.map((name) => subscriptionTo(name, namespace));
   const hasSucceeded = ({ metadata, status }: ClusterServiceVersion): boolean =>
     metadata.namespace === namespace && status?.phase === 'Succeeded';

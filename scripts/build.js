@@ -50,8 +50,6 @@ async function bundle(entryPoints, outdir, inlined) {
     banner: {
       js: "import { createRequire as $createRequire } from 'node:module'; const require = $createRequire(import.meta.url);",
     },
-    // A vertex takes its default name from its class.
-    keepNames: true,
     legalComments: 'none',
     plugins: [namedRxjsOperators, withoutApiClients],
     metafile: true,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../src/index.js';
+import { CustomResourceDefinition, type KubeObject } from '../../src/index.js';
+import { findCondition } from '../../src/types/conditions.js';
 import { CatalogSource, ClusterServiceVersion } from '../../src/types/olm/index.js';
 import { olmFolder, prepareForOlm, startOlm } from '../../test/olm/real/programs.js';
 import { serveCatalog } from '../../test/olm/real/registry.js';
@@ -8,6 +9,7 @@ import { ratios, repeat, type Figure } from '../figures.js';
 import { realBundles, type RealBundle } from '../real-bundles.js';
 import { Rig } from '../rig.js';
 import { cpuOf, memoryOf } from '../usage.js';
+import { objectsIn } from '../workloads.js';
 
 type Costs = Record<'time' | 'requests' | 'cpu' | 'memory' | 'idleMemory' | 'idleRequests', number>;
 
@@ -80,6 +82,21 @@ async function withOlm(rig: Rig, bundles: RealBundle[], address: string): Promis
   return install(rig, pids, bundles, address).finally(() => programs.forEach(({ signal }) => signal('SIGKILL')));
 }
 
+/** The limit for any installer: the seconds to apply what `weir render` gives, in no order, until the CRDs are established. */
+async function withPlainApplies(rig: Rig, bundles: RealBundle[]): Promise<number> {
+  const objects: KubeObject[] = [];
+  for (const [index, { folder, ownNamespace }] of bundles.entries()) {
+    const namespace = await rig.namespace(`team-${index}`);
+    const targets = ownNamespace ? ['--target-namespace', namespace] : [];
+    objects.push(...objectsIn(await rig.weir('render', folder, '--namespace', namespace, ...targets)));
+  }
+  const crds = objects.filter((object) => CustomResourceDefinition.matches(object));
+  const isEstablished = ({ metadata, status }: CustomResourceDefinition): boolean =>
+    crds.some((crd) => crd.metadata.name === metadata.name) &&
+    findCondition(status?.conditions, 'Established')?.status === 'True';
+  return rig.timeUntil(CustomResourceDefinition, crds.length, isEstablished, () => rig.applyAll(objects));
+}
+
 export async function measure(rounds: number): Promise<Figure[]> {
   if (!hasData) {
     console.error('The case olm runs when WEIR_TEST_DATA is set.');
@@ -91,10 +108,16 @@ export async function measure(rounds: number): Promise<Figure[]> {
   const peer: Costs[] = [];
   const weir = await repeat(rounds, async () => {
     if (olmFolder) peer.push(await Rig.use((rig) => withOlm(rig, bundles, address), { crds: [dataPath('olm/crds')] }));
-    return Rig.use((rig) => withWeir(rig, bundles, address));
+    const plain = await Rig.use((rig) => withPlainApplies(rig, bundles));
+    return { plain, ...(await Rig.use((rig) => withWeir(rig, bundles, address))) };
   }).finally(stop);
 
-  return figures.flatMap(({ cost, what, unit, besideOlm, atMost }) => {
+  const limit = {
+    what: `${bundles.length} real operators, plain applies of their objects`,
+    samples: weir.plain,
+    unit: 's',
+  };
+  const compared = figures.flatMap(({ cost, what, unit, besideOlm, atMost }) => {
     const title = `${bundles.length} real operators, ${what}`;
     const olm = peer.map((costs) => costs[cost]);
     const ratio = { what: `${title}: beside OLM`, samples: ratios(weir[cost], olm), unit: '×', atMost: besideOlm };
@@ -104,4 +127,5 @@ export async function measure(rounds: number): Promise<Figure[]> {
       ...(olmFolder && besideOlm ? [ratio] : []),
     ];
   });
+  return [...compared, limit];
 }

@@ -38,7 +38,6 @@ describe('operators in the bundled command', () => {
       outfile,
       bundle: true,
       format: 'esm',
-      keepNames: true,
       alias: { rxjs: './node_modules/rxjs/dist/esm' },
       plugins: [namedRxjsOperators],
     });
