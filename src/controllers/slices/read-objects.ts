@@ -9,7 +9,7 @@ import { isServed, type AppliedObjects } from './applied-objects.js';
 import type { ImpersonatingReader } from './reader.js';
 import type { Listings } from './listings.js';
 import type { Observation } from './rules/observation.js';
-import { isBackingOff, type EntryState } from './rules/entry-state.js';
+import { awaitsCreation, isBackingOff, type EntryState } from './rules/entry-state.js';
 import { condense, type Applied } from './rules/managed-fields.js';
 import type { ServedKind, SetRun } from './set-run.js';
 
@@ -25,6 +25,8 @@ export interface ObjectSources {
   readonly client: ImpersonatingReader;
 }
 
+type DeletedJobs = ReturnType<AppliedObjects['deletedJobs']>;
+
 /**
  * A run compares at most this many entries that have no write or retry pending, so that it does not hog the event loop.
  * The rest are left to the next run.
@@ -39,23 +41,26 @@ export class ReadObjects extends Gather<SetRun, ObservedSet> {
 
   protected async read(run: SetRun, context: Context): Promise<ObservedSet> {
     if (run.user instanceof Error) throw run.user;
-    const { due, comparedStages } = this.#dueEntries(run);
-    const reads = new Reads(this.sources, run, context);
+    const deletedJobs = this.sources.objects.deletedJobs(run.key, run.plan.listed);
+    const { due, comparedStages } = this.#dueEntries(run, deletedJobs);
+    const reads = new Reads(this.sources, run, deletedJobs, context);
     const observed = due.map(async ([state, cached]) => [state.entry.id, await reads.observe(state, cached)] as const);
     return { ...run, comparedStages, observations: new Map(await Promise.all(observed)) };
   }
 
-  #dueEntries({ plan, entries, kinds, now }: SetRun): {
-    due: [EntryState, Applied | undefined][];
-    comparedStages?: number;
-  } {
+  #dueEntries(
+    { plan, entries, kinds, now }: SetRun,
+    deletedJobs: DeletedJobs,
+  ): { due: [EntryState, Applied | undefined][]; comparedStages?: number } {
     const due: [EntryState, Applied | undefined][] = [];
     let fresh = 0;
     for (const [index, stage] of plan.stages.entries()) {
       for (const { id, kindId, manifest } of stage.entries) {
         const [state, served] = [entries.get(id)!, kinds.get(kindId)];
         const cached = isServed(served) ? this.sources.objects.get(served, manifest.metadata) : undefined;
-        if (!state.pending && state.dueAt > now && state.version === (cached?.metadata.resourceVersion ?? '')) continue;
+        const isUnchanged = state.dueAt > now && state.version === (cached?.metadata.resourceVersion ?? '');
+        const isCreatable = isServed(served) && kindIdOf(served.kind) === kindId && !deletedJobs.has(id);
+        if (isUnchanged && (!state.pending || (awaitsCreation(state) && isCreatable))) continue;
         if (!state.pending && !state.retry && ++fresh > mostNewEntries) return { due, comparedStages: index + 1 };
         due.push([state, cached]);
       }
@@ -68,15 +73,13 @@ export class ReadObjects extends Gather<SetRun, ObservedSet> {
 class Reads {
   readonly #requests = gate(16);
   readonly #owners = new Map<string, Promise<unknown>>();
-  readonly #deletedJobs;
 
   constructor(
     private readonly sources: ObjectSources,
     private readonly run: SetRun,
+    private readonly deletedJobs: DeletedJobs,
     private readonly context: Context,
-  ) {
-    this.#deletedJobs = sources.objects.deletedJobs(run.key, run.plan.listed);
-  }
+  ) {}
 
   async observe(state: EntryState, cached: Applied | undefined): Promise<Observation> {
     const { id, kindId, manifest, tombstone, patch, overrides, rules } = state.entry;
@@ -93,7 +96,7 @@ class Reads {
 
     const needsServer = (!rules.disabled || overrides !== undefined) && this.#needsServer(state, cached);
     if (needsServer && isBackingOff(state, now)) return { ...at, unknown: 'backoff' };
-    const deletedJob = this.#deletedJobs.get(id);
+    const deletedJob = this.deletedJobs.get(id);
     try {
       const known = version === state.version ? (state.live ?? cached) : cached;
       const live = needsServer ? await this.#get(served, state) : known;

@@ -83,8 +83,8 @@ describe('watch kinds', () => {
 });
 
 describe('read objects', () => {
-  const read = (run, cached, client = readerOf()) => {
-    const objects = { get: (_, { name }) => cached[name], deletedJobs: () => new Map() };
+  const read = (run, cached, client = readerOf(), deletedJobs = new Map()) => {
+    const objects = { get: (_, { name }) => cached[name], deletedJobs: () => deletedJobs };
     return emitted(new ReadObjects({ slices: cacheOf([run.head]), objects, listings: noListings, client }), run);
   };
 
@@ -94,6 +94,33 @@ describe('read objects', () => {
     const client = readerOf();
     const { observations } = await read(await compared(first, { a, b }), { a }, client);
     expect([[...observations.keys()], client.calls]).to.eql([['ConfigMap shop/b'], []]);
+  });
+
+  it('does not compare an absent object again while it waits to be made', async () => {
+    const waiting = await compared(await planned([configMap('a'), configMap('b')]));
+    const due = async (...args) => [...(await read(...args)).observations.keys()];
+    expect(await due(waiting, {})).to.eql([]);
+    expect(await due(waiting, { b: appliedObject(waiting, 'b') })).to.eql(['ConfigMap shop/b']);
+  });
+
+  it('compares a waiting entry again if more than its manifest decides its write', async () => {
+    const run = await planned([configMap('a')]);
+    const [waiting, id] = [await compared(run), 'ConfigMap shop/a'];
+    const withState = (changes) => ({
+      ...waiting,
+      entries: new Map([[id, { ...waiting.entries.get(id), ...changes }]]),
+    });
+    const theirs = { a: { ...configMap('a'), metadata: { name: 'a', namespace: 'shop', resourceVersion: '7' } } };
+    const reads = {
+      'it exists': read(await compared(run, theirs), theirs),
+      'it is a repair': read(withState({ applied: true }), {}),
+      'a write found it changed': read(withState({ conflicts: 1 }), {}),
+      'its time has come': read(withState({ dueAt: 0 }), {}),
+      'its kind has gone': read({ ...waiting, kinds: new Map() }, {}),
+      'it has come and gone': read(waiting, {}, readerOf(), new Map([[id, configMap('a')]])),
+    };
+    for (const [why, observed] of Object.entries(reads))
+      expect([...(await observed).observations.keys()], why).to.eql([id]);
   });
 
   it("reads a tombstone's object, and another set's, as the set's account", async () => {

@@ -108,6 +108,15 @@ export function isApplied({ status, pending, error, repairs }: EntryState): bool
   return !pending && (status.reconciled === true || isFighting);
 }
 
+/**
+ * Whether the entry's first write, that of an absent object, has yet to be sent. It follows from the manifest alone, so it
+ * need not be worked out again in each run for which it waits.
+ */
+export function awaitsCreation({ entry, pending, applied, version, live, conflicts }: EntryState): boolean {
+  const isAbsent = version === '' && !live && conflicts === 0;
+  return typeof pending === 'object' && !applied && isAbsent && !entry.overrides && !entry.patch;
+}
+
 /** Until a workload has rolled out, its old pods may be running with rights that have left the set. */
 export function holdsRights(states: Iterable<EntryState>): boolean {
   return [...states].some(({ entry, status }) => entry.rules.holdsRights && !status.ready);
