@@ -1,3 +1,4 @@
+import { canonicalJson, digest } from '../../../formats/digest.js';
 import { annotations, finalizer } from '../../../olm/names.js';
 import { withoutNulls, type ParsedCsv } from '../../../olm/render/csv.js';
 import { withoutRepeats } from '../../../olm/render/deployments.js';
@@ -5,6 +6,9 @@ import { isLabelKey, isLabelValue } from '../../../types/names.js';
 import { ClusterServiceVersion } from '../../../types/olm/index.js';
 import type { Installed, Operator } from './operator.js';
 import { olmLabel } from './operator-keys.js';
+import type { RenderRecord } from './records.js';
+
+export const groupAnnotations = ['olm.operatorGroup', 'olm.targetNamespaces'];
 
 /** All of an object's annotations together may take 256 KiB. */
 const annotationBudget = 240 * 1024;
@@ -62,6 +66,29 @@ export function completeCsv(operator: Operator, installed: Installed): ClusterSe
       install: { strategy: 'deployment', spec: strategyOf(spec.install.spec) },
     },
   };
+}
+
+interface Stamped {
+  /** A digest of the complete CSV, apart from its `groupAnnotations`. */
+  readonly stamp: string;
+  /** All of its annotations. */
+  readonly notes: Record<string, string>;
+}
+
+/** Every run needs the stamp, and working it out prints the whole CSV. `inputs` is what it rests on besides the record. */
+const stamps = new WeakMap<RenderRecord, Stamped & { inputs: string }>();
+
+export function stampOf(operator: Operator, installed: Installed): Stamped {
+  const { release, rendered } = installed;
+  const inputs = JSON.stringify([operator.key, release.package, release.version]);
+  const known = stamps.get(rendered);
+  if (known?.inputs === inputs) return known;
+  const { metadata, spec } = completeCsv(operator, installed);
+  const { labels, annotations: notes = {} } = metadata;
+  const content = Object.entries(notes).filter(([name]) => !groupAnnotations.includes(name));
+  const stamped = { inputs, notes, stamp: digest(canonicalJson([labels, Object.fromEntries(content), spec])) };
+  stamps.set(rendered, stamped);
+  return stamped;
 }
 
 /** OLM's CRD refuses a repeated variable or port, and a quantity such as `0.5` unless it is a string. */

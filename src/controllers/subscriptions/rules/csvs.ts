@@ -1,14 +1,12 @@
-import { canonicalJson, digest } from '../../../formats/digest.js';
 import { hasFinalizer, type Write } from '../../../index.js';
 import type { ClusterServiceVersion } from '../../../types/olm/index.js';
 import { annotations, finalizer, olmMarks, recordLabel } from '../../../olm/names.js';
-import { bareCsv, completeCsv } from './csv-content.js';
+import { bareCsv, completeCsv, groupAnnotations, stampOf } from './csv-content.js';
 import { csvOf } from './health.js';
-import { isDeleted, isOrphaned, type ClusterInstall, type Operator } from './operator.js';
+import { isDeleted, isOrphaned, type ClusterInstall, type Installed, type Operator } from './operator.js';
 import { operatorOf } from './operator-keys.js';
 import { patchMetadata } from './writes.js';
 
-const groupAnnotations = ['olm.operatorGroup', 'olm.targetNamespaces'];
 const isForeign = (name: string): boolean => name !== finalizer && name !== olmMarks.finalizer;
 
 /** Whether a cluster has moved on from this version to one that is not ready yet. */
@@ -50,7 +48,7 @@ export function csvWrites(operator: Operator, clusters: readonly ClusterInstall[
   const completions = [...inUse].flatMap(([name, installed]) => {
     const present = csvOf(operator, name);
     const stands = present && isClaimed(present) && !isDeleted(present) && !leaving(name);
-    return stands ? completion(present, completeCsv(operator, installed)) : [];
+    return stands ? completion(present, operator, installed) : [];
   });
 
   const others = operator.csvs.filter(({ metadata }) => !inUse.has(metadata.name));
@@ -82,13 +80,12 @@ function deletion(csv: ClusterServiceVersion): Write {
  * Gives a CSV its bundle's content, once for each change of that. So what an operator edits in its own stays, and the two
  * never take turns. One that OLM made has more than Weir records, and keeps its spec.
  */
-function completion(present: ClusterServiceVersion, wanted: ClusterServiceVersion): Write[] {
-  const { labels, annotations: notes = {} } = wanted.metadata;
-  const content = Object.entries(notes).filter(([name]) => !groupAnnotations.includes(name));
-  const stamp = digest(canonicalJson([labels, Object.fromEntries(content), wanted.spec]));
+function completion(present: ClusterServiceVersion, operator: Operator, installed: Installed): Write[] {
+  const { stamp, notes } = stampOf(operator, installed);
   const stored = present.metadata.labels?.[recordLabel];
   if (stored === stamp) return followGroup(present, notes);
-  const metadata = { labels: { ...labels, [recordLabel]: stamp }, annotations: notes };
+  const wanted = completeCsv(operator, installed);
+  const metadata = { labels: { ...wanted.metadata.labels, [recordLabel]: stamp }, annotations: notes };
   const isOlms = stored === undefined && present.spec.install.spec !== undefined;
   return [{ verb: 'patch', object: present, patch: { metadata, ...(!isOlms && { spec: wanted.spec }) } }];
 }
