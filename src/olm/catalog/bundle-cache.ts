@@ -24,8 +24,10 @@ export class BundleCache {
   /** Pass the signal that aborts `fetch`. If it does, any other caller that was waiting fetches the bundle itself. */
   async get(record: BundleRecord, fetch: () => Promise<Bundle>, signal?: AbortSignal): Promise<Bundle> {
     let stored = this.#stored.get(record);
+    let fetched: Bundle | undefined;
     if (!stored || stored.until <= this.now()) {
       const packed = fetch().then((bundle) => {
+        fetched = bundle;
         if (bundle.imageFailure !== undefined) stored!.until = this.now() + standInLife(bundle);
         return promisify(gzip)(JSON.stringify(bundle), { level: 1 });
       });
@@ -37,7 +39,7 @@ export class BundleCache {
       this.#stored.set(record, (stored = { packed: shared, until: Infinity }));
     }
     const packed = await stored.packed;
-    if (packed) return JSON.parse(await text(gunzip([packed]))) as Bundle;
+    if (packed) return fetched ?? (JSON.parse(await text(gunzip([packed]))) as Bundle);
     signal?.throwIfAborted();
     return this.get(record, fetch, signal);
   }

@@ -40,6 +40,16 @@ describe('a bundle that has both an image and inlined manifests', () => {
     expect(await failureOf(fetch(recordOf('missing', csv, objects), AbortSignal.abort()))).to.contain('aborted');
   });
 
+  it('is fetched once, and each caller gets a copy of its own', async () => {
+    const [cache, record] = [new BundleCache(() => 0), recordOf('unused', csv, objects)];
+    const text = JSON.stringify({ csv, objects });
+    let fetches = 0;
+    const get = () => cache.get(record, async () => (fetches++, JSON.parse(text)));
+    const [first, second] = await Promise.all([get(), get()]);
+    first.objects.length = 0;
+    expect([fetches, second, await get()]).to.deep.equal([1, JSON.parse(text), JSON.parse(text)]);
+  });
+
   it('is fetched again for a second caller when the first calls its fetch off', async () => {
     const [cache, record, first] = [new BundleCache(() => 0), recordOf('missing', csv, objects), new AbortController()];
     const calledOff = failureOf(cache.get(record, () => fetch(record, first.signal), first.signal));
