@@ -49,7 +49,7 @@ export class Attempt {
     const began = performance.now();
     const outcome = new Promise<void>((resolve, reject) => (this.#outcome = { resolve, reject }));
     // A person who is asked to log in may take any time.
-    if (!credentials.mayPrompt) this.#allow(this.timeout);
+    if (!credentials.mayPrompt) this.#setDeadline(this.timeout);
     const stopListening = onAbort(signal, () => this.#fail(signal?.reason as Error));
     if (this.#outcome) this.#send().catch((error: Error) => this.#fail(error));
     try {
@@ -62,7 +62,7 @@ export class Attempt {
     }
   }
 
-  /** Ends it if it is on a connection, or waits for one. */
+  /** Fails an attempt that has a connection or is waiting for one. */
   cut(): void {
     if (this.#access) this.#fail(this.#broken('the client was closed'));
   }
@@ -72,7 +72,7 @@ export class Attempt {
     if (!this.#outcome) return;
     this.exchange.guard?.();
     this.#access = access;
-    if (!this.#timer) this.#allow(this.timeout);
+    if (!this.#timer) this.#setDeadline(this.timeout);
     if (this.exchange.watch)
       await access.pool.withWatchConnection((pinged) => this.#sendWatch(access, pinged)).catch(this.#listener.failed);
     else this.#sent = access.pool.send(messageFor(this.server, access, this.exchange), this.#listener);
@@ -82,14 +82,14 @@ export class Attempt {
     if (!this.#outcome) return;
     const { query, watch } = this.exchange;
     const timeoutSeconds = watch!.seconds ?? secondsToWatch({ pinged: pinged !== undefined });
-    const allowWholeWatch = (): void => this.#allow((timeoutSeconds + graceSeconds) * 1000);
+    const waitForWholeWatch = (): void => this.#setDeadline((timeoutSeconds + graceSeconds) * 1000);
     const message = messageFor(this.server, access, { ...this.exchange, query: { ...query, timeoutSeconds } });
     // Pings are answered even if the request never is, so a long watch has to begin within the usual time.
-    if (!pinged) allowWholeWatch();
+    if (!pinged) waitForWholeWatch();
     this.#sent = (pinged ?? access.pool).send(message, {
       ...this.#listener,
       answered: (...answer) => {
-        if (pinged && this.#outcome) allowWholeWatch();
+        if (pinged && this.#outcome) waitForWholeWatch();
         this.#read(...answer);
       },
     });
@@ -119,7 +119,7 @@ export class Attempt {
   }
 
   /** Gives up after this many milliseconds from now, in place of any earlier limit. */
-  #allow(time: number): void {
+  #setDeadline(time: number): void {
     this.#timer?.unsubscribe();
     this.#timer = after(time, this.scheduler, () => {
       const issuer = !this.#access && this.server.credentials.pendingIssuer;

@@ -39,7 +39,7 @@ export interface WriteOptions extends CallOptions {
   subresource?: string;
   dryRun?: boolean;
   fieldManager?: string;
-  /** Whether a field that the server does not know is an error. Default true, except on a subresource. It makes no difference to an apply. */
+  /** Whether a field that the server does not know is an error. Default true, except on a subresource. An apply always refuses such a field. */
   strict?: boolean;
 }
 

@@ -85,7 +85,7 @@ export class Connection {
     this.#closing.abort();
     this.#closing = new AbortController();
     const server = await this.#server?.catch(() => undefined);
-    // One that began before a certificate was renewed is on a pool that the credentials no longer hold.
+    // An attempt that began before a certificate was renewed is on a pool that the credentials no longer hold.
     for (const attempt of this.#attempts) attempt.cut();
     server?.credentials.close();
   }

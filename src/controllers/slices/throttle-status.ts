@@ -14,7 +14,7 @@ export function throttleStatus(
 ): Output<Batch<SetSnapshot>> {
   const buffer = (name: string, first: number): WriteBuffer<SetSnapshot> =>
     new WriteBuffer(name, { throttle: { first, max: 8000 }, scheduler });
-  // Progress waits in both, so a sync that takes under 2 s costs one write.
+  // Progress passes through both buffers, so a sync that takes under 2 s costs one write.
   const [progress, writes] = [buffer('slice progress', 1500), buffer('slice status writes', 500)];
   const latest = (key: string): SetSnapshot | undefined => fold.snapshots.get(key);
 

@@ -39,8 +39,7 @@ function requiredBy(object: KubeObject): string[] {
   return required.map((name) => `${object.metadata.namespace}/${name}`);
 }
 
-/** By the key of their operator. */
-interface OwnObjects {
+interface ObjectsByOperator {
   readonly subscriptions: Index<Subscription>;
   readonly plans: Index<InstallPlan>;
   readonly csvs: Index<ClusterServiceVersion>;
@@ -57,7 +56,7 @@ export class OperatorNeighbours implements OtherOperators {
 
   constructor(
     private readonly watched: OperatorWatches,
-    private readonly own: OwnObjects,
+    private readonly byOperator: ObjectsByOperator,
     private readonly reads: ReadTracker,
   ) {
     const { slices, plans, csvs } = watched;
@@ -139,16 +138,16 @@ export class OperatorNeighbours implements OtherOperators {
   }
 
   #neighbour(key: string, cluster: string | undefined): Neighbour {
-    const subscription = activeSubscription(this.own.subscriptions.get(key));
+    const subscription = activeSubscription(this.byOperator.subscriptions.get(key));
     const head = this.#headsByCluster.get(installKey(key, cluster)).find((each) => !isDeleted(each));
     const release = head && releaseOn(head);
     const installed = release && { release, state: readState(head) };
-    const applied = isApplied({ csvs: this.own.csvs.get(key) }, { name: cluster, installed });
-    const plan = plansOf({ plans: this.own.plans.get(key), subscription }).at(-1);
+    const applied = isApplied({ csvs: this.byOperator.csvs.get(key) }, { name: cluster, installed });
+    const plan = plansOf({ plans: this.byOperator.plans.get(key), subscription }).at(-1);
     const approved = plan?.spec.approved && plan.status?.phase !== 'Failed' ? releaseOn(plan) : undefined;
     // A Subscription has one condition for all of a fleet's clusters, so there the approval has to do.
     const standingBy = subscription && (cluster || standsBy(subscription)) ? approved : undefined;
-    const left = head || cluster ? [] : this.own.csvs.get(key).filter(isLeftByOlm);
+    const left = head || cluster ? [] : this.byOperator.csvs.get(key).filter(isLeftByOlm);
     return {
       subscription,
       installed: release ?? newest(left.flatMap((csv) => releaseLeftByOlm(csv) ?? [])),

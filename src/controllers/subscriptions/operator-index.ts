@@ -62,8 +62,8 @@ export class OperatorIndex implements Syncable {
     this.#orphaning = [subscriptions, csvs, slices].map((informer) => new OrphanRequests(informer));
     this.#groups = groups.cache.index(({ metadata }) => metadata.namespace);
     this.#renames = new Renames(watched);
-    const own = { subscriptions: this.#subscriptions, plans: this.#plans, csvs: this.#csvs };
-    this.others = new OperatorNeighbours(watched, own, this.#reads);
+    const byOperator = { subscriptions: this.#subscriptions, plans: this.#plans, csvs: this.#csvs };
+    this.others = new OperatorNeighbours(watched, byOperator, this.#reads);
   }
 
   /** Enough for `peek`. The queue waits for the other caches itself, since their informers feed it. */

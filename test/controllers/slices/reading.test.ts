@@ -115,6 +115,7 @@ describe('read objects', () => {
       'it exists': read(await compared(run, theirs), theirs),
       'it is a repair': read(withState({ applied: true }), {}),
       'a write found it changed': read(withState({ conflicts: 1 }), {}),
+      'it was just deleted, to be made again': read(withState({ pending: { purpose: 'recreate' } }), {}),
       'its time has come': read(withState({ dueAt: 0 }), {}),
       'its kind has gone': read({ ...waiting, kinds: new Map() }, {}),
       'it has come and gone': read(waiting, {}, readerOf(), new Map([[id, configMap('a')]])),

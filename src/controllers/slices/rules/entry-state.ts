@@ -109,12 +109,12 @@ export function isApplied({ status, pending, error, repairs }: EntryState): bool
 }
 
 /**
- * Whether the entry's first write, that of an absent object, has yet to be sent. It follows from the manifest alone, so it
- * need not be worked out again in each run for which it waits.
+ * Whether the pending write creates an object that the entry has never had. That write depends only on the manifest, so
+ * it stays valid while it waits.
  */
 export function awaitsCreation({ entry, pending, applied, version, live, conflicts }: EntryState): boolean {
   const isAbsent = version === '' && !live && conflicts === 0;
-  return typeof pending === 'object' && !applied && isAbsent && !entry.overrides && !entry.patch;
+  return typeof pending === 'object' && pending.purpose === 'apply' && !applied && isAbsent && !entry.overrides;
 }
 
 /** Until a workload has rolled out, its old pods may be running with rights that have left the set. */

@@ -71,11 +71,10 @@ export function completeCsv(operator: Operator, installed: Installed): ClusterSe
 interface Stamped {
   /** A digest of the complete CSV, apart from its `groupAnnotations`. */
   readonly stamp: string;
-  /** All of its annotations. */
-  readonly notes: Record<string, string>;
+  readonly annotations: Readonly<Record<string, string>>;
 }
 
-/** Every run needs the stamp, and working it out prints the whole CSV. `inputs` is what it rests on besides the record. */
+/** Every run needs the stamp, which is a digest of the whole CSV. `inputs` holds the other values that it depends on. */
 const stamps = new WeakMap<RenderRecord, Stamped & { inputs: string }>();
 
 export function stampOf(operator: Operator, installed: Installed): Stamped {
@@ -86,7 +85,11 @@ export function stampOf(operator: Operator, installed: Installed): Stamped {
   const { metadata, spec } = completeCsv(operator, installed);
   const { labels, annotations: notes = {} } = metadata;
   const content = Object.entries(notes).filter(([name]) => !groupAnnotations.includes(name));
-  const stamped = { inputs, notes, stamp: digest(canonicalJson([labels, Object.fromEntries(content), spec])) };
+  const stamped = {
+    inputs,
+    annotations: notes,
+    stamp: digest(canonicalJson([labels, Object.fromEntries(content), spec])),
+  };
   stamps.set(rendered, stamped);
   return stamped;
 }

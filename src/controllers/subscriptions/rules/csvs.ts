@@ -81,7 +81,7 @@ function deletion(csv: ClusterServiceVersion): Write {
  * never take turns. One that OLM made has more than Weir records, and keeps its spec.
  */
 function completion(present: ClusterServiceVersion, operator: Operator, installed: Installed): Write[] {
-  const { stamp, notes } = stampOf(operator, installed);
+  const { stamp, annotations: notes } = stampOf(operator, installed);
   const stored = present.metadata.labels?.[recordLabel];
   if (stored === stamp) return followGroup(present, notes);
   const wanted = completeCsv(operator, installed);
