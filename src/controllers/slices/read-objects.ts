@@ -60,8 +60,8 @@ export class ReadObjects extends Gather<SetRun, ObservedSet> {
         const cached = isServed(served) ? this.sources.objects.get(served, manifest.metadata) : undefined;
         const isUnchanged = state.dueAt > now && state.version === (cached?.metadata.resourceVersion ?? '');
         // A Job that came and went between two runs may have finished.
-        const isCreatable = isServed(served) && kindIdOf(served.kind) === kindId && !deletedJobs.has(id);
-        if (isUnchanged && (!state.pending || (awaitsCreation(state) && isCreatable))) continue;
+        const isCreatable = (): boolean => isServed(served) && kindIdOf(served.kind) === kindId && !deletedJobs.has(id);
+        if (isUnchanged && (!state.pending || (awaitsCreation(state) && isCreatable()))) continue;
         if (!state.pending && !state.retry && ++fresh > mostNewEntries) return { due, comparedStages: index + 1 };
         due.push([state, cached]);
       }
